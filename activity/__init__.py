@@ -1,0 +1,1 @@
+"""What every worker is doing, and what follows from it: readings, the chief, notifications."""

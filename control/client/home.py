@@ -1,0 +1,12 @@
+"""Where things lie in COOP_HOME. Paths are plain strings because pathlib is slow to import."""
+
+import os
+
+# Holds {"url": "http://127.0.0.1:8470", "pid": 123} while a server runs.
+SERVER_FILE = "server.json"
+CONTROL_TOKEN = "control.token"
+OPERATOR_TOKEN = "operator.token"
+
+
+def coop_home() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("COOP_HOME") or "~/.coop"))

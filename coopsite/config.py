@@ -1,0 +1,135 @@
+"""The owner's settings: config.toml in COOP_HOME, overridden by COOP_* in the environment."""
+
+import difflib
+import math
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+
+class BadConfig(Exception):
+    pass
+
+
+def _words(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError("text")
+    return value.strip()
+
+
+def _seconds(value: Any) -> float:
+    try:
+        seconds = float(str(value))
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= 10**8:
+        raise ValueError("a number of seconds above zero")
+    return seconds
+
+
+def _switch(value: Any) -> bool:
+    spelled = str(value).strip().lower()
+    if spelled not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("true or false")
+    return spelled in ("true", "yes", "on", "1")
+
+
+def _url(*schemes: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        url = _words(value).rstrip("/")
+        if urlsplit(url).scheme not in schemes or "://" not in url:
+            raise ValueError("a URL that starts with " + " or ".join(f"{s}://" for s in schemes))
+        return url
+
+    return parse
+
+
+def _origin(value: Any) -> str:
+    parts = urlsplit(_url("http", "https")(value))
+    if not parts.hostname or parts.path or parts.query or parts.username:
+        raise ValueError("an address without a path, such as https://office.example.ts.net")
+    default_port = {"http": ":80", "https": ":443"}[parts.scheme]
+    return f"{parts.scheme}://{parts.netloc.lower().removesuffix(default_port)}"
+
+
+def _chief(value: Any) -> str:
+    if (chief := _words(value).lower()) not in ("builtin", "external"):
+        raise ValueError("builtin or external")
+    return chief
+
+
+def _file(value: Any) -> str:
+    if not (path := Path(_words(value)).expanduser()).is_file():
+        raise ValueError("the path of a file that exists")
+    return str(path.absolute())
+
+
+def _user_id(value: Any) -> int:
+    if not str(value).strip().isdecimal():
+        raise ValueError("a numeric Telegram user id, which `coop setup telegram` finds")
+    return int(value)
+
+
+def _urls(value: Any) -> tuple[str, ...]:
+    urls = value.split() if isinstance(value, str) else value
+    if not isinstance(urls, list) or not all(isinstance(u, str) and "://" in u for u in urls):
+        raise ValueError("a list of Apprise URLs")
+    return tuple(url.rstrip(",") for url in urls)
+
+
+def _setting(default: Any, parse: Callable[[Any], Any], secret: bool = False) -> Any:
+    return field(default=default, repr=not secret, metadata={"parse": parse})
+
+
+@dataclass(frozen=True)
+class Config:
+    database_url: str = _setting("", _url("postgres", "postgresql"), secret=True)
+    public_url: str = _setting("", _origin)
+    owner_name: str = _setting("Dad", _words)
+    heartbeat_seconds: float = _setting(1, _seconds)
+    launch_expiry_seconds: float = _setting(600, _seconds)
+    idle_reminder_seconds: float = _setting(60, _seconds)
+    obligation_seconds: float = _setting(1800, _seconds)
+    wait_notice_seconds: float = _setting(60, _seconds)
+    needs_input_seconds: float = _setting(900, _seconds)
+    chief: str = _setting("builtin", _chief)
+    ssh_config: str = _setting("", _file)
+    telegram_token: str = _setting("", _words, secret=True)
+    telegram_user_id: int | None = _setting(None, _user_id)
+    telegram_api_url: str = _setting("https://api.telegram.org", _url("https", "http"))
+    telegram_poll: bool = _setting(True, _switch)
+    notify_urls: tuple[str, ...] = _setting((), _urls, secret=True)
+
+
+# Variables of Coop's that are not settings.
+OTHER_VARIABLES = ("COOP_HOME", "COOP_WORKER")
+
+
+def load(home: Path, environment: Mapping[str, str]) -> Config:
+    path = home / "config.toml"
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except ValueError as error:
+        raise BadConfig(f"{path} is not valid TOML: {error}") from None
+    given = {key: (value, f"{key} in {path}") for key, value in written.items()}
+    for variable, value in environment.items():
+        if variable.startswith("COOP_") and variable not in OTHER_VARIABLES:
+            given[variable.removeprefix("COOP_").lower()] = (value, variable)
+    return Config(
+        **{key: _parse(key, value, where) for key, (value, where) in given.items() if value != ""}
+    )
+
+
+def _parse(key: str, value: Any, where: str) -> Any:
+    parsers = {setting.name: setting.metadata["parse"] for setting in fields(Config)}
+    if key not in parsers:
+        near = difflib.get_close_matches(key.lower(), parsers, n=1)
+        hint = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(parsers)}."
+        raise BadConfig(f"{where} is not a setting. {hint}")
+    try:
+        return parsers[key](value)
+    except ValueError as error:
+        raise BadConfig(f"{where} must be {error}.") from None

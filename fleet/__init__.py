@@ -1,0 +1,1 @@
+"""Getting todos to chats on office and on other machines."""

@@ -1,0 +1,134 @@
+"""What Coop asks of a vendor. Every method may raise LinkError."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from fleet.vendors.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from fleet.links.link import Link
+
+
+class VendorError(Exception):
+    """The vendor's program refused or misbehaved. The message says what to do."""
+
+
+class NotStarted(VendorError):
+    """A launch surely left no chat running."""
+
+
+class ChatGone(VendorError):
+    """The chat cannot be reached now, and cannot be woken."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    marker: str
+    prompt: str  # holds the marker, and no word of the todo
+    name: str  # for the vendor's own lists; holds no word of the todo either
+    folder: str
+    in_app: bool  # mode `new`, as opposed to `remote`
+    effort: str  # as requested
+    changes: bool
+    permission: str  # a key of Vendor.permissions, or empty for the owner's own settings
+
+
+class Program(NamedTuple):
+    version: str  # empty when the program is missing
+    problem: str = ""  # what stops a launch or a reading, and how to mend it
+
+
+class Chat(NamedTuple):
+    native_id: str
+    folder: str
+    title: str
+    activity: str  # working, idle, needs_input or unknown, by the vendor's own status
+
+
+class Identity(NamedTuple):
+    """Whose call it is, when a process names a vendor's id."""
+
+    native_id: str  # a subagent's is its parent's
+    folder: str
+    title: str
+    first_prompt: str  # empty for a fork, whose history is another chat's
+    continues: tuple[str, ...] = ()  # earlier ids of this same chat, newest first
+
+
+class Usage(NamedTuple):
+    input_tokens: int = 0  # not counting cached ones
+    cached_tokens: int = 0
+    output_tokens: int = 0
+
+
+class TypedTurn(NamedTuple):
+    """The message that began a chat's present turn."""
+
+    message_id: str
+    words: str
+    by: Literal["person", "schedule", "chat"]
+
+
+Receipt = Literal["delivered", "held", "absent"]
+
+
+class Vendor(Protocol):
+    title: str  # "Claude Code"
+    # Whether a launch with `in_app` starts the chat, or only fills in a prompt for the owner.
+    starts_in_app: bool
+    # Whether a chat reaches the worker's verbs as MCP tools, and not as the `todo` command.
+    uses_mcp: bool
+    # What a project can let its workers do unasked, narrowest first, each with a sentence that
+    # says what it allows and where the worker will still prompt.
+    permissions: Mapping[str, str]
+
+    def inspect(self, link: Link) -> Program:
+        """Check the program, its sign-in and its formats, by the path that a launch takes."""
+
+    def prepare(self, link: Link, launch: Launch) -> str | None:
+        """Check quickly, and start no chat. Gives the effort to be applied; raises NotStarted."""
+
+    def launch(self, link: Link, launch: Launch) -> str | None:
+        """Called once, never again. Gives the chat's id if that is known already.
+
+        Any error but NotStarted means that a chat may exist.
+        """
+
+    def find(self, link: Link, launch: Launch) -> str | None:
+        """The id of the chat that this launch made, or None so far. May raise NotStarted."""
+
+    def identify(self, link: Link, native_id: str) -> Identity | None:
+        """None when the vendor has no record of such a chat."""
+
+    def chats(self, link: Link) -> list[Chat]:
+        """The chats that are open now. Starts nothing."""
+
+    def deliver(self, link: Link, native_id: str, message_id: str, text: str, wake: bool) -> None:
+        """Hand a message over, once. Never answers a dialog, and never makes a copy of the chat.
+
+        With `wake`, an exited chat is woken first. Raises ChatGone.
+        """
+
+    def receipt(self, link: Link, native_id: str, message_id: str) -> Receipt:
+        """`delivered` once the chat has read it; `held` while a living process has it queued;
+        `absent` only when sending it now cannot make the chat read it twice."""
+
+    def stop(self, link: Link, native_id: str) -> str:
+        """End a launched chat and its commands. Gives words on anything left running."""
+
+    def fingerprints(self, link: Link, native_ids: Sequence[str]) -> dict[str, str]:
+        """For each chat, a cheap value that changes whenever its snapshot may have changed."""
+
+    def snapshots(self, link: Link, native_ids: Sequence[str]) -> dict[str, Snapshot]: ...
+
+    def answer_command(self, native_id: str, launched: bool) -> str:
+        """What the owner types on the chat's host to open it; empty if there is no such thing."""
+
+    def usage(self, link: Link, native_id: str) -> Usage:
+        """The chat's tokens so far, its subagents' included."""
+
+    def commands_run(self, link: Link, native_id: str, containing: str) -> list[tuple[str, str]]:
+        """The chat's shell commands that hold some text, each with its output."""

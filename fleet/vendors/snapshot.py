@@ -1,0 +1,47 @@
+"""What a vendor's records say of one chat, in words that belong to no vendor.
+
+Times are by the host's clock, so they are compared only with each other.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["busy", "idle", "waiting", "failed", "gone", "unknown"]
+
+
+@dataclass(frozen=True)
+class PendingCall:
+    """A tool call that has no result yet."""
+
+    id: str
+    words: str  # what a person would be asked, with the call's input quoted
+    issued_at: float
+    running: bool = False  # its command runs now, under the chat's process
+
+
+@dataclass(frozen=True)
+class Step:
+    """Something that the chat said or did."""
+
+    kind: Literal["said", "called"]
+    words: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    status: Status  # the vendor's claim, which is a hypothesis
+    status_at: float | None = None
+    detail: str = ""  # the vendor's words for a failure, or why the chat is gone or unknown
+    prompt: str = ""  # a dialog that the vendor's other records show as open now, in words
+    prompt_id: str = ""  # tells two dialogs with the same words apart
+    pending: tuple[PendingCall, ...] = ()
+    moved_at: float | None = None  # the newest event in the transcript
+    turn_ended: bool = False  # the newest event ended the turn
+    last_words: str = ""
+    question: str = ""  # the question on which the turn ended, if the vendor marks one
+    background: bool = False  # a job that the chat started is still running
+    rate_limited: bool = False
+    resets_in: float | None = None  # seconds until a rate limit ends, if the vendor says
+    link: str = ""  # where a browser or an app opens the chat
+    continued_as: str = ""  # the id under which the vendor's records show the same chat going on
+    recent: tuple[Step, ...] = ()  # the newest few, oldest first

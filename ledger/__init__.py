@@ -1,0 +1,1 @@
+"""The record of todos, bindings and obligations. It touches nothing but its database."""

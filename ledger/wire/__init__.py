@@ -1,0 +1,1 @@
+"""What crosses a door: fields, limits, refusals and keys. Standard library only."""

@@ -1,0 +1,49 @@
+"""Waiting for, finding and ending the real programs that a test starts."""
+
+import contextlib
+import os
+import shutil
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+TOOLS = Path(__file__).resolve().parents[2] / ".tools" / "bin"
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+
+
+def program(name):
+    """The path of a program that `make test` installs. Without it, skip; in CI, fail."""
+    if found := shutil.which(name, path=f"{TOOLS}:{SYSTEM_PATH}"):
+        return Path(found)
+    missing = f"{name} is not installed; `make test` installs it"
+    return pytest.fail(missing) if os.environ.get("CI") else pytest.skip(missing)
+
+
+def until(what, probe, seconds=60):
+    """The first true value of `probe`. The limit only ends a test that has already failed."""
+    deadline = time.monotonic() + seconds
+    while not (found := probe()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.05)
+    return found
+
+
+def processes_under(folder):
+    """The processes whose HOME lies in a test's own folder."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            home = process.environ().get("HOME")
+            if home and Path(home).is_relative_to(folder) and process.pid != os.getpid():
+                found.append(process)
+    return found
+
+
+def end_processes_under(folder):
+    while living := processes_under(folder):
+        for process in living:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        time.sleep(0.05)
