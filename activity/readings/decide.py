@@ -1,0 +1,82 @@
+"""From what a vendor's records claim to what a chat is really doing."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+from activity.readings.questions import closing_question
+from fleet.vendors.snapshot import PendingCall, Snapshot
+
+WAIT_SLACK = 10  # seconds between a call and the status that it caused
+
+
+@dataclass(frozen=True)
+class Reading:
+    activity: str  # working, idle, needs_input, error, stopped or unknown
+    waiting_on: str = ""  # the question, the vendor's words for an error, or the cause
+    evidence: str = ""  # the same throughout one wait or error, and different for the next
+    in_words: bool = False  # no dialog is open, so a message can answer the question
+    last_words: str = ""
+
+
+WORKING = Reading("working")
+TROUBLES = {
+    "failed": ("error", "The vendor reported an error and gave no reason."),
+    "gone": ("stopped", "The chat is not running."),
+    "unknown": ("unknown", "The vendor's records are not understood."),
+}
+
+
+def decide(snapshot: Snapshot) -> Reading:
+    return replace(_activity(snapshot), last_words=snapshot.last_words)
+
+
+def _activity(snapshot: Snapshot) -> Reading:
+    if snapshot.status in TROUBLES:
+        activity, fallback = TROUBLES[snapshot.status]
+        cause = snapshot.detail or fallback
+        return Reading(activity, cause, _digest(activity, cause))
+    if snapshot.prompt:
+        return _dialog(snapshot, snapshot.prompt)
+    if snapshot.status == "waiting":
+        return _claimed_wait(snapshot)
+    return WORKING if snapshot.status == "busy" else _between_turns(snapshot)
+
+
+def _claimed_wait(snapshot: Snapshot) -> Reading:
+    """`waiting` can outlive its dialog, so the transcript and the processes have the last word."""
+    if any(call.running for call in snapshot.pending):
+        return WORKING  # a vendor asks before it runs
+    if call := next((call for call in snapshot.pending if _caused_wait(call, snapshot)), None):
+        return _dialog(snapshot, call.words)
+    if _moved_on(snapshot):
+        return _between_turns(snapshot) if snapshot.turn_ended else WORKING
+    words = snapshot.pending[0].words if snapshot.pending else snapshot.last_words
+    return _dialog(snapshot, words or "A dialog is open, and its words are not on record.")
+
+
+def _caused_wait(call: PendingCall, snapshot: Snapshot) -> bool:
+    return snapshot.status_at is None or abs(call.issued_at - snapshot.status_at) <= WAIT_SLACK
+
+
+def _moved_on(snapshot: Snapshot) -> bool:
+    if snapshot.moved_at is None or snapshot.status_at is None:
+        return False
+    return snapshot.moved_at > snapshot.status_at
+
+
+def _dialog(snapshot: Snapshot, words: str) -> Reading:
+    # The words come last: they improve when the pending call reaches the transcript.
+    identity = snapshot.prompt_id or (snapshot.status_at, snapshot.prompt)
+    return Reading("needs_input", words, _digest(identity, "" if any(identity) else words))
+
+
+def _between_turns(snapshot: Snapshot) -> Reading:
+    if snapshot.background:
+        return WORKING
+    if question := snapshot.question or closing_question(snapshot.last_words):
+        return Reading("needs_input", question, _digest(question), in_words=True)
+    return Reading("idle")
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
