@@ -1,6 +1,7 @@
 """The owner's settings: config.toml in COOP_HOME, overridden by COOP_* in the environment."""
 
 import difflib
+import json
 import math
 import tomllib
 from collections.abc import Callable, Mapping
@@ -80,28 +81,52 @@ def _urls(value: Any) -> tuple[str, ...]:
     return tuple(url.rstrip(",") for url in urls)
 
 
-def _setting(default: Any, parse: Callable[[Any], Any], secret: bool = False) -> Any:
-    return field(default=default, repr=not secret, metadata={"parse": parse})
+def _count(value: Any) -> int:
+    if not str(value).strip().isdecimal() or not 1 <= int(value) <= 32:
+        raise ValueError("a whole number from 1 to 32")
+    return int(value)
+
+
+def _setting(default: Any, parse: Callable[[Any], Any], about: str, secret: bool = False) -> Any:
+    return field(default=default, repr=not secret, metadata={"parse": parse, "about": about})
 
 
 @dataclass(frozen=True)
 class Config:
-    database_url: str = _setting("", _url("postgres", "postgresql"), secret=True)
-    public_url: str = _setting("", _origin)
-    owner_name: str = _setting("Dad", _words)
-    heartbeat_seconds: float = _setting(1, _seconds)
-    launch_expiry_seconds: float = _setting(600, _seconds)
-    idle_reminder_seconds: float = _setting(60, _seconds)
-    obligation_seconds: float = _setting(1800, _seconds)
-    wait_notice_seconds: float = _setting(60, _seconds)
-    needs_input_seconds: float = _setting(900, _seconds)
-    chief: str = _setting("builtin", _chief)
-    ssh_config: str = _setting("", _file)
-    telegram_token: str = _setting("", _words, secret=True)
-    telegram_user_id: int | None = _setting(None, _user_id)
-    telegram_api_url: str = _setting("https://api.telegram.org", _url("https", "http"))
-    telegram_poll: bool = _setting(True, _switch)
-    notify_urls: tuple[str, ...] = _setting((), _urls, secret=True)
+    database_url: str = _setting(
+        "", _url("postgres", "postgresql"), "postgres://…, in place of SQLite here", secret=True
+    )
+    public_url: str = _setting("", _origin, "What your browser opens behind a tailnet or proxy")
+    owner_name: str = _setting("Dad", _words, "What workers call you")
+    heartbeat_seconds: float = _setting(1, _seconds, "How often chats are looked at")
+    launch_expiry_seconds: float = _setting(600, _seconds, "How long a new chat has to accept")
+    idle_reminder_seconds: float = _setting(60, _seconds, "When an idle worker is asked to report")
+    obligation_seconds: float = _setting(1800, _seconds, "When the chief looks at a silent worker")
+    wait_notice_seconds: float = _setting(60, _seconds, "When you are told of a wait or an error")
+    needs_input_seconds: float = _setting(900, _seconds, "When a wait for you is escalated")
+    chief: str = _setting("builtin", _chief, "builtin, or external for an agent with a chief token")
+    ssh_config: str = _setting("", _file, "A file, as for ssh -F")
+    telegram_token: str = _setting("", _words, "Your bot's token", secret=True)
+    telegram_user_id: int | None = _setting(None, _user_id, "The one user whom the bot answers")
+    telegram_api_url: str = _setting(
+        "https://api.telegram.org", _url("https", "http"), "The Bot API's server"
+    )
+    telegram_poll: bool = _setting(True, _switch, "false when another program gets the updates")
+    notify_urls: tuple[str, ...] = _setting((), _urls, "Apprise URLs to notify", secret=True)
+    web_processes: int = _setting(1, _count, "How many processes answer requests")
+    task_clusters: int = _setting(1, _count, "How many clusters of four task workers run")
+
+
+def template() -> str:
+    """A config.toml that changes nothing: every setting at its default, commented out."""
+    lines = [
+        "# Coop's settings. To change one, remove its # and restart Coop.",
+        "# The same name in capitals after COOP_ in the environment wins.",
+    ]
+    for setting in fields(Config):
+        default = json.dumps("" if setting.default is None else setting.default)
+        lines += ["", f"## {setting.metadata['about']}", f"# {setting.name} = {default}"]
+    return "\n".join(lines) + "\n"
 
 
 # Variables of Coop's that are not settings.

@@ -3,14 +3,12 @@
 import os
 import secrets
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
 import django_stubs_ext
 
 from control.client.home import coop_home
-from coopsite import config
+from coopsite import config, databases
 from ledger.wire.fields import REQUEST_LIMIT
 
 django_stubs_ext.monkeypatch()
@@ -41,17 +39,7 @@ if COOP.public_url:
     ALLOWED_HOSTS.append(urlsplit(COOP.public_url).hostname or "")
 DATA_UPLOAD_MAX_MEMORY_SIZE = REQUEST_LIMIT
 
-_sqlite = {
-    "ENGINE": "ledger.sqlite",
-    "NAME": COOP_HOME / "ledger.sqlite3",
-    "OPTIONS": {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    },
-}
-_database: Any = dj_database_url.parse(COOP.database_url) if COOP.database_url else _sqlite
-DATABASES = {"default": {**_database, "CONN_MAX_AGE": None}}
+DATABASES = {"default": databases.described(COOP.database_url, COOP_HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 TIME_ZONE = "UTC"
@@ -67,4 +55,17 @@ REST_FRAMEWORK = {
     "UNAUTHENTICATED_USER": None,
 }
 
-Q_CLUSTER = {"name": "coop", "orm": "default", "timeout": 120, "retry": 150, "save_limit": -1}
+Q_CLUSTER = {
+    "name": "coop",
+    "orm": "default",
+    "broker_class": "coopsite.serve.broker.NudgedBroker",
+    "workers": 4,
+    "queue_limit": 1,
+    "timeout": 120,
+    "retry": 600,
+    "poll": 0,
+    "scheduler": False,
+    "ack_failures": True,
+    # Results go to the broker's cache, which keeps nothing. `save_limit` would still save failures.
+    "cached": True,
+}

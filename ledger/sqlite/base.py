@@ -1,82 +1,85 @@
 """Every write, and so every checkpoint, happens under one lock file.
 
 SQLite before 3.51.3 can lose a commit when one connection writes while another checkpoints.
-The lock also queues writers fairly, where SQLite's own busy handler sleeps and retries.
 """
 
-import contextlib
-import fcntl
 import os
-import threading
-import time
-from collections.abc import Callable
+import sqlite3
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from django.db import OperationalError
-from django.db.backends.sqlite3 import base, features
+from django.db.backends.sqlite3 import base
 
-PATIENCE_SECONDS = 20
-_threads_turn = threading.Lock()
+from ledger.sqlite.lock import WriteLock
 
 
-class DatabaseFeatures(features.DatabaseFeatures):
-    # A statement with RETURNING commits only once it is read, which would be outside the lock.
-    can_return_columns_from_insert = property(lambda self: self.connection.in_atomic_block)  # type: ignore[assignment]
+class Cursor(base.SQLiteCursorWrapper):
+    _rows: Iterator[Any] | None = None
+
+    def execute(self, *arguments: Any) -> Any:  # type: ignore[override]
+        self._rows = None
+        return super().execute(*arguments)
+
+    def finish(self) -> None:
+        """A statement with RETURNING commits only once all its rows have been read."""
+        self._rows = iter(super().fetchall())
+
+    def __next__(self) -> Any:
+        return next(self._rows) if self._rows else super().__next__()
+
+    def fetchone(self) -> Any:
+        return next(self._rows, None) if self._rows else super().fetchone()
+
+    def fetchmany(self, size: int | None = 1) -> list[Any]:
+        return list(islice(self._rows, size)) if self._rows else super().fetchmany(size)
+
+    def fetchall(self) -> list[Any]:
+        return list(self._rows) if self._rows else super().fetchall()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    features_class = DatabaseFeatures
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._lock_file: int | None = None
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._lock = WriteLock()
         self.execute_wrappers.append(self._guard)
 
+    def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
+        # SQLite gives its WAL the mode of the database. Only a missing file may be opened here:
+        # closing any descriptor of it would drop the locks of this process's other connections.
+        if not os.path.exists(name := self.settings_dict["NAME"]) and Path(name).parent.is_dir():
+            Path(name).touch(0o600)
+        return super().get_new_connection(conn_params)  # type: ignore[no-any-return]
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        return self.connection.cursor(factory=Cursor)
+
     def _guard(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        if self._lock_file is not None or sql.lstrip()[:6].upper() == "SELECT":
+        if self._lock.is_held or sql.lstrip()[:6].upper() == "SELECT":
             return execute(sql, *rest)
-        self._lock()
+        self._lock.acquire(f"{self.settings_dict['NAME']}.lock")
         try:
-            return execute(sql, *rest)
+            cursor = execute(sql, *rest)
+            with self.wrap_database_errors:
+                cursor.finish()
+            return cursor
         finally:
             if not self.connection.in_transaction:
-                self._unlock()
-
-    def _lock(self) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        if not _threads_turn.acquire(timeout=PATIENCE_SECONDS):
-            raise OperationalError("database is locked")
-        try:
-            self._lock_file = os.open(f"{self.settings_dict['NAME']}.lock", os.O_CREAT, 0o600)
-            while time.monotonic() < deadline:
-                with contextlib.suppress(BlockingIOError):
-                    return fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                time.sleep(0.0005)
-            raise OperationalError("database is locked")
-        except BaseException:
-            if self._lock_file is None:
-                _threads_turn.release()
-            self._unlock()
-            raise
-
-    def _unlock(self) -> None:
-        if self._lock_file is not None:
-            os.close(self._lock_file)
-            self._lock_file = None
-            _threads_turn.release()
+                self._lock.release()
 
     def _commit(self) -> None:
         super()._commit()  # type: ignore[misc]
-        self._unlock()
+        self._lock.release()  # after a failed commit, the rollback does this
 
     def _rollback(self) -> None:
         try:
             super()._rollback()  # type: ignore[misc]
         finally:
-            self._unlock()
+            self._lock.release()
 
     def _close(self) -> None:
         try:
             super()._close()  # type: ignore[misc]
         finally:
-            self._unlock()
+            self._lock.release()

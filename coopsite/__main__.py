@@ -1,0 +1,5 @@
+import sys
+
+from coopsite.entry import main
+
+sys.exit(main())

@@ -1,0 +1,17 @@
+"""The `coop` command. It imports late, so that a call to the server never waits for Django."""
+
+import sys
+
+# These work on COOP_HOME itself. Every other command is a client of the running server.
+HOME_COMMANDS = ("serve", "doctor", "backup", "restore", "service", "move-to-postgres")
+
+
+def main() -> int:
+    argv = sys.argv[1:]
+    if next((word for word in argv if word != "--json"), None) in HOME_COMMANDS:
+        from coopsite import commands
+
+        return commands.main(argv)
+    from control.client import cli
+
+    return cli.main(argv)

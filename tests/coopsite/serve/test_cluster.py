@@ -1,0 +1,60 @@
+import os
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.processes import until
+from tests.support.server import Server
+
+pytestmark = pytest.mark.live
+
+
+def enqueue(server, code, times=1, **options):
+    server.django(f"""
+        from django_q.tasks import async_task
+        from fleet.nudges import nudge
+        for _ in range({times}):
+            async_task("builtins.exec", {code!r}, **{options!r})
+        nudge("tasks")
+    """)
+
+
+def rows(server, table):
+    with closing(sqlite3.connect(server.coop_home / "ledger.sqlite3")) as ledger:
+        return ledger.execute(f"SELECT count(*) FROM django_q_{table}").fetchone()[0]
+
+
+def lines(path):
+    return path.read_text().split() if path.exists() else []
+
+
+def test_a_task_is_taken_up_again_at_once_when_its_worker_or_cluster_is_killed(scratch):
+    runs, finish = scratch / "runs", scratch / "finish"
+    task = f"""
+import os, time
+with open({str(runs)!r}, "a") as runs: print(os.getpid(), file=runs)
+while not os.path.exists({str(finish)!r}): time.sleep(0.05)
+"""
+    with Server(scratch) as server:
+        enqueue(server, task)
+        os.kill(int(until("the first run", lambda: lines(runs))[0]), signal.SIGKILL)
+        until("the second run", lambda: len(lines(runs)) == 2)
+        server.kill("cluster")
+        until("the third run", lambda: len(lines(runs)) == 3)
+        finish.touch()
+        until("the task's row to go", lambda: rows(server, "ormq") == 0)
+
+
+def test_tasks_leave_no_row_however_they_end_and_a_failure_is_logged_masked(scratch):
+    with Server(scratch, settings={"telegram_token": "123:very-secret"}) as server:
+        cluster = server.pid("cluster")
+        enqueue(server, f"raise ValueError('bot123:very-secret {server.token('operator')}')")
+        enqueue(server, "import time; time.sleep(600)", times=4, timeout=1)
+        enqueue(server, "pass", times=20)
+        until("the queue to empty", lambda: rows(server, "ormq") == 0)
+        until("the failure in the log", lambda: "ValueError: bot[secret] [secret]" in server.log())
+        assert rows(server, "task") == 0
+        assert "very-secret" not in server.log()
+        assert server.pid("cluster") == cluster
