@@ -1,0 +1,76 @@
+# `make run` and `make test` install what they need into .venv and .tools, inside the checkout.
+# ARGS goes to the command: make run ARGS="--port 9000", make quick ARGS="tests/ledger -x".
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+PYTEST := $(BIN)/python -m pytest -q
+PROCESSES ?= 2
+# Django's checks read a home, and it must not be yours.
+SCRATCH := COOP_HOME="$(CURDIR)/.tools/no-home"
+
+.PHONY: run test quick lint test-postgres test-install demo bench pins tools vendors
+.NOTPARALLEL:
+
+run: .venv/.run
+	@echo "Your coop command is $(CURDIR)/$(BIN)/coop"
+	@echo 'Next, in another terminal:'
+	@echo '    export PATH="$$PATH:$(CURDIR)/$(BIN)"'
+	@echo '    coop project add NAME PATH'
+	@exec $(BIN)/coop serve $(ARGS)
+
+test: tools lint test-postgres
+	$(PYTEST) -n $(PROCESSES) --dist worksteal $(ARGS)
+
+quick: .venv/.test
+	$(PYTEST) -m "not live" $(ARGS)
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(SCRATCH) $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.support.settings
+
+# The ledger and its doors once more, on a PostgreSQL that is started for the purpose.
+test-postgres: tools
+	$(BIN)/python -m tests.support.postgres $(PYTEST) -m "not live" \
+		$(wildcard tests/ledger tests/control/api tests/control/facade tests/fleet/handoff)
+
+test-install: tools
+	scripts/check-install $(ARGS)
+
+demo: .venv/.run vendors
+	@exec $(BIN)/python -m coopsite.demo $(ARGS)
+
+bench: tools
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# After a change to the dependencies in pyproject.toml. ARGS=--upgrade moves every pin.
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+	--no-header --no-annotate --extra postgres
+pins:
+	$(COMPILE) --extra test -o requirements/test.txt $(ARGS)
+	$(COMPILE) --constraint requirements/test.txt -o requirements/run.txt
+
+tools: .venv/.test
+	@scripts/install-system-packages node sshd chromium postgres fonts ps
+	@scripts/install-vendors
+	@scripts/install-python3.9
+
+vendors:
+	@scripts/install-system-packages node
+	@scripts/install-vendors
+
+$(BIN)/pip:
+	@scripts/make-venv
+
+.venv/.run: requirements/run.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing Coop's packages into .venv"
+	@$(PIP) install -r requirements/run.txt
+	@$(PIP) install --no-deps --editable .
+	@touch $@
+
+.venv/.test: requirements/test.txt .venv/.run
+	@echo "Installing the tests' packages into .venv"
+	@$(PIP) install -r requirements/test.txt
+	@touch $@
