@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from fleet.host.processes import Process as Process
+
 
 class LinkError(Exception):
     """A call to a host failed. The message is fit to show to the owner."""
@@ -42,11 +44,3 @@ class FileInfo(NamedTuple):
     size: int
     modified: float
     is_folder: bool
-
-
-class Process(NamedTuple):
-    pid: int
-    parent: int
-    group: int
-    started: float  # by the host's clock, to the second
-    command: str

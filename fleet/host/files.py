@@ -1,0 +1,106 @@
+"""The helper's primitives for files."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import stat
+import threading
+from collections.abc import Iterator
+from glob import iglob
+from itertools import islice
+from typing import BinaryIO
+
+from fleet.host.durable import write_file
+from fleet.host.packing import pack, unpack
+
+BLOCK = 1 << 18
+_trying_a_lock = threading.Lock()  # or two tries would see each other
+
+
+def glob(patterns: list[str]) -> list[tuple[str, int, float, bool]]:
+    found = []
+    for path in _matches(patterns):
+        with contextlib.suppress(FileNotFoundError):
+            info = os.stat(path)
+            found.append((path, info.st_size, info.st_mtime, stat.S_ISDIR(info.st_mode)))
+    return found
+
+
+def read(path: str, offset: int = 0, length: int | None = None) -> str:
+    with open(path, "rb") as file:
+        _seek(file, offset)
+        return pack(file.read(-1 if length is None else length))
+
+
+def read_all(patterns: list[str]) -> dict[str, str]:
+    found = {}
+    for path in filter(os.path.isfile, _matches(patterns)):
+        with contextlib.suppress(FileNotFoundError):
+            found[path] = read(path)
+    return found
+
+
+def lines_with(
+    path: str, needles: list[str], offset: int, first: int | None, last: int | None
+) -> list[str]:
+    wanted = [unpack(needle) for needle in needles]
+    with open(path, "rb") as file:
+        _seek_line(file, offset)
+        lines = _forwards(file) if last is None else _backwards(file)
+        matches = (pack(line) for line in lines if all(needle in line for needle in wanted))
+        return list(islice(matches, first)) if last is None else list(islice(matches, last))[::-1]
+
+
+def write(path: str, data: str, mode: int) -> None:
+    write_file(path, unpack(data), mode)
+
+
+def is_locked(path: str) -> bool:
+    try:
+        with _trying_a_lock, open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_UN)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+def _matches(patterns: list[str]) -> list[str]:
+    return sorted({path for pattern in patterns for path in iglob(pattern, recursive=True)})
+
+
+def _seek(file: BinaryIO, offset: int) -> int:
+    return file.seek(offset if offset >= 0 else max(0, os.fstat(file.fileno()).st_size + offset))
+
+
+def _seek_line(file: BinaryIO, offset: int) -> None:
+    """Go to the first line that begins at or after the offset."""
+    if position := _seek(file, offset):
+        file.seek(position - 1)
+        file.readline()
+
+
+def _forwards(file: BinaryIO) -> Iterator[bytes]:
+    for line in file:
+        if not line.endswith(b"\n"):
+            return  # it is still being written
+        yield line[:-1]
+
+
+def _backwards(file: BinaryIO) -> Iterator[bytes]:
+    return islice(_pieces_backwards(file), 1, None)  # what follows the last newline is unfinished
+
+
+def _pieces_backwards(file: BinaryIO) -> Iterator[bytes]:
+    start, position = file.tell(), file.seek(0, os.SEEK_END)
+    rest = b""
+    while position > start:
+        size = min(max(BLOCK, len(rest)), position - start)
+        position = file.seek(position - size)
+        rest, *pieces = (file.read(size) + rest).split(b"\n")
+        yield from reversed(pieces)
+    yield rest

@@ -1,0 +1,42 @@
+"""Claude Code's PreToolUse hook: until a chat accepts, it may only enroll, accept or decline."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+import sys
+
+ALLOWED_VERBS = ("enroll", "accept", "decline")
+# One piece of a command line in which the shell finds nothing to run, expand or redirect.
+PLAIN_PIECE = r"""
+    [ \t\w@%+=:,./-] | [^\x00-\x7f]
+  | '[^']*'
+  | "(?: [^"\\$`] | \\[\s\S] )*"
+  | \\[^\n]
+"""
+
+
+def guard(todo: str) -> int:
+    if _is_allowed(sys.stdin.buffer.read(), todo):
+        return 0
+    print(
+        "Until you accept or decline the todo, the only tool call allowed is one plain Bash "
+        f"command, with nothing before or after it: {shlex.quote(todo)} enroll|accept|decline ... "
+        "Put a reason in single quotes.",
+        file=sys.stderr,
+        flush=True,
+    )
+    return 2
+
+
+def _is_allowed(hook_input: bytes, todo: str) -> bool:
+    try:
+        hook = json.loads(hook_input)
+        command = hook["tool_input"]["command"].strip(" \t\n")
+        if hook["tool_name"] != "Bash" or re.sub(PLAIN_PIECE, "", command, flags=re.VERBOSE):
+            return False
+        program, verb, *_ = shlex.split(command)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return False
+    return program == todo and verb in ALLOWED_VERBS

@@ -1,0 +1,75 @@
+"""The helper's primitives for running programs. Each gets a session of its own."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from typing import IO, Any
+
+from fleet.host.channel import in_background
+from fleet.host.environment import Environment
+
+
+class Programs:
+    def __init__(self, environment: Environment, scratch: str) -> None:
+        self._environment = environment
+        self._scratch = scratch
+        self._caffeinate: subprocess.Popen[bytes] | None = None
+        self._switching = threading.Lock()
+
+    def run(
+        self, argv: list[str], cwd: str | None, stdin: str, env: dict[str, str], seconds: float
+    ) -> tuple[int, str, str] | None:
+        """None when the program overran its time."""
+        # Files and not pipes: a daemon that inherits one holds nobody up, and outlives the helper.
+        with self._file() as given, self._file() as out, self._file() as err:
+            given.write(stdin.encode())
+            given.seek(0)
+            process = self._spawn(argv, cwd, env, stdin=given, stdout=out, stderr=err)
+            if _finishes(process, seconds):
+                return process.returncode, _text(out), _text(err)
+        in_background(_stop, process)
+        return None
+
+    def start(self, argv: list[str], cwd: str | None) -> int:
+        process = self._spawn(argv, cwd, {}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        in_background(process.wait)
+        return process.pid
+
+    def keep_awake(self, wanted: bool, platform: str = sys.platform) -> None:
+        with self._switching:
+            if self._caffeinate and not wanted:
+                _stop(self._caffeinate)
+                self._caffeinate = None
+            elif wanted and not self._caffeinate and platform == "darwin":
+                argv = ["caffeinate", "-i", "-s", "-w", str(os.getpid())]
+                self._caffeinate = self._spawn(argv, None, {})
+
+    def _file(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self._scratch)
+
+    def _spawn(
+        self, argv: list[str], cwd: str | None, env: dict[str, str], **streams: Any
+    ) -> subprocess.Popen[bytes]:
+        self._environment.which(argv[0])  # waits for the login PATH if it takes that to find it
+        variables = {**self._environment.variables, **env}
+        return subprocess.Popen(argv, cwd=cwd, env=variables, start_new_session=True, **streams)
+
+
+def _finishes(process: subprocess.Popen[bytes], seconds: float) -> bool:
+    in_background(process.wait).join(seconds)  # wait(timeout) polls, and is up to 50 ms late
+    return process.returncode is not None
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    if not _finishes(process, 3):
+        process.kill()
+
+
+def _text(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="replace")

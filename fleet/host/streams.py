@@ -1,0 +1,39 @@
+"""The helper's primitives for Unix sockets on the host."""
+
+from __future__ import annotations
+
+import itertools
+import socket
+
+from fleet.host import sockets
+from fleet.host.packing import pack, unpack
+
+CONNECT_SECONDS = 10
+
+
+def send(path: str, data: str) -> None:
+    with sockets.connect(path, CONNECT_SECONDS) as connection:
+        connection.sendall(unpack(data))
+
+
+class Streams:
+    """Connections that office reads and writes by calls, so neither side can flood the link."""
+
+    def __init__(self) -> None:
+        self._numbers = itertools.count(1)
+        self._open: dict[int, socket.socket] = {}
+
+    def open(self, path: str) -> int:
+        number = next(self._numbers)
+        self._open[number] = sockets.connect(path, CONNECT_SECONDS)
+        self._open[number].settimeout(None)
+        return number
+
+    def read(self, stream: int) -> str:
+        return pack(self._open[stream].recv(1 << 18))
+
+    def write(self, stream: int, data: str) -> None:
+        self._open[stream].sendall(unpack(data))
+
+    def close(self, stream: int) -> None:
+        sockets.hang_up(self._open.pop(stream))
