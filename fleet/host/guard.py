@@ -1,4 +1,4 @@
-"""Claude Code's PreToolUse hook: until a chat accepts, it may only enroll, accept or decline."""
+"""The vendors' PreToolUse hook: until a chat accepts, it may only enroll, accept or decline."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import shlex
 import sys
 
 ALLOWED_VERBS = ("enroll", "accept", "decline")
+ALLOWED_TOOLS = [f"mcp__coop__{verb}" for verb in ALLOWED_VERBS]
 # One piece of a command line in which the shell finds nothing to run, expand or redirect.
 PLAIN_PIECE = r"""
     [ \t\w@%+=:,./-] | [^\x00-\x7f]
@@ -23,7 +24,7 @@ def guard(todo: str) -> int:
     print(
         "Until you accept or decline the todo, the only tool call allowed is one plain Bash "
         f"command, with nothing before or after it: {shlex.quote(todo)} enroll|accept|decline ... "
-        "Put a reason in single quotes.",
+        "(put a reason in single quotes), or the coop MCP tools of those names.",
         file=sys.stderr,
         flush=True,
     )
@@ -33,6 +34,8 @@ def guard(todo: str) -> int:
 def _is_allowed(hook_input: bytes, todo: str) -> bool:
     try:
         hook = json.loads(hook_input)
+        if hook["tool_name"] in ALLOWED_TOOLS:
+            return True
         command = hook["tool_input"]["command"].strip(" \t\n")
         if hook["tool_name"] != "Bash" or re.sub(PLAIN_PIECE, "", command, flags=re.VERBOSE):
             return False

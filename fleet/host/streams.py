@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import socket
 
 from fleet.host import sockets
@@ -11,8 +12,12 @@ from fleet.host.packing import pack, unpack
 CONNECT_SECONDS = 10
 
 
+def _connect(path: str) -> socket.socket:
+    return sockets.connect(os.path.realpath(path), CONNECT_SECONDS)
+
+
 def send(path: str, data: str) -> None:
-    with sockets.connect(path, CONNECT_SECONDS) as connection:
+    with _connect(path) as connection:
         connection.sendall(unpack(data))
 
 
@@ -25,7 +30,7 @@ class Streams:
 
     def open(self, path: str) -> int:
         number = next(self._numbers)
-        self._open[number] = sockets.connect(path, CONNECT_SECONDS)
+        self._open[number] = _connect(path)
         self._open[number].settimeout(None)
         return number
 

@@ -32,9 +32,11 @@ def start_helper(pipe: Pipe, office_home: Path | None, visiting: bool) -> HostFa
     try:
         python = sys.executable if office_home else "python3"
         talk.say(f"exec {shlex.join([python, '-IS', '-Xutf8', '-c', LOADER, 'coop-helper'])}")
-        _check_python(talk.hear(PYTHON_IS, f"Python did not start. {GET_PYTHON}"))
+        _check_python(talk.hear(PYTHON_IS, f"Python did not start on the host. {GET_PYTHON}"))
         talk.say(json.dumps({**_programs(), "home": str(office_home or ""), "visiting": visiting}))
-        return HostFacts(**json.loads(talk.hear(GREETING, "Coop's helper did not start.")))
+        return HostFacts(
+            **json.loads(talk.hear(GREETING, "Coop's helper did not start on the host."))
+        )
     finally:
         talk.finish()
 
@@ -42,7 +44,7 @@ def start_helper(pipe: Pipe, office_home: Path | None, visiting: bool) -> HostFa
 def _check_python(answer: str) -> None:
     major, minor = json.loads(answer)
     if (major, minor) < OLDEST_PYTHON:
-        raise HostAway(f"Its python3 is {major}.{minor}, which is too old. {GET_PYTHON}")
+        raise HostAway(f"The host's python3 is {major}.{minor}, which is too old. {GET_PYTHON}")
 
 
 @functools.cache
@@ -87,7 +89,7 @@ class _Talk:
     def _explain(self, failure: str, output: str) -> str:
         if self._overdue:
             failure = (
-                f"Its shell did not start Coop's helper within {START_SECONDS} s. "
+                f"The host's shell did not start Coop's helper within {START_SECONDS} s. "
                 "Check that its login scripts wait for nothing."
             )
         return f"{failure} It said: {output.splitlines()[-1][-300:]}" if output else failure

@@ -20,8 +20,8 @@ from fleet.links.shapes import HostAway, LinkError, Uncertain
 logger = logging.getLogger(__name__)
 
 PONG_SECONDS = 7
-CUT = "The link was cut."
-SILENT = "It stopped answering. It may be asleep or off the network."
+CUT = "The link to the host was cut."
+SILENT = "The host stopped answering. It may be asleep or off the network."
 
 WorkerHandler = Callable[[dict[str, Any]], dict[str, Any]]
 

@@ -1,11 +1,13 @@
 """The real helper as a subprocess, without a hub."""
 
+import subprocess
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from fleet.links.connection import Connection
 from fleet.links.link import Link
 from fleet.links.pipes import local_pipe
+from tests.support.processes import SYSTEM_PATH
 
 
 def no_office(call):
@@ -30,3 +32,15 @@ def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return path
+
+
+def chat_environment(**more):
+    """The environment of a Bash call in a Claude Code chat."""
+    return {"PATH": SYSTEM_PATH, "CLAUDE_CODE_SESSION_ID": "chat-1", **more}
+
+
+def todo(home, *words, stdin="", env=None):
+    """Run the `todo` that was placed in the Coop home `home`, as a worker would."""
+    env = chat_environment() if env is None else env
+    argv = [home / "bin" / "todo", *words]
+    return subprocess.run(argv, input=stdin, env=env, capture_output=True, encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Reaching a fleet host as the user's own `ssh` would."""

@@ -1,0 +1,103 @@
+"""Signing in with what needs no typing: nothing at all, an agent, key files and certificates."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from paramiko import PKey, SSHException, Transport
+from paramiko.agent import AgentKey, AgentSSH
+from paramiko.pkey import PublicBlob, UnknownKeyType
+
+from fleet.host import sockets
+from fleet.links.shapes import HostAway
+from fleet.links.ssh.destination import Destination
+
+AGENT_SECONDS = 10
+# TypeError is how a key with a passphrase is refused.
+UNUSABLE = (OSError, ValueError, TypeError, SSHException, UnknownKeyType, UnsupportedAlgorithm)
+
+
+def sign_in(transport: Transport, destination: Destination) -> None:
+    with contextlib.suppress(SSHException):
+        transport.auth_none(destination.user)  # Tailscale SSH knows the caller already
+    if transport.is_authenticated():
+        return
+    if not transport.is_active():
+        raise EOFError
+    with _agent_keys(destination.agent()) as held:
+        identities = _Identities(destination, held)
+        for key in identities.offers():
+            with contextlib.suppress(SSHException, OSError):
+                transport.auth_publickey(destination.user, key)
+            if transport.is_authenticated():
+                return
+    raise HostAway(_refusal(destination, identities.locked))
+
+
+def _refusal(destination: Destination, locked: list[str]) -> str:
+    unlock = f" Coop cannot unlock {', '.join(locked)}: `ssh-add` it." if locked else ""
+    return (
+        f"The host refused every key for {destination.user}.{unlock} Make "
+        f"`{destination.command('-o', 'BatchMode=yes')}` work on office, for instance with "
+        "`ssh-copy-id`."
+    )
+
+
+class _Identities:
+    def __init__(self, destination: Destination, held: tuple[AgentKey, ...]) -> None:
+        self.locked: list[str] = []
+        # An agent lists a certified key twice, and signs as the bare one.
+        self._held = [key for key in held if "-cert-" not in key.name]
+        self._files = destination.paths("identityfile")
+        self._only_files = destination.option("identitiesonly") == "yes"
+        beside = [f"{path.removesuffix('.pub')}-cert.pub" for path in self._files]
+        named = filter(None, map(_public_key, destination.paths("certificatefile") or beside))
+        self._certified = [*named, *filter(None, (key.inner_key for key in held))]
+
+    def offers(self) -> Iterator[PKey]:
+        """Each key with each of its certificates, and then bare."""
+        for key in {key.asbytes(): key for key in self._keys()}.values():
+            for certificate in [*self._certificates(key), None]:
+                key.public_blob = certificate
+                yield key
+
+    def _keys(self) -> Iterator[PKey]:
+        # Named keys go first, since a server allows few tries.
+        yield from filter(None, map(self._key_of, filter(os.path.exists, self._files)))
+        if not self._only_files:
+            yield from self._held
+
+    def _key_of(self, path: str) -> PKey | None:
+        public = _public_key(f"{path}.pub") or _public_key(path)
+        for key in self._held:
+            if public and key.asbytes() == public.asbytes():
+                return key
+        try:
+            return PKey.from_path(path)
+        except UNUSABLE:
+            self.locked.append(path)
+            return None
+
+    def _certificates(self, key: PKey) -> list[PublicBlob]:
+        own = (each.public_blob for each in self._certified if each.asbytes() == key.asbytes())
+        return list(filter(None, own))
+
+
+def _public_key(path: str) -> PKey | None:
+    try:
+        blob = PublicBlob.from_file(path)
+        return PKey.from_type_string(blob.key_type, blob.key_blob)
+    except UNUSABLE:
+        return None
+
+
+@contextlib.contextmanager
+def _agent_keys(path: str) -> Iterator[tuple[AgentKey, ...]]:
+    agent = AgentSSH()
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError, SSHException):
+            # paramiko's own Agent reaches only SSH_AUTH_SOCK, and has no deadline.
+            connection = stack.enter_context(sockets.connect(path, AGENT_SECONDS))
+            agent._connect(connection)  # type: ignore[attr-defined]
+        yield agent.get_keys()
