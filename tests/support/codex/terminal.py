@@ -18,14 +18,14 @@ CURSOR_QUERY, CURSOR_ANSWER = b"\x1b[6n", b"\x1b[1;1R"
 
 
 class Terminal:
-    """`with Terminal(env, folder, "resume", native_id) as terminal:` runs `codex resume ID`."""
+    """`with Terminal(env, folder, "codex", "resume", native_id) as terminal: ...`"""
 
-    def __init__(self, env, folder, *arguments):
+    def __init__(self, env, folder, *command):
         self._keyboard, far_end = pty.openpty()
         fcntl.ioctl(far_end, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), far_end)
         self.process = subprocess.Popen(
-            ["codex", *arguments], cwd=folder, env=env, start_new_session=True, **streams
+            command, cwd=folder, env=env, start_new_session=True, **streams
         )
         os.close(far_end)
         self._drawn = b""
@@ -75,4 +75,4 @@ class Terminal:
 
 def open_by_hand(env, folder, first_message, *options):
     """A chat that a person opened in a trusted folder. It stays open until it is closed."""
-    return Terminal(env, folder, *options, first_message)
+    return Terminal(env, folder, "codex", *options, first_message)

@@ -1,0 +1,67 @@
+"""Whether Codex on a host can take a todo, and whether Coop still understands it."""
+
+from fleet.links.link import Link
+from fleet.vendors.codex import files
+from fleet.vendors.codex.rollout import newest_turn
+from fleet.vendors.codex.server import Server, program, started_daemon, status
+from fleet.vendors.codex.setup import planned_changes, setup_command
+from fleet.vendors.codex.values import listed, pick, text
+from fleet.vendors.interface import Program, VendorError
+
+STATUSES = ("notLoaded", "idle", "active", "systemError")
+
+
+def inspect(link: Link) -> Program:
+    version = ""
+    try:
+        version = link.run([program(link), "--version"]).out.strip().rpartition(" ")[2]
+        require_setup(link)
+        with started_daemon(link) as server:
+            require_sign_in(link, server)
+            moved = _moved_formats(link, server)
+    except VendorError as error:
+        return Program(version, str(error))
+    problem = f"Coop does not understand {' or '.join(moved)} in Codex {version}. Update Coop."
+    return Program(version, problem if moved else "")
+
+
+def require_setup(link: Link) -> None:
+    program(link)
+    if planned_changes(link):
+        raise VendorError(f"Codex on {link.host} lacks Coop's tools. Run `{setup_command(link)}`.")
+
+
+def require_sign_in(link: Link, server: Server) -> None:
+    server.call("config/read")  # with a bad configuration the daemon runs on, on its defaults
+    account = server.call("account/read")
+    if pick(account, "requiresOpenaiAuth") and not pick(account, "account"):
+        raise VendorError(f"Codex is signed out on {link.host}. Run `codex login` there.")
+
+
+def efforts(model: object) -> list[str]:
+    return [text(each, "reasoningEffort") for each in listed(model, "supportedReasoningEfforts")]
+
+
+def _moved_formats(link: Link, server: Server) -> list[str]:
+    models = server.pages("model/list")
+    newest = listed(server.call("thread/list", limit=1, modelProviders=[]), "data")
+    understood = {
+        "the list of models": not models or any(any(efforts(model)) for model in models),
+        "a thread's status": all(status(thread) in STATUSES for thread in newest),
+        "the rollout": all(_rollout_agrees(link, server, text(each, "id")) for each in newest),
+    }
+    return [name for name, is_understood in understood.items() if not is_understood]
+
+
+def _rollout_agrees(link: Link, server: Server, native_id: str) -> bool:
+    """Whether Coop sees the end of a turn that Codex calls completed."""
+
+    def turns() -> list[object]:
+        return listed(server.call("thread/turns/list", threadId=native_id, limit=1), "data")
+
+    before = turns()
+    if [text(turn, "status") for turn in before] != ["completed"]:
+        return True
+    found = files.rollouts(link, [native_id])[native_id]
+    turn = newest_turn(files.recent_rows(link, found[-1], whole_turn=True) if found else [])
+    return turn.outcome == "completed" or turns() != before

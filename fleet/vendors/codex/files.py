@@ -1,0 +1,79 @@
+"""A thread's files on its host: rollouts, and the lock that its owner holds."""
+
+import glob
+from collections.abc import Sequence
+
+from fleet.links.link import Link
+from fleet.links.shapes import FileInfo
+from fleet.vendors.codex.rollout import THREAD_ID, TURN_EDGE, USER_MESSAGES, Row, patterns, rows
+from fleet.vendors.codex.values import parsed, text
+
+TAIL = 256 * 1024
+LONG_TURN = 32 * 1024 * 1024  # how far back a turn's question is looked for
+
+
+def rollouts(link: Link, native_ids: Sequence[str]) -> dict[str, list[FileInfo]]:
+    """Each thread's rollouts, oldest first."""
+    wanted = [each for key in native_ids for each in patterns(link.facts.codex_home, key)]
+    found = sorted(link.glob(*wanted), key=lambda file: file.modified) if wanted else []
+    return {key: [file for file in found if key and f"-{key}" in _name(file)] for key in native_ids}
+
+
+def _name(file: FileInfo) -> str:
+    return file.path.rpartition("/")[2]
+
+
+def is_archived(file: FileInfo) -> bool:
+    return file.path.endswith(f"/archived_sessions/{_name(file)}")
+
+
+def lock_path(link: Link, native_id: str) -> str:
+    return f"{link.facts.codex_home}/thread-writer-locks/{native_id}.lock"
+
+
+def is_owned(link: Link, native_id: str) -> bool:
+    """Whether some living process, the daemon or another, has the thread open."""
+    return bool(THREAD_ID.fullmatch(native_id)) and link.is_locked(lock_path(link, native_id))
+
+
+def with_lock_files(link: Link) -> list[str]:
+    locks = link.glob(f"{glob.escape(link.facts.codex_home)}/thread-writer-locks/*.lock")
+    return [_name(lock).removesuffix(".lock") for lock in locks]
+
+
+def search(link: Link, file: FileInfo, *needles: bytes, first: int | None = None) -> list[Row]:
+    return rows(link.lines_with(file.path, needles, first=first))
+
+
+def thread_record(link: Link, file: FileInfo) -> object:
+    found = search(link, file, b'"type":"session_meta"', first=1)
+    return found[0].body if found else None
+
+
+def recent_rows(link: Link, file: FileInfo, whole_turn: bool) -> list[Row]:
+    """The end of a rollout. For a `whole_turn`, also the telling rows that lie further back."""
+    tail = link.read(file.path, -TAIL).split(b"\n")
+    found = rows(tail)
+    if file.size <= TAIL or any(row.kind == "task_started" for row in found):
+        return found
+    if found and not whole_turn:
+        return found
+    earlier = rows(line for line in _landmarks(link, file) if line not in tail)
+    return sorted(earlier, key=lambda row: row.at or 0) + found
+
+
+def _landmarks(link: Link, file: FileInfo) -> list[bytes]:
+    offset = max(file.size - LONG_TURN, 0)
+    kinds = (*USER_MESSAGES, b'"delivery":"async"', b'"role":"assistant"')
+    said = [link.lines_with(file.path, [kind], offset=offset, last=1) for kind in kinds]
+    edges = link.lines_with(file.path, [b'"type":"event_msg"', TURN_EDGE], last=3)
+    return [line for lines in (*said, edges) for line in lines]
+
+
+def thread_name(link: Link, native_id: str) -> str:
+    index = f"{link.facts.codex_home}/session_index.jsonl"
+    try:
+        lines = link.lines_with(index, [f'"id":"{native_id}"'.encode()], last=1)
+    except FileNotFoundError:
+        return ""
+    return text(parsed(lines[0]), "thread_name") if lines else ""

@@ -1,0 +1,56 @@
+"""What a thread and its subagents have used and run."""
+
+from collections.abc import Iterator
+
+from fleet.links.link import Link
+from fleet.links.shapes import FileInfo
+from fleet.vendors.codex import files
+from fleet.vendors.codex.values import listed, number, text
+from fleet.vendors.interface import Usage
+
+
+def usage(link: Link, native_id: str) -> Usage:
+    # A subagent's rollout can begin with a copy of its parent's rows.
+    responses = {
+        (text(row.body, "thread_id"), text(row.body, "response_id") or row.at): row.body
+        for file in _family_rollouts(link, native_id)
+        for row in files.search(link, file, b'"type":"token_usage_record"')
+        if row.kind == "token_usage_record" and text(row.body, "session_id") == native_id
+    }
+    given, cached, written = (
+        int(sum(number(response, "usage", kind) for response in responses.values()))
+        for kind in ("input_tokens", "cached_input_tokens", "output_tokens")
+    )
+    return Usage(max(given - cached, 0), cached, written)
+
+
+def commands_run(link: Link, native_id: str, containing: str) -> list[tuple[str, str]]:
+    # Only letters and digits are sure to stand in the row as they are, and not escaped.
+    needles = [word.encode() for word in containing.split() if word.isalnum()]
+    ran = {
+        text(row.body, "id"): (_command(row.body), text(row.body, "aggregated_output"))
+        for file in _family_rollouts(link, native_id)
+        for row in files.search(link, file, b'"type":"CommandExecution"', *needles)
+    }
+    return [(command, output) for command, output in ran.values() if containing in command]
+
+
+def _command(execution: object) -> str:
+    words = [text(word) for word in listed(execution, "command")]
+    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
+
+
+def _family_rollouts(link: Link, native_id: str) -> Iterator[FileInfo]:
+    members = [native_id]
+    for member in members:
+        for file in files.rollouts(link, [member])[member]:
+            yield file
+            members += sorted(_subagents_named(link, file).difference(members))
+
+
+def _subagents_named(link: Link, file: FileInfo) -> set[str]:
+    """Codex has two generations of subagents, and each has its own row."""
+    newer = files.search(link, file, b'"agent_thread_id"')
+    older = files.search(link, file, b'"receiver_thread_ids"')
+    named = [each for row in older for each in listed(row.body, "receiver_thread_ids")]
+    return {*map(text, named), *(text(row.body, "agent_thread_id") for row in newer)}

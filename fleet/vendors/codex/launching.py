@@ -1,0 +1,123 @@
+"""Starting one thread for a marker, and finding it again after any crash."""
+
+import contextlib
+import glob
+import posixpath
+import shlex
+from collections.abc import Iterator
+
+from fleet.links.link import Link
+from fleet.links.shapes import LinkError
+from fleet.vendors.codex.checkout import checkout
+from fleet.vendors.codex.checks import efforts, require_setup, require_sign_in
+from fleet.vendors.codex.delivery import Delivery, was_read
+from fleet.vendors.codex.notes import launch_note
+from fleet.vendors.codex.permissions import PERMISSIONS, thread_settings
+from fleet.vendors.codex.rollout import FROM_COOP
+from fleet.vendors.codex.server import Refused, Server, started_daemon
+from fleet.vendors.codex.values import pick, text
+from fleet.vendors.effort import launch_effort
+from fleet.vendors.interface import ChatGone, Launch, NotStarted, VendorError
+
+
+def prepare(link: Link, launch: Launch) -> str | None:
+    with _starts_nothing(VendorError):
+        require_setup(link)
+        if launch.permission and launch.permission not in PERMISSIONS:
+            choices = " or ".join(PERMISSIONS)
+            raise VendorError(f"Codex has no permission {launch.permission!r}. Choose {choices}.")
+        with started_daemon(link) as server:
+            require_sign_in(link, server)
+            config = pick(server.call("config/read", cwd=launch.folder), "config")
+            _require_folder(link, launch, config)
+            return _effort(server, launch, text(config, "model"))
+
+
+def launch(link: Link, launch: Launch) -> str:
+    source = FROM_COOP + launch.marker
+    effort, settings = prepare(link, launch), thread_settings(link, launch)
+    launch_note(link, source).write(settings=settings)
+    with started_daemon(link) as server:
+        with _starts_nothing(Refused):
+            start = {**settings, "config": _with_effort(settings["config"], effort)}
+            started = server.call("thread/start", cwd=launch.folder, threadSource=source, **start)
+        native_id = text(started, "thread", "id")
+        launch_note(link, source).write(settings=settings, thread=native_id)
+        _begin(link, server, launch, native_id)
+    if launch.in_app:
+        _show(link, native_id)
+    return native_id
+
+
+def find(link: Link, launch: Launch) -> str | None:
+    """It finishes what a launch left undone, so the two must not run at the same time."""
+    source = FROM_COOP + launch.marker
+    if (note := launch_note(link, source).read()) is None:
+        return None
+    if was_read(link, text(note, "thread"), launch.marker):
+        return text(note, "thread")
+    with started_daemon(link) as server:
+        if native_id := text(note, "thread") or _loaded_from(server, source):
+            launch_note(link, source).write(settings=pick(note, "settings"), thread=native_id)
+            _begin(link, server, launch, native_id)
+    return native_id
+
+
+def _loaded_from(server: Server, source: str) -> str | None:
+    threads = server.loaded_threads()
+    return next((key for key in threads if text(threads[key], "threadSource") == source), None)
+
+
+def _begin(link: Link, server: Server, launch: Launch, native_id: str) -> None:
+    # Naming writes the thread to disk. Before that, it is lost when the daemon unloads it.
+    server.attempt("thread/name/set", threadId=native_id, name=launch.name)
+    try:
+        Delivery(link, server, native_id, launch.marker).send(launch.prompt)
+    except ChatGone as error:
+        raise NotStarted("Codex lost the thread before it began. Run the todo again.") from error
+
+
+def _show(link: Link, native_id: str) -> None:
+    with contextlib.suppress(OSError, LinkError):
+        if opener := link.which("open" if link.facts.platform == "darwin" else "xdg-open"):
+            link.start([opener, f"codex://threads/{native_id}"])
+
+
+def _effort(server: Server, launch: Launch, configured: str) -> str | None:
+    """None for a model that Codex does not list, whose efforts are unknown."""
+    for model in server.pages("model/list", includeHidden=True):
+        if text(model, "model") == configured or (not configured and pick(model, "isDefault")):
+            return launch_effort(launch.effort, efforts(model))
+    return None
+
+
+def _with_effort(config: object, effort: str | None) -> object:
+    """Kept out of the saved settings: Codex itself remembers the effort across a wake."""
+    if effort and isinstance(config, dict):
+        return {**config, "model_reasoning_effort": effort}
+    return config
+
+
+def _require_folder(link: Link, launch: Launch, config: object) -> None:
+    """Starting a thread that may write would mark an undecided project as trusted."""
+    folder = posixpath.normpath(launch.folder)
+    found = [file.path for file in link.glob(*map(glob.escape, (folder, f"{folder}/.codex")))]
+    if folder not in found:
+        raise VendorError(f"{folder} does not exist on {link.host}. Correct the project's path.")
+    names = [folder]
+    if repository := checkout(link, folder):
+        names += [repository.root, posixpath.dirname(repository.common_folder)]
+    decided = any(text(config, "projects", name, "trust_level") for name in names)
+    if launch.changes and not decided and (repository or f"{folder}/.codex" in found):
+        raise VendorError(
+            f"Codex has not been told to trust {folder} on {link.host}. Run "
+            f"`cd {shlex.quote(folder)} && codex` there once, and answer its question."
+        )
+
+
+@contextlib.contextmanager
+def _starts_nothing(kind: type[VendorError]) -> Iterator[None]:
+    try:
+        yield
+    except kind as error:
+        raise NotStarted(str(error)) from error

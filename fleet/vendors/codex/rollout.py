@@ -1,0 +1,152 @@
+"""The rollout: a thread's transcript, one JSON row to a line."""
+
+import glob
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from fleet.vendors.codex.values import joined, listed, number, parsed, pick, text
+from fleet.vendors.snapshot import Step
+
+THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# Coop's own messages carry this before their id, which is how they are told from a person's.
+FROM_COOP = "coop:"
+# Bytes to search for. Inside a JSON string the quotes would be escaped, so prose cannot match.
+USER_MESSAGES = (b'"type":"UserMessage"', b'"type":"user_message"')
+TURN_EDGE = b'"started_at":'
+SHELL_CALL = re.compile(r"""\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")""")
+
+
+class Row(NamedTuple):
+    kind: str  # the innermost type: of the item, else the payload, else the row
+    body: object
+    at: float | None
+
+
+class Message(NamedTuple):
+    id: str
+    client_id: str
+    words: str
+
+
+@dataclass
+class Turn:
+    """The newest turn, as far as the rows tell."""
+
+    outcome: Literal["", "open", "completed", "interrupted", "failed"] = ""
+    error: object = None
+    moved_at: float | None = None
+    last_words: str = ""
+    spoke: bool = False  # the last words are this turn's
+    question: str = ""  # asked without blocking, and no message has come since
+    blocking: dict[str, str] = field(default_factory=dict)  # unanswered questions, by call
+    limit_ends_at: float = 0
+    steps: list[Step] = field(default_factory=list)
+
+
+def patterns(codex_home: str, native_id: str) -> list[str]:
+    """Where a thread's rollouts lie. Going back to an earlier turn begins a further file."""
+    if not THREAD_ID.fullmatch(native_id):
+        return []
+    home, name = glob.escape(codex_home), f"rollout-*-{native_id}*.jsonl"
+    return [f"{home}/sessions/*/*/*/{name}", f"{home}/archived_sessions/{name}"]
+
+
+def rows(lines: Iterable[bytes]) -> list[Row]:
+    return [row for line in lines if (row := _row(parsed(line))).kind]
+
+
+def _row(record: object) -> Row:
+    body = pick(record, "payload")
+    if text(body, "type") == "item_completed":
+        body = pick(body, "item")
+    return Row(text(body, "type") or text(record, "type"), body, _time(text(record, "timestamp")))
+
+
+def _time(stamp: str) -> float | None:
+    try:
+        return datetime.fromisoformat(stamp).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def user_message(row: Row) -> Message | None:
+    """Threads begun by older versions keep their older row, `user_message`."""
+    if row.kind not in ("UserMessage", "user_message"):
+        return None
+    words = _content(row.body) or text(row.body, "message")
+    return Message(text(row.body, "id"), text(row.body, "client_id"), words)
+
+
+def questions(asked: object) -> str:
+    return joined(map(_question, listed(asked, "questions")))
+
+
+def _question(question: object) -> str:
+    options = (text(option) or text(option, "label") for option in listed(question, "options"))
+    words, choices = text(question, "question") or text(question, "title"), joined(options, " / ")
+    return f"{words} ({choices})" if choices else words
+
+
+def _content(body: object) -> str:
+    return joined(text(part, "text") for part in listed(body, "content"))
+
+
+def newest_turn(history: Iterable[Row]) -> Turn:
+    turn = Turn()
+    for row in history:
+        _follow_outcome(turn, row)
+        _follow_questions(turn, row)
+        if step := _step(row):
+            turn.steps.append(step)
+            if step.kind == "said":
+                turn.last_words, turn.spoke = step.words, True
+        if row.kind == "token_count":
+            turn.limit_ends_at = _limit_end(pick(row.body, "rate_limits"))
+        turn.moved_at = row.at or turn.moved_at
+    return turn
+
+
+def _follow_outcome(turn: Turn, row: Row) -> None:
+    if row.kind == "task_started":
+        turn.outcome, turn.error, turn.spoke = "open", None, False
+    elif row.kind == "turn_aborted":
+        turn.outcome = "interrupted"
+    elif row.kind == "task_complete":
+        turn.error = pick(row.body, "error")
+        turn.outcome = "failed" if turn.error else "completed"
+        # A turn that said nothing must not seem to ask an earlier turn's question again.
+        turn.last_words = text(row.body, "last_agent_message") or (
+            turn.last_words if turn.spoke or turn.error else ""
+        )
+
+
+def _follow_questions(turn: Turn, row: Row) -> None:
+    if user_message(row):
+        turn.question = ""
+    elif row.kind == "task_started":
+        turn.blocking.clear()
+    elif row.kind == "AgentMessage":
+        turn.question = joined((turn.question, questions(row.body)))
+    elif row.kind == "function_call" and text(row.body, "name") == "request_user_input":
+        turn.blocking[text(row.body, "call_id")] = questions(parsed(text(row.body, "arguments")))
+    elif row.kind == "function_call_output":
+        turn.blocking.pop(text(row.body, "call_id"), None)
+
+
+def _step(row: Row) -> Step | None:
+    if row.kind == "message" and text(row.body, "role") == "assistant":
+        return Step("said", _content(row.body))
+    if row.kind in ("custom_tool_call", "function_call"):
+        given = text(row.body, "input") or text(row.body, "arguments")
+        commands = joined(text(parsed(quoted)) for quoted in SHELL_CALL.findall(given))
+        return Step("called", commands or f"{text(row.body, 'name')} {given}")
+    return None
+
+
+def _limit_end(limits: object) -> float:
+    windows = (pick(limits, "primary"), pick(limits, "secondary"))
+    spent = [window for window in windows if number(window, "used_percent") >= 100]
+    return max((number(window, "resets_at") for window in spent), default=0)

@@ -1,0 +1,46 @@
+"""Codex, behind the interface that every vendor has."""
+
+import shlex
+from collections.abc import Mapping
+
+from fleet.vendors.codex import (
+    chats,
+    checks,
+    delivery,
+    fingerprints,
+    history,
+    launching,
+    snapshots,
+    stopping,
+)
+from fleet.vendors.codex.permissions import PERMISSIONS
+from fleet.vendors.interface import Vendor
+
+
+class Codex:
+    title = "Codex"
+    starts_in_app = True
+    uses_mcp = True
+    permissions: Mapping[str, str] = PERMISSIONS
+
+    inspect = staticmethod(checks.inspect)
+    prepare = staticmethod(launching.prepare)
+    launch = staticmethod(launching.launch)
+    find = staticmethod(launching.find)
+    identify = staticmethod(chats.identify)
+    chats = staticmethod(chats.chats)
+    deliver = staticmethod(delivery.deliver)
+    receipt = staticmethod(delivery.receipt)
+    stop = staticmethod(stopping.stop)
+    fingerprints = staticmethod(fingerprints.fingerprints)
+    snapshots = staticmethod(snapshots.snapshots)
+    usage = staticmethod(history.usage)
+    commands_run = staticmethod(history.commands_run)
+
+    def answer_command(self, native_id: str, launched: bool) -> str:
+        resume = f"codex resume {shlex.quote(native_id)}"
+        # Once unloaded, a thread with Coop's git permissions opens only if given others.
+        return f"{resume} || {resume} -s workspace-write" if launched else resume
+
+
+VENDOR: Vendor = Codex()
