@@ -1,0 +1,55 @@
+"""Whether anything about a chat has changed: a few round trips for a whole host, and no `ps`."""
+
+import hashlib
+from collections.abc import Sequence
+
+from fleet.links.link import Link
+from fleet.links.shapes import FileInfo
+from fleet.vendors.claude.fields import chat_id
+from fleet.vendors.claude.records import (
+    CLEARS_FILE,
+    DIALOG_FILE,
+    START_SECONDS,
+    Entry,
+    read_registry,
+    under_home,
+)
+from fleet.vendors.claude.transcripts import transcript_pattern
+
+
+def fingerprints(link: Link, native_ids: Sequence[str]) -> dict[str, str]:
+    valid = {each for each in native_ids if chat_id(each)}
+    entries = [
+        each for each in read_registry(link) if each.native_id in valid or not each.native_id
+    ]
+    pids = link.living(entry.pid for entry in entries) if entries else set()
+    living = [entry for entry in entries if entry.pid in pids]
+    processless = valid - {entry.native_id for entry in living if entry.status}
+    files = link.glob(*_patterns(link, valid, living, any_exited=bool(processless)))
+    now = link.now() if processless else 0
+    return {
+        each: _fingerprint(each, living, files, now if each in processless else 0)
+        for each in native_ids
+    }
+
+
+def _patterns(link: Link, native_ids: set[str], living: list[Entry], any_exited: bool) -> list[str]:
+    jobs = {each[:8] for each in native_ids} | {entry.job_id for entry in living if entry.job_id}
+    names = [f"jobs/{job}/{name}" for job in jobs for name in ("state.json", DIALOG_FILE)]
+    names += [f"jobs/*/{CLEARS_FILE}"] if any_exited else []
+    transcripts = [transcript_pattern(link, each) for each in native_ids]
+    return transcripts + [under_home(link, name) for name in names]
+
+
+def _fingerprint(native_id: str, living: list[Entry], files: list[FileInfo], now: float) -> str:
+    """`now` is given for a chat that has no status, whose reading changes with time alone."""
+    entries = [entry for entry in living if entry.native_id == native_id]
+    names = [f"/{native_id}.jsonl", f"/jobs/{native_id[:8]}/"]
+    names += [f"/jobs/{entry.job_id}/" for entry in entries]
+    if now:
+        names.append(CLEARS_FILE)
+        entries += [entry for entry in living if not entry.native_id]
+    own = [file for file in files if any(name in file.path for name in names)]
+    times = [file.modified for file in own] + [entry.started_at for entry in entries]
+    may_be_starting = bool(now) and any(now - each < START_SECONDS for each in times)
+    return hashlib.sha256(ascii((entries, own, may_be_starting)).encode()).hexdigest()[:16]

@@ -1,0 +1,60 @@
+"""Whether Claude Code can work on a host, and whether Coop still understands its records."""
+
+from fleet.links.link import Link
+from fleet.vendors.claude.fields import parsed
+from fleet.vendors.claude.identity import ACTIVITIES
+from fleet.vendors.claude.program import claude, how_to_sign_in, missing, words_of
+from fleet.vendors.claude.records import START_SECONDS, Entry, read_jobs, read_registry, running
+from fleet.vendors.claude.transcripts import CONVERSATION, search, transcripts_of
+from fleet.vendors.interface import Program
+
+TESTED_VERSION = "2.1.358"
+
+
+def inspect(link: Link) -> Program:
+    if link.which("claude") is None:
+        return Program("", missing(link))
+    ran = claude(link, "--version")
+    if ran.code or not ran.out.split():
+        return Program("", f"`claude` does not run on {link.host}: {words_of(ran)} Reinstall it.")
+    version = ran.out.split()[0]
+    return Program(version, _sign_in_problem(link) or _format_problem(link, version))
+
+
+def _sign_in_problem(link: Link) -> str:
+    ran = claude(link, "auth", "status")
+    signed_in = parsed(ran.out).get("loggedIn")
+    if signed_in is None:
+        return f"`claude auth status` failed on {link.host}: {words_of(ran)} Run `claude update`."
+    return "" if signed_in else f"Claude Code is signed out. {how_to_sign_in(link)}"
+
+
+def _format_problem(link: Link, version: str) -> str:
+    settled = link.now() - START_SECONDS
+    entries = [each for each in running(link, read_registry(link)) if each.started_at < settled]
+    understood = {
+        "registry": all(map(_is_understood, entries)),
+        "jobs": all(job.current_id and job.state for job in read_jobs(link, "*")[-1:]),
+        "transcripts": _reads_replies(link, entries),
+    }
+    if all(understood.values()):
+        return ""
+    moved = " and ".join(name for name, is_understood in understood.items() if not is_understood)
+    return (
+        f"Coop does not understand the {moved} of Claude Code {version} on {link.host}. "
+        f"Update Coop, or run `claude install {TESTED_VERSION}` there."
+    )
+
+
+def _is_understood(entry: Entry) -> bool:
+    return bool(entry.native_id) and (not entry.status or entry.status in ACTIVITIES)
+
+
+def _reads_replies(link: Link, entries: list[Entry]) -> bool:
+    """A transcript that counts tokens must show what they were spent on."""
+    files = transcripts_of(link, [entry.native_id for entry in entries[-1:]]).values()
+    return all(
+        search(link, file.path, CONVERSATION, '"output_tokens"', last=10)
+        for file in files
+        if link.lines_with(file.path, ['"output_tokens"'], last=1)
+    )

@@ -1,0 +1,139 @@
+"""What the registry, the job and the transcript together say of a chat."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fleet.links.link import Link
+from fleet.links.shapes import Process
+from fleet.vendors.claude.dialogs import MAX_WORDS, asking, doing, open_dialog
+from fleet.vendors.claude.events import Event
+from fleet.vendors.claude.fields import text
+from fleet.vendors.claude.program import how_to_sign_in
+from fleet.vendors.claude.records import START_SECONDS, Entry, Job
+from fleet.vendors.claude.transcripts import MOVES, Tail, read_tail
+from fleet.vendors.claude.whereabouts import Whereabouts, locate_all
+from fleet.vendors.snapshot import PendingCall, Snapshot, Step
+
+RECENT_STEPS = 8
+ENDINGS = {
+    "stopped": "The chat was stopped.",
+    "crashed": "The chat's process died: {}",
+    "failed": "The chat failed: {}",
+}
+
+
+def snapshots(link: Link, native_ids: Sequence[str]) -> dict[str, Snapshot]:
+    return {chat.native_id: _snapshot(link, chat) for chat in locate_all(link, native_ids)}
+
+
+def _snapshot(link: Link, chat: Whereabouts) -> Snapshot:
+    is_busy = chat.entry is not None and chat.entry.status == "busy"
+    try:
+        tail = read_tail(link, chat.transcript, needs_words=not is_busy)
+    except OSError as error:
+        return Snapshot("unknown", detail=f"The chat's transcript cannot be read: {error}")
+    if chat.entry is None:
+        return _without_process(link, chat, tail)
+    return replace(
+        _with_process(link, chat.entry, chat.job, tail),
+        status_at=chat.entry.status_at or None,
+        link=_remote_control_link(chat.entry),
+    )
+
+
+def _transcribed(tail: Tail) -> Snapshot:
+    moves, said = tail.of(*MOVES), tail.newest("said")
+    return Snapshot(
+        "busy",
+        moved_at=max((event.at for event in moves), default=0) or None,
+        turn_ended=bool(moves) and moves[-1].kind in ("ended", "error"),
+        last_words=_shortened(said.words) if said else "",
+        recent=tuple(map(_step, tail.of("said", "called")[-RECENT_STEPS:])),
+    )
+
+
+def _shortened(words: str) -> str:
+    """The end is kept too, since that is where a question stands."""
+    if len(words) <= 2 * MAX_WORDS:
+        return words
+    return f"{words[:MAX_WORDS]}\n…\n{words[-MAX_WORDS:]}"
+
+
+def _step(event: Event) -> Step:
+    if event.kind == "said":
+        return Step("said", event.words[:MAX_WORDS])
+    return Step("called", doing(event))
+
+
+def _remote_control_link(entry: Entry) -> str:
+    is_id = re.fullmatch(r"[\w-]+", entry.bridge, re.ASCII)
+    return f"https://claude.ai/code/{entry.bridge}" if is_id else ""
+
+
+def _without_process(link: Link, chat: Whereabouts, tail: Tail) -> Snapshot:
+    seen, job = _transcribed(tail), chat.job
+    if chat.in_doubt:
+        return replace(seen, status="unknown", detail="Claude Code's records are not understood.")
+    if job is None:
+        newest = tail.newest("moved", "prompt")
+        moved_to = chat.cleared_into or (newest.words if newest and newest.kind == "moved" else "")
+        detail = "The chat was closed, cleared or left for another."
+        return replace(
+            seen, status="gone", detail=detail, continued_as=moved_to, wakeable=bool(moved_to)
+        )
+    if job.is_starting(link.now()):
+        return seen
+    detail = ENDINGS.get(job.state, "The chat's process has exited.").format(job.detail)
+    return replace(seen, status="gone", detail=detail)
+
+
+def _with_process(link: Link, entry: Entry, job: Job | None, tail: Tail) -> Snapshot:
+    # A scheduled prompt may be a day away, so it is no work in progress.
+    has_tasks = job is not None and any(kind != "session_cron" for kind in job.in_flight)
+    seen = replace(_transcribed(tail), background=has_tasks or entry.status == "shell")
+    if entry.status == "waiting":
+        return _waiting(link, entry, job, tail, seen)
+    if entry.status in ("idle", "shell"):
+        return _idle(link, tail, seen)
+    if entry.status == "busy" or (
+        not entry.status and link.now() - entry.started_at < START_SECONDS
+    ):
+        return seen
+    detail = f"Claude Code gives the chat a status that Coop does not know: {entry.status!r}."
+    return replace(seen, status="unknown", detail=detail)
+
+
+def _idle(link: Link, tail: Tail, seen: Snapshot) -> Snapshot:
+    newest = tail.newest("prompt", "said", "called", "error")
+    if newest and newest.kind == "error":
+        advice = f"\n{how_to_sign_in(link)}" if "/login" in newest.words else ""
+        detail = newest.words[:MAX_WORDS] + advice
+        return replace(seen, status="failed", detail=detail, rate_limited=newest.rate_limited)
+    # After an interruption the newest words belong to an earlier question, which was answered.
+    spoke_last = newest is not None and newest.kind == "said"
+    return replace(seen, status="idle", last_words=seen.last_words if spoke_last else "")
+
+
+def _waiting(link: Link, entry: Entry, job: Job | None, tail: Tail, seen: Snapshot) -> Snapshot:
+    calls = tail.pending()
+    commands = [call for call in calls if call.tool == "Bash"]
+    children = link.children(entry.pid) if commands else []
+    running = [call for call in commands if any(_runs(child, call) for child in children)]
+    return replace(
+        seen,
+        status="waiting",
+        detail=entry.waiting_for,
+        pending=tuple(PendingCall(c.call_id, asking(c), c.at, c in running) for c in calls),
+        prompt=open_dialog(job, tail, entry.status_at, running) if job else "",
+        prompt_id=f"{entry.status_at} {job.needs if job else ''}",
+    )
+
+
+def _runs(process: Process, call: Event) -> bool:
+    """The shell is handed the command quoted anew, and `ps` changes it again: compare words."""
+    if process.started < call.at - 2:
+        return False
+    shown = iter(re.findall(r"[A-Za-z]+", process.command.split("&& eval ", 1)[-1]))
+    words = re.findall(r"[A-Za-z]+", text(call.input, "command"))[:40]
+    return bool(words) and all(word in shown for word in words)

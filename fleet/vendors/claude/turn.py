@@ -1,0 +1,58 @@
+"""Who began a chat's present turn, read on the chat's own machine."""
+
+import contextlib
+import mmap
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from fleet.vendors.claude.events import FLUSH_SECONDS, events_in
+from fleet.vendors.claude.fields import chat_id, parsed
+from fleet.vendors.interface import TypedTurn
+
+
+def typed_turn(claude_home: str, native_id: str) -> TypedTurn | None:
+    """None when the message is not on the disk."""
+    if not chat_id(native_id):
+        return None
+    home, deadline = Path(claude_home), time.monotonic() + FLUSH_SECONDS
+    while True:
+        turn, ended = _newest_turn(home, native_id)
+        # A chat can call a tool before its prompt is written, and the last turn must not pass
+        # for this one.
+        if not (ended and _is_busy(home, native_id)):
+            return turn
+        if time.monotonic() > deadline:
+            return None
+        time.sleep(0.05)
+
+
+def _newest_turn(home: Path, native_id: str) -> tuple[TypedTurn | None, bool]:
+    paths = sorted(home.glob(f"projects/*/{native_id}.jsonl"), key=lambda p: p.stat().st_mtime)
+    ended = None
+    for line in _lines_backwards(paths[-1]) if paths else ():
+        for event in reversed(events_in([line])):
+            if event.kind == "prompt":
+                return TypedTurn(event.row_id, event.words, event.by), bool(ended)
+            if ended is None and event.kind in ("ended", "error", "called", "result"):
+                ended = event.kind in ("ended", "error")
+    return None, True
+
+
+def _lines_backwards(path: Path) -> Iterator[bytes]:
+    if not path.stat().st_size:
+        return
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        end = data.rfind(b"\n")
+        while end > 0:
+            start = data.rfind(b"\n", 0, end)
+            yield data[start + 1 : end]
+            end = start
+
+
+def _is_busy(home: Path, native_id: str) -> bool:
+    entries = []
+    for path in home.glob("sessions/*.json"):
+        with contextlib.suppress(FileNotFoundError):
+            entries.append(parsed(path.read_bytes()))
+    return any(e.get("sessionId") == native_id and e.get("status") == "busy" for e in entries)

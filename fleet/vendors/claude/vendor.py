@@ -1,0 +1,37 @@
+from collections.abc import Mapping
+
+from fleet.vendors.claude import (
+    delivery,
+    fingerprints,
+    history,
+    identity,
+    inspection,
+    launching,
+    snapshots,
+    stopping,
+)
+from fleet.vendors.claude.permissions import PERMISSIONS
+
+
+class ClaudeCode:
+    title = "Claude Code"
+    starts_in_app = False
+    uses_mcp = False
+    permissions: Mapping[str, str] = PERMISSIONS
+
+    inspect = staticmethod(inspection.inspect)
+    prepare = staticmethod(launching.prepare)
+    launch = staticmethod(launching.launch)
+    find = staticmethod(launching.find)
+    identify = staticmethod(identity.identify)
+    chats = staticmethod(identity.chats)
+    deliver = staticmethod(delivery.deliver)
+    receipt = staticmethod(delivery.receipt)
+    stop = staticmethod(stopping.stop)
+    fingerprints = staticmethod(fingerprints.fingerprints)
+    snapshots = staticmethod(snapshots.snapshots)
+    usage = staticmethod(history.usage)
+    commands_run = staticmethod(history.commands_run)
+
+    def answer_command(self, native_id: str, launched: bool) -> str:
+        return f"claude attach {native_id[:8]}" if launched else f"claude --resume {native_id}"

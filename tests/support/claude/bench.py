@@ -1,0 +1,95 @@
+"""The real Claude Code on a scratch host, with a model that acts on cues."""
+
+import secrets
+import shlex
+from contextlib import contextmanager
+from dataclasses import replace
+
+from activity.readings.decide import decide
+from fleet.vendors.claude import VENDOR
+from fleet.vendors.claude.whereabouts import locate
+from fleet.vendors.interface import Launch
+from tests.support.claude.home import prepare
+from tests.support.claude.model import Call, Model
+from tests.support.links import local_link
+from tests.support.processes import program, until
+
+
+def bash(command, **more):
+    return Call("Bash", {"command": command, **more})
+
+
+@contextmanager
+def claude_bench(home, on_call=None, **more_env):
+    program("claude")
+    bench = Bench(home)
+    with Model(bench.policy) as bench.model:
+        bench.env = prepare(home, bench.folder, bench.model.url) | more_env
+        with local_link(bench.env, on_call) as bench.link:
+            yield bench
+
+
+class Bench:
+    def __init__(self, home):
+        self.home, self.folder = home, home / "shop"
+        self.script = {}
+
+    def policy(self, conversation):
+        return next((r for cue, r in self.script.items() if cue in conversation.last), "Done.")
+
+    def cue(self, reply):
+        """Words that make the model give this reply when it reads them."""
+        words = f"cue-{secrets.token_hex(4)}"
+        self.script = {**self.script, words: reply}
+        return words
+
+    def launch_of(self, prompt="Hello.", **changes):
+        marker = secrets.token_hex(8)
+        launch = Launch(marker, prompt, "worker", str(self.folder), False, "high", True, "default")
+        return replace(launch, **changes)
+
+    def start(self, prompt="Hello.", locked=False, **changes):
+        launch = self.launch_of(prompt, **changes)
+        if not locked:
+            self.link.write(f"{self.link.facts.coop_home}/accepted/{launch.marker}", b"")
+        VENDOR.prepare(self.link, launch)
+        VENDOR.launch(self.link, launch)
+        return until("the chat", lambda: VENDOR.find(self.link, launch))
+
+    def todo(self, words):
+        return bash(f"{shlex.quote(self.link.facts.todo)} {words}")
+
+    def entry(self, native_id):
+        return locate(self.link, native_id).entry
+
+    def snapshot(self, native_id):
+        return VENDOR.snapshots(self.link, [native_id])[native_id]
+
+    def reads(self, native_id, activity, words=""):
+        """Wait for a reading with these words in its question or, without one, its last words."""
+
+        def probe():
+            reading = decide(self.snapshot(native_id))
+            said = reading.waiting_on or reading.last_words
+            return reading.activity == activity and words in said and reading
+
+        return until(f"{activity} with {words!r}", probe)
+
+    def requests_with(self, words):
+        return [request for request in self.model.requests if words in request.get("last", "")]
+
+    def hears(self, words):
+        """Wait for the model to read these words, and give that request."""
+        return until(f"the model to read {words!r}", lambda: self.requests_with(words))[-1]
+
+    def send(self, native_id, text, wake=True):
+        message_id = secrets.token_hex(8)
+        assert self.receipt(native_id, message_id) == "absent"
+        VENDOR.deliver(self.link, native_id, message_id, text, wake)
+        return message_id
+
+    def receipt(self, native_id, message_id):
+        return VENDOR.receipt(self.link, native_id, message_id)
+
+    def await_receipt(self, native_id, message_id, wanted="delivered"):
+        until(f"receipt {wanted}", lambda: self.receipt(native_id, message_id) == wanted)
