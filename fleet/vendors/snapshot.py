@@ -44,4 +44,5 @@ class Snapshot:
     resets_in: float | None = None  # seconds until a rate limit ends, if the vendor says
     link: str = ""  # where a browser or an app opens the chat
     continued_as: str = ""  # the id under which the vendor's records show the same chat going on
+    wakeable: bool = True  # False for a chat that has ended and that `deliver` could not wake
     recent: tuple[Step, ...] = ()  # the newest few, oldest first

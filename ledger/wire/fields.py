@@ -43,6 +43,11 @@ def fold(words: str) -> str:
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", words).casefold())
 
 
+def storable(words: str) -> str:
+    """For text from a chat or a host, which is kept even when part of it is not text."""
+    return UNSTORABLE.sub("\ufffd", words)
+
+
 def normalise(shape: Shape, given: Any, what: str) -> Json:
     """Check `given` against `shape`. Defaults are filled in; nulls and absent fields left out."""
     if not isinstance(given, dict):

@@ -1,0 +1,1 @@
+"""Every change to the ledger. A command is one transaction, with no I/O inside it."""

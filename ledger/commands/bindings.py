@@ -1,0 +1,104 @@
+"""What a worker records on its binding, and how a binding ends."""
+
+from django.conf import settings
+
+from ledger import clock
+from ledger.commands import messages
+from ledger.commands.assignments import State, end_dispatch, move
+from ledger.commands.core import Origin, command, record, update
+from ledger.commands.notifications import notify
+from ledger.commands.threads import write_entry
+from ledger.models import Dispatch, Entry, Event, Notification, Obligation, Todo
+from ledger.queries.lookups import dispatches
+
+ASKED = "It asked a question."
+
+
+def end_binding(
+    origin: Origin,
+    dispatch: Dispatch,
+    state: Dispatch.State,
+    reason: str,
+    outcome: str = "",
+) -> Event:
+    """With an outcome the todo is done; without one it is open again."""
+    event = end_dispatch(origin, dispatch, state, reason)
+    Obligation.objects.filter(dispatch=dispatch).update(discharged_at=clock.now(), parked="")
+    if dispatch.assignment:
+        ending = State.DECLINED if state == Dispatch.State.RELEASED else State.RESOLVED
+        move(origin, dispatch.assignment, ending, reason=reason)
+    by_worker = dispatch if state == Dispatch.State.RESOLVED else None
+    settle(origin, dispatch.todo, outcome, by_worker)
+    return event
+
+
+def settle(origin: Origin, todo: Todo, outcome: str, closed_by: Dispatch | None = None) -> None:
+    update(
+        todo,
+        status=Todo.Status.DONE if outcome else Todo.Status.OPEN,
+        outcome=outcome,
+        closed_at=clock.now() if outcome else None,
+        closed_by=closed_by,
+    )
+    record(origin, "closed" if outcome else "opened", todo)
+
+
+def restart_obligation(dispatch: Dispatch, parked: str = "") -> None:
+    Obligation.objects.filter(dispatch=dispatch, discharged_at=None).update(
+        due_at=clock.after(settings.COOP.obligation_seconds), parked=parked
+    )
+
+
+@command
+def note(origin: Origin, dispatch_id: int, text: str) -> Dispatch:
+    dispatch = dispatches().get(pk=dispatch_id)
+    write_entry(origin, dispatch.todo, Entry.Type.NOTE, text, dispatch)
+    restart_obligation(dispatch, ASKED if dispatch.question_id else "")
+    return dispatch
+
+
+@command
+def ask(origin: Origin, dispatch_id: int, question: str) -> Dispatch:
+    dispatch = dispatches().get(pk=dispatch_id)
+    entry, event = write_entry(origin, dispatch.todo, Entry.Type.QUESTION, question, dispatch)
+    if dispatch.holds:
+        update(dispatch, question=entry)
+        restart_obligation(dispatch, ASKED)
+        notify(event, Notification.Type.QUESTION, dispatch.todo, dispatch.session.host, question)
+    return dispatch
+
+
+@command
+def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
+    dispatch = dispatches().get(pk=dispatch_id)
+    write_entry(origin, dispatch.todo, Entry.Type.REPORT, reason, dispatch)
+    if dispatch.holds:
+        event = end_binding(origin, dispatch, Dispatch.State.RELEASED, reason)
+        text = f"The worker gave it back, so it is open again: {reason}"
+        notify(event, Notification.Type.FAILURE, dispatch.todo, dispatch.session.host, text)
+    return dispatch
+
+
+@command
+def keep_report(origin: Origin, dispatch_id: int, report: str) -> Dispatch:
+    """A report is kept whether or not it closes the todo, and is never doubled."""
+    dispatch = dispatches().get(pk=dispatch_id)
+    if not dispatch.entries.filter(type=Entry.Type.REPORT, body=report).exists():
+        write_entry(origin, dispatch.todo, Entry.Type.REPORT, report, dispatch)
+    return dispatch
+
+
+@command
+def show_news(origin: Origin, dispatch: Dispatch) -> None:
+    messages.mark_shown(dispatch)
+    record(origin, "shown", dispatch, revision=dispatch.todo.revision)
+
+
+@command
+def resolve(origin: Origin, dispatch: Dispatch, report: str, unpushed_because: str = "") -> None:
+    reason = f"Its commits are not pushed: {unpushed_because}" if unpushed_because else ""
+    if reason:
+        write_entry(origin, dispatch.todo, Entry.Type.NOTE, reason, dispatch)
+    event = end_binding(origin, dispatch, Dispatch.State.RESOLVED, reason, Todo.Outcome.COMPLETED)
+    text = f"Done. {reason}\n\n{report}" if reason else f"Done. {report}"
+    notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, text)

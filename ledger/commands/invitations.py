@@ -1,0 +1,193 @@
+"""Inviting a chat, and its answer."""
+
+from collections.abc import Mapping
+
+from django.conf import settings
+
+from ledger import clock
+from ledger.commands import messages
+from ledger.commands.assignments import (
+    State,
+    end_dispatch,
+    end_unaccepted,
+    move,
+    new_token,
+    require_free,
+)
+from ledger.commands.core import COOP, Origin, command, record, update
+from ledger.commands.notifications import notify
+from ledger.commands.threads import write_entry
+from ledger.models import (
+    Dispatch,
+    Entry,
+    Host,
+    Message,
+    Notification,
+    Obligation,
+    Project,
+    Session,
+    Todo,
+)
+from ledger.queries.lookups import assignment_numbered, dispatches, neighbours, todo_numbered
+from ledger.wire.refusals import Conflict, Forbidden
+
+CANNOT_TAKE = "A chat that Coop launched cannot take todos. It works only on what it is given."
+
+
+def offer(
+    origin: Origin,
+    todo: Todo,
+    session: Session,
+    project: Project | None,
+    folder: str,
+    changes: bool,
+    assignment_id: int | None = None,
+) -> Dispatch:
+    dispatch = Dispatch.objects.create(
+        todo=todo,
+        session=session,
+        assignment_id=assignment_id,
+        token=new_token(),
+        project=project,
+        folder=folder,
+        changes=changes,
+        revision=todo.revision,
+        created_at=clock.now(),
+    )
+    record(origin, "invited", dispatch)
+    return dispatch
+
+
+@command
+def relocate(assignment_id: int, vendor: str, host: Host, folder: str) -> None:
+    """A brief goes where the owner pastes it, which need not be where he first said."""
+    assignment = assignment_numbered(assignment_id)
+    if assignment.is_active and not assignment.session:
+        update(assignment, vendor=vendor, host=host, folder=folder)
+
+
+@command
+def enroll(origin: Origin, assignment_id: int) -> Dispatch | None:
+    """The invitation or binding of an assignment whose chat is known; None once it has ended."""
+    assignment = assignment_numbered(assignment_id)
+    if not (assignment.is_active and assignment.session):
+        return None
+    if assignment.state == State.ENROLLING:
+        move(origin, assignment, State.DISPATCHED)
+        place = (assignment.project, assignment.folder, assignment.changes)
+        return offer(origin, assignment.todo, assignment.session, *place, assignment.pk)
+    dispatch = dispatches().get(assignment=assignment)
+    if not dispatch.holds:
+        _refresh(origin, dispatch)
+    return dispatch
+
+
+def _refresh(origin: Origin, dispatch: Dispatch) -> bool:
+    """Make the invitation a fresh one if the todo has moved on."""
+    if dispatch.revision == dispatch.todo.revision:
+        return False
+    messages.mark_shown(dispatch)
+    update(dispatch, revision=dispatch.todo.revision)
+    record(origin, "refreshed", dispatch)
+    return True
+
+
+def invitation(token: str, session_id: int | None) -> Dispatch:
+    dispatch = dispatches().filter(token=token).first()
+    if not dispatch or dispatch.session_id != session_id:
+        raise Forbidden("This chat has no invitation with that token. It has no work to do.")
+    return dispatch
+
+
+@command
+def accept(origin: Origin, token: str, session_id: int, git_tips: Mapping[str, str]) -> Dispatch:
+    """Bind, unless the invitation has ended or had to be refreshed. The dispatch's state tells."""
+    dispatch = invitation(token, session_id)
+    if dispatch.state == Dispatch.State.INVITED and not _refresh(origin, dispatch):
+        bind(origin, dispatch, git_tips)
+    return dispatch
+
+
+def bind(origin: Origin, dispatch: Dispatch, git_tips: Mapping[str, str]) -> None:
+    now, todo, session = clock.now(), dispatch.todo, dispatch.session
+    update(dispatch, state=Dispatch.State.ACCEPTED, accepted_at=now, git_tips=dict(git_tips))
+    update(todo, status=Todo.Status.TAKEN, outcome="", closed_at=None, closed_by=None)
+    if dispatch.assignment:
+        update(dispatch.assignment, accepted_at=now)
+    Obligation.objects.create(
+        dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)
+    )
+    messages.mark_shown(dispatch)
+    event = record(origin, "accepted", dispatch)
+    text = f"Accepted by {session}. {session.link}"
+    notify(event, Notification.Type.ACCEPTED, todo, session.host, text)
+    for neighbour in {other.session_id: other for other in neighbours(dispatch)}.values():
+        messages.tell(neighbour, Message.Kind.NEWCOMER, detail=f"{session}, on #{todo.pk}")
+
+
+@command
+def decline(origin: Origin, token: str, session_id: int, reason: str) -> Dispatch:
+    dispatch = invitation(token, session_id)
+    if dispatch.holds:
+        raise Conflict(f"You have accepted #{dispatch.todo_id}. To give it back, release it.")
+    if not dispatch.is_live:
+        return dispatch
+    if assignment := dispatch.assignment:
+        write_entry(origin, dispatch.todo, Entry.Type.NOTE, f"Declined: {reason}", dispatch)
+        words = f"The chat said: {reason}"
+        end_unaccepted(origin, assignment, State.DECLINED, words, tell_owner=True)
+    else:
+        _answer_without_reopening(origin, dispatch, reason)
+    return invitation(token, session_id)
+
+
+def _answer_without_reopening(origin: Origin, dispatch: Dispatch, answer: str) -> None:
+    """The invitation stays live if there is a newer reply, which the chat is then shown."""
+    if not dispatch.entries.filter(body=answer).exists():
+        _, event = write_entry(origin, dispatch.todo, Entry.Type.NOTE, answer, dispatch)
+        notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, answer)
+    if not _refresh(origin, dispatch):
+        messages.mark_shown(dispatch)
+        end_dispatch(origin, dispatch, Dispatch.State.DECLINED, answer)
+
+
+@command
+def take(
+    origin: Origin,
+    todo_id: int,
+    session: Session,
+    project: Project | None,
+    folder: str,
+    git_tips: Mapping[str, str],
+) -> Dispatch:
+    todo = todo_numbered(todo_id)
+    earlier = dispatches().filter(todo=todo, session=session)
+    if held := earlier.filter(state=Dispatch.State.ACCEPTED).first():
+        return held
+    if session.launched:
+        raise Forbidden(CANNOT_TAKE)
+    if earlier.filter(state=Dispatch.State.STOLEN).exists():
+        raise Forbidden(f"#{todo_id} was taken back from this chat, so it cannot take it again.")
+    require_free(todo)
+    dispatch = offer(origin, todo, session, project, folder, changes=True)
+    bind(origin, dispatch, git_tips)
+    return dispatch
+
+
+def withdraw(origin: Origin, dispatch: Dispatch, reason: str) -> None:
+    """End the invitation that a reply to a done todo made."""
+    aware = dispatch.messages.exclude(state=Message.State.QUEUED).exists()
+    end_dispatch(origin, dispatch, Dispatch.State.WITHDRAWN, reason)
+    if aware:
+        messages.tell(dispatch, Message.Kind.ENDED)
+
+
+@command
+def lapse(dispatch_id: int, reason: str) -> None:
+    """An invitation back to a done todo has found no answer."""
+    dispatch = dispatches().get(pk=dispatch_id)
+    if dispatch.state == Dispatch.State.INVITED:
+        withdraw(COOP, dispatch, reason)
+        text = f"Your reply got no answer. {reason} Reopen the todo and run it to go on."
+        event = record(COOP, "lapsed", dispatch)
+        notify(event, Notification.Type.FAILURE, dispatch.todo, dispatch.session.host, text)

@@ -1,0 +1,64 @@
+from ledger import clock
+from ledger.commands import messages
+from ledger.commands.core import COOP, Origin, command, record, update
+from ledger.commands.notifications import notify
+from ledger.models import Notification, Session
+
+
+@command
+def session_for(vendor: str, host_id: int, native_id: str, folder: str) -> Session:
+    now = clock.now()
+    session, new = Session.objects.get_or_create(
+        vendor=vendor,
+        host_id=host_id,
+        native_id=native_id,
+        defaults={"folder": folder, "created_at": now, "activity_since": now},
+    )
+    if new:
+        record(COOP, "found", session)
+    return session
+
+
+@command
+def follow(session_id: int, native_id: str) -> None:
+    """The vendor's records show the same chat going on under a new id."""
+    session = Session.objects.get(pk=session_id)
+    twins = Session.objects.filter(vendor=session.vendor, host=session.host, native_id=native_id)
+    if not twins.exists():
+        record(COOP, "continued", session, before=session.native_id, after=native_id)
+        update(session, native_id=native_id, gone=False)
+
+
+@command
+def mark_gone(session_id: int) -> None:
+    session = Session.objects.get(pk=session_id)
+    if not session.gone:
+        update(session, gone=True)
+        record(COOP, "gone", session)
+
+
+@command
+def mark_present(session_id: int) -> None:
+    """A chat that was gone or stopped is running again, which only its owner can have caused."""
+    session = Session.objects.get(pk=session_id)
+    if not session.can_be_reached and not session.stop_due_at:
+        update(session, gone=False, stopped_by_owner=False)
+        record(COOP, "returned", session)
+
+
+def request_stop(origin: Origin, session: Session, todo_id: int, by_owner: bool = False) -> None:
+    update(session, stop_due_at=clock.now(), stopped_by_owner=by_owner or session.stopped_by_owner)
+    messages.drop(session.messages.all(), "The chat was stopped.")
+    record(origin, "stopping", session, todo_id=todo_id)
+
+
+@command
+def mark_stopped(session_id: int, left_over: str) -> None:
+    session = Session.objects.get(pk=session_id)
+    if not session.stop_due_at:
+        return
+    update(session, stop_due_at=None)
+    work = session.dispatches.order_by("id").last() or session.assignments.latest("id")
+    event = record(COOP, "stopped", session, todo_id=work.todo_id, left_over=left_over)
+    if left_over:
+        notify(event, Notification.Type.FAILURE, work.todo, session.host, left_over)

@@ -1,0 +1,907 @@
+import uuid
+
+import django.db.models.deletion
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.CreateModel(
+            name="Answer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.TextField(unique=True)),
+                ("request_digest", models.CharField(blank=True, max_length=64)),
+                ("created_at", models.DateTimeField()),
+                ("body", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Assignment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revision", models.IntegerField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("prepared", "Prepared"),
+                            ("awaiting_session", "Awaiting Session"),
+                            ("enrolling", "Enrolling"),
+                            ("dispatched", "Dispatched"),
+                            ("resolved", "Resolved"),
+                            ("declined", "Declined"),
+                            ("failed", "Failed"),
+                            ("expired", "Expired"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        db_index=True,
+                        default="prepared",
+                        max_length=16,
+                    ),
+                ),
+                ("mode", models.CharField(max_length=8)),
+                ("vendor", models.CharField(max_length=20)),
+                ("folder", models.TextField()),
+                (
+                    "candidate_id",
+                    models.TextField(blank=True, help_text="The open chat that was chosen."),
+                ),
+                ("launches", models.BooleanField(help_text="Coop itself starts the chat.")),
+                ("changes", models.BooleanField()),
+                ("requested_effort", models.CharField(max_length=6)),
+                (
+                    "effort",
+                    models.CharField(
+                        blank=True, help_text="What was really applied.", max_length=6
+                    ),
+                ),
+                ("marker", models.CharField(max_length=32, unique=True)),
+                ("prompt", models.TextField()),
+                (
+                    "not_pulled",
+                    models.TextField(blank=True, help_text="Why Coop did not pull the checkout."),
+                ),
+                ("created_at", models.DateTimeField()),
+                ("expires_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "searching",
+                    models.BooleanField(
+                        default=False,
+                        help_text="A launch may have made a chat that Coop has not found.",
+                    ),
+                ),
+                ("accepted_at", models.DateTimeField(blank=True, null=True)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+                ("reason", models.TextField(blank=True)),
+                ("source", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                ("kind", models.CharField(max_length=40)),
+                ("table", models.CharField(max_length=20)),
+                ("row", models.BigIntegerField()),
+                ("actor", models.TextField()),
+                ("door", models.CharField(max_length=20)),
+                ("message", models.JSONField(default=dict)),
+                ("data", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Host",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("folded_name", models.TextField(editable=False, unique=True)),
+                ("archived", models.BooleanField(default=False)),
+                ("ssh_target", models.TextField(blank=True)),
+                ("reachable", models.BooleanField(default=False)),
+                ("problem", models.TextField(blank=True, help_text="Why it cannot be reached.")),
+                (
+                    "facts",
+                    models.JSONField(default=dict, help_text="What its helper last said of it."),
+                ),
+                (
+                    "vendors",
+                    models.JSONField(default=dict, help_text="Each program's version and problem."),
+                ),
+            ],
+            options={
+                "ordering": ["folded_name"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Project",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("folded_name", models.TextField(editable=False, unique=True)),
+                ("archived", models.BooleanField(default=False)),
+                (
+                    "permissions",
+                    models.JSONField(
+                        default=dict, help_text="For each vendor, what workers may do unasked."
+                    ),
+                ),
+                (
+                    "syncs_on_office",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Pull at the start and push at the end on office too.",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["folded_name"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Scope",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("folded_name", models.TextField(editable=False, unique=True)),
+                ("archived", models.BooleanField(default=False)),
+            ],
+            options={
+                "ordering": ["folded_name"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Dispatch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("invited", "Invited"),
+                            ("accepted", "Accepted"),
+                            ("declined", "Declined"),
+                            ("withdrawn", "Withdrawn"),
+                            ("resolved", "Resolved"),
+                            ("released", "Released"),
+                            ("stolen", "Stolen"),
+                            ("closed", "Closed"),
+                        ],
+                        db_index=True,
+                        default="invited",
+                        max_length=9,
+                    ),
+                ),
+                ("token", models.CharField(max_length=32, unique=True)),
+                ("folder", models.TextField()),
+                ("changes", models.BooleanField()),
+                (
+                    "revision",
+                    models.IntegerField(
+                        help_text="The newest revision that the chat surely has seen."
+                    ),
+                ),
+                (
+                    "shown_revision",
+                    models.IntegerField(
+                        default=0,
+                        help_text="The newest that it was shown in an answer, which may have been lost.",
+                    ),
+                ),
+                (
+                    "git_tips",
+                    models.JSONField(
+                        default=dict, help_text="Where HEAD and each branch stood at acceptance."
+                    ),
+                ),
+                ("created_at", models.DateTimeField()),
+                ("accepted_at", models.DateTimeField(blank=True, null=True)),
+                ("ended_at", models.DateTimeField(blank=True, db_index=True, null=True)),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "assignment",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="ledger.assignment",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "dispatches",
+            },
+        ),
+        migrations.CreateModel(
+            name="Entry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "type",
+                    models.CharField(
+                        choices=[
+                            ("reply", "Reply"),
+                            ("note", "Note"),
+                            ("question", "Question"),
+                            ("report", "Report"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("author", models.TextField()),
+                ("created_at", models.DateTimeField()),
+                (
+                    "revision",
+                    models.IntegerField(help_text="The todo's revision once this was written."),
+                ),
+                ("delivered_at", models.DateTimeField(blank=True, null=True)),
+                ("source", models.JSONField(default=dict)),
+                ("body", models.TextField()),
+                (
+                    "dispatch",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Set when the words are a chat's.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="ledger.dispatch",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "entries",
+            },
+        ),
+        migrations.AddField(
+            model_name="dispatch",
+            name="question",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="Its question to the owner, until that is answered.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="ledger.entry",
+            ),
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="host",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="assignments",
+                to="ledger.host",
+            ),
+        ),
+        migrations.AddField(
+            model_name="dispatch",
+            name="project",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="dispatches",
+                to="ledger.project",
+            ),
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="project",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="assignments",
+                to="ledger.project",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Session",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("vendor", models.CharField(max_length=20)),
+                ("native_id", models.TextField()),
+                ("folder", models.TextField(blank=True)),
+                ("link", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField()),
+                ("launched", models.BooleanField(default=False, help_text="Coop started it.")),
+                (
+                    "gone",
+                    models.BooleanField(
+                        default=False, help_text="It has ended and cannot be woken."
+                    ),
+                ),
+                ("stopped_by_owner", models.BooleanField(default=False)),
+                ("stop_due_at", models.DateTimeField(blank=True, db_index=True, null=True)),
+                (
+                    "activity",
+                    models.CharField(
+                        choices=[
+                            ("working", "Working"),
+                            ("idle", "Idle"),
+                            ("needs_input", "Needs Input"),
+                            ("error", "Error"),
+                            ("stopped", "Stopped"),
+                            ("unknown", "Unknown"),
+                        ],
+                        default="unknown",
+                        max_length=11,
+                    ),
+                ),
+                ("activity_since", models.DateTimeField()),
+                (
+                    "activity_waiting",
+                    models.TextField(blank=True, help_text="Its question, or its error."),
+                ),
+                (
+                    "activity_escalated",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="The start of the wait that has been escalated.",
+                        null=True,
+                    ),
+                ),
+                ("answer_at", models.TextField(blank=True, help_text="Where a person answers it.")),
+                ("last_words", models.TextField(blank=True)),
+                (
+                    "host",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sessions",
+                        to="ledger.host",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="dispatch",
+            name="session",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="dispatches",
+                to="ledger.session",
+            ),
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="session",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="assignments",
+                to="ledger.session",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Todo",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.CharField(max_length=500)),
+                (
+                    "priority",
+                    models.SmallIntegerField(
+                        choices=[(0, "low"), (1, "normal"), (2, "high"), (3, "urgent")]
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("open", "Open"), ("taken", "Taken"), ("done", "Done")],
+                        default="open",
+                        max_length=5,
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[("completed", "Completed"), ("dropped", "Dropped")],
+                        max_length=9,
+                    ),
+                ),
+                ("revision", models.IntegerField(default=1)),
+                ("created_at", models.DateTimeField()),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                ("source", models.JSONField(default=dict)),
+                ("body", models.TextField(blank=True)),
+                ("search_text", models.TextField(editable=False)),
+                (
+                    "closed_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        help_text="Set when its worker closed it.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="ledger.dispatch",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="todos",
+                        to="ledger.project",
+                    ),
+                ),
+                (
+                    "scope",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="todos",
+                        to="ledger.scope",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Notification",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "type",
+                    models.CharField(
+                        choices=[
+                            ("accepted", "Accepted"),
+                            ("result", "Result"),
+                            ("question", "Question"),
+                            ("failure", "Failure"),
+                            ("escalation", "Escalation"),
+                            ("waiting", "Waiting"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "heading",
+                    models.TextField(help_text="The todo's number and title, and the host."),
+                ),
+                ("text", models.TextField()),
+                ("created_at", models.DateTimeField()),
+                (
+                    "event",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notifications",
+                        to="ledger.event",
+                    ),
+                ),
+                (
+                    "todo",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notifications",
+                        to="ledger.todo",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Message",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("set_up", "Set Up"),
+                            ("invitation", "Invitation"),
+                            ("reply", "Reply"),
+                            ("edit", "Edit"),
+                            ("prompt", "Prompt to act"),
+                            ("newcomer", "Newcomer"),
+                            ("ended", "Ended"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("sent", "Sent"),
+                            ("delivered", "Delivered"),
+                            ("dropped", "Dropped"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=9,
+                    ),
+                ),
+                (
+                    "revision",
+                    models.IntegerField(
+                        default=0, help_text="The todo's revision that it conveys."
+                    ),
+                ),
+                ("detail", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField()),
+                (
+                    "due_at",
+                    models.DateTimeField(help_text="When to send it, or to look for its receipt."),
+                ),
+                ("attempts", models.IntegerField(default=0)),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                ("reported_late", models.BooleanField(default=False)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "assignment",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="messages",
+                        to="ledger.assignment",
+                    ),
+                ),
+                (
+                    "dispatch",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="messages",
+                        to="ledger.dispatch",
+                    ),
+                ),
+                (
+                    "entry",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="ledger.entry",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="messages",
+                        to="ledger.session",
+                    ),
+                ),
+                (
+                    "todo",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="messages",
+                        to="ledger.todo",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="event",
+            name="todo",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="events",
+                to="ledger.todo",
+            ),
+        ),
+        migrations.AddField(
+            model_name="entry",
+            name="todo",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="thread", to="ledger.todo"
+            ),
+        ),
+        migrations.AddField(
+            model_name="dispatch",
+            name="todo",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="dispatches",
+                to="ledger.todo",
+            ),
+        ),
+        migrations.AddField(
+            model_name="assignment",
+            name="todo",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="assignments",
+                to="ledger.todo",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Obligation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("due_at", models.DateTimeField()),
+                (
+                    "parked",
+                    models.TextField(blank=True, help_text="Why it is parked until it is due."),
+                ),
+                ("discharged_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "dispatch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, to="ledger.dispatch"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("discharged_at__isnull", True)),
+                        fields=["due_at"],
+                        name="owed",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Checkout",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("path", models.TextField()),
+                (
+                    "host",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="checkouts",
+                        to="ledger.host",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="checkouts",
+                        to="ledger.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("project"), models.F("host"), name="one_checkout_on_a_host"
+                    )
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="session",
+            constraint=models.UniqueConstraint(
+                models.F("native_id"),
+                models.F("vendor"),
+                models.F("host"),
+                name="one_session_for_a_chat",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="todo",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", True)),
+                fields=["priority", "id"],
+                name="todo_active",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="todo",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", True)),
+                fields=["scope", "priority", "id"],
+                name="todo_active_scope",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="todo",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", True)),
+                fields=["status", "priority", "id"],
+                name="todo_status",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="todo",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", False)),
+                fields=["closed_at", "id"],
+                name="todo_done",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="todo",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", False)),
+                fields=["scope", "closed_at", "id"],
+                name="todo_done_scope",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="todo",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(
+                        models.Q(("closed_at__isnull", True)),
+                        ("outcome", ""),
+                        ("status__in", ["open", "taken"]),
+                    ),
+                    models.Q(
+                        models.Q(("closed_at__isnull", False)),
+                        ("outcome__in", ["completed", "dropped"]),
+                        ("status", "done"),
+                    ),
+                    _connector="OR",
+                ),
+                name="only_a_done_todo_has_an_outcome",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["table", "row"], name="event_subject"),
+        ),
+        migrations.AddConstraint(
+            model_name="dispatch",
+            constraint=models.UniqueConstraint(
+                models.F("todo"),
+                condition=models.Q(("state__in", ("invited", "accepted"))),
+                name="one_live_dispatch",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="dispatch",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(
+                        ("accepted_at__isnull", True),
+                        ("ended_at__isnull", True),
+                        ("state", "invited"),
+                    ),
+                    models.Q(
+                        ("accepted_at__isnull", False),
+                        ("ended_at__isnull", True),
+                        ("state", "accepted"),
+                    ),
+                    models.Q(
+                        ("accepted_at__isnull", True),
+                        ("ended_at__isnull", False),
+                        ("state__in", ["declined", "withdrawn"]),
+                    ),
+                    models.Q(
+                        ("accepted_at__isnull", False),
+                        ("ended_at__isnull", False),
+                        ("state__in", ["resolved", "released", "stolen", "closed"]),
+                    ),
+                    _connector="OR",
+                ),
+                name="dispatch_times_match_its_state",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                condition=models.Q(("searching", True)), fields=["id"], name="searching"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="assignment",
+            constraint=models.UniqueConstraint(
+                models.F("todo"),
+                condition=models.Q(
+                    ("state__in", ("prepared", "awaiting_session", "enrolling", "dispatched"))
+                ),
+                name="one_active_assignment",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="assignment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(
+                        ("ended_at__isnull", True),
+                        ("state__in", ("prepared", "awaiting_session", "enrolling", "dispatched")),
+                    ),
+                    models.Q(
+                        ("ended_at__isnull", False),
+                        ("state__in", ["resolved", "declined", "failed", "expired", "cancelled"]),
+                    ),
+                    _connector="OR",
+                ),
+                name="an_assignment_is_active_or_ended",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="assignment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("accepted_at__isnull", True),
+                    ("state__in", ["dispatched", "resolved", "declined"]),
+                    _connector="OR",
+                ),
+                name="acceptance_is_final",
+            ),
+        ),
+    ]

@@ -1,0 +1,32 @@
+"""The ledger's tables. They are written only by `ledger.commands`."""
+
+from ledger.models.assignments import ACTIVE_STATES, TRANSITIONS, Assignment
+from ledger.models.dispatches import LIVE_STATES, Dispatch, Obligation
+from ledger.models.history import Answer, Event
+from ledger.models.messages import PENDING_STATES, Message
+from ledger.models.notifications import Notification
+from ledger.models.places import Checkout, Host, Named, Project, Scope
+from ledger.models.sessions import Session
+from ledger.models.todos import Entry, Todo
+
+__all__ = [
+    "ACTIVE_STATES",
+    "LIVE_STATES",
+    "PENDING_STATES",
+    "TRANSITIONS",
+    "Answer",
+    "Assignment",
+    "Checkout",
+    "Dispatch",
+    "Entry",
+    "Event",
+    "Host",
+    "Message",
+    "Named",
+    "Notification",
+    "Obligation",
+    "Project",
+    "Scope",
+    "Session",
+    "Todo",
+]

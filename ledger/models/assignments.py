@@ -1,0 +1,95 @@
+from django.db import models
+from django.db.models import Q
+
+from ledger.models.places import Host, Project
+from ledger.models.sessions import Session
+from ledger.models.todos import Todo
+
+
+class State(models.TextChoices):
+    PREPARED = "prepared"
+    AWAITING_SESSION = "awaiting_session"
+    ENROLLING = "enrolling"
+    DISPATCHED = "dispatched"
+    RESOLVED = "resolved"
+    DECLINED = "declined"
+    FAILED = "failed"
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"
+
+
+TRANSITIONS: dict[str, tuple[str, ...]] = {
+    "prepared": ("awaiting_session", "failed", "cancelled"),
+    "awaiting_session": ("enrolling", "failed", "expired", "cancelled"),
+    "enrolling": ("dispatched", "expired", "cancelled"),
+    "dispatched": ("resolved", "declined", "expired", "cancelled"),
+}
+ACTIVE_STATES = tuple(TRANSITIONS)
+
+
+class Assignment(models.Model):
+    """One request to get a todo to a chat."""
+
+    State = State
+
+    todo = models.ForeignKey(Todo, models.PROTECT, related_name="assignments")
+    revision = models.IntegerField()
+    state = models.CharField(max_length=16, choices=State, default=State.PREPARED, db_index=True)
+    mode = models.CharField(max_length=8)
+    vendor = models.CharField(max_length=20)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="assignments")
+    host = models.ForeignKey(Host, models.PROTECT, related_name="assignments")
+    folder = models.TextField()
+    candidate_id = models.TextField(blank=True, help_text="The open chat that was chosen.")
+    launches = models.BooleanField(help_text="Coop itself starts the chat.")
+    changes = models.BooleanField()
+    requested_effort = models.CharField(max_length=6)
+    effort = models.CharField(max_length=6, blank=True, help_text="What was really applied.")
+    marker = models.CharField(max_length=32, unique=True)
+    prompt = models.TextField()
+    not_pulled = models.TextField(blank=True, help_text="Why Coop did not pull the checkout.")
+    session = models.ForeignKey(
+        Session, models.PROTECT, null=True, blank=True, related_name="assignments"
+    )
+    created_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True, blank=True)
+    searching = models.BooleanField(
+        default=False, help_text="A launch may have made a chat that Coop has not found."
+    )
+    accepted_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+    reason = models.TextField(blank=True)
+    source = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=Q(searching=True), name="searching")]
+        constraints = [
+            models.UniqueConstraint(
+                "todo", condition=Q(state__in=ACTIVE_STATES), name="one_active_assignment"
+            ),
+            models.CheckConstraint(
+                condition=Q(state__in=ACTIVE_STATES, ended_at__isnull=True)
+                | Q(
+                    state__in=[state for state in State.values if state not in ACTIVE_STATES],
+                    ended_at__isnull=False,
+                ),
+                name="an_assignment_is_active_or_ended",
+            ),
+            models.CheckConstraint(
+                condition=Q(accepted_at__isnull=True)
+                | Q(state__in=["dispatched", "resolved", "declined"]),
+                name="acceptance_is_final",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"assignment {self.pk} of #{self.todo_id}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE_STATES
+
+    @property
+    def waits_for_owner(self) -> bool:
+        """Whether he has to paste a brief or press Enter."""
+        return not self.launches and self.mode != "existing"

@@ -1,0 +1,112 @@
+from django.db import models
+from django.db.models import Q
+
+from ledger.models.assignments import Assignment
+from ledger.models.places import Project
+from ledger.models.sessions import Session
+from ledger.models.todos import Entry, Todo
+
+LIVE_STATES = ("invited", "accepted")
+
+
+class Dispatch(models.Model):
+    """An invitation to one session; once accepted, the binding.
+
+    It has no assignment when the chat took the todo itself, or is invited back by a reply.
+    """
+
+    class State(models.TextChoices):
+        INVITED = "invited"
+        ACCEPTED = "accepted"
+        DECLINED = "declined"
+        WITHDRAWN = "withdrawn"
+        RESOLVED = "resolved"
+        RELEASED = "released"
+        STOLEN = "stolen"
+        CLOSED = "closed"
+
+    todo = models.ForeignKey(Todo, models.PROTECT, related_name="dispatches")
+    session = models.ForeignKey(Session, models.PROTECT, related_name="dispatches")
+    assignment = models.OneToOneField(Assignment, models.PROTECT, null=True, blank=True)
+    state = models.CharField(max_length=9, choices=State, default=State.INVITED, db_index=True)
+    token = models.CharField(max_length=32, unique=True)
+    project = models.ForeignKey(
+        Project, models.PROTECT, null=True, blank=True, related_name="dispatches"
+    )
+    folder = models.TextField()
+    changes = models.BooleanField()
+    revision = models.IntegerField(help_text="The newest revision that the chat surely has seen.")
+    shown_revision = models.IntegerField(
+        default=0, help_text="The newest that it was shown in an answer, which may have been lost."
+    )
+    git_tips = models.JSONField(
+        default=dict, help_text="Where HEAD and each branch stood at acceptance."
+    )
+    question = models.ForeignKey(
+        Entry,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Its question to the owner, until that is answered.",
+    )
+    created_at = models.DateTimeField()
+    accepted_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "dispatches"
+        constraints = [
+            models.UniqueConstraint(
+                "todo", condition=Q(state__in=LIVE_STATES), name="one_live_dispatch"
+            ),
+            models.CheckConstraint(
+                condition=Q(state="invited", accepted_at__isnull=True, ended_at__isnull=True)
+                | Q(state="accepted", accepted_at__isnull=False, ended_at__isnull=True)
+                | Q(
+                    state__in=["declined", "withdrawn"],
+                    accepted_at__isnull=True,
+                    ended_at__isnull=False,
+                )
+                | Q(
+                    state__in=["resolved", "released", "stolen", "closed"],
+                    accepted_at__isnull=False,
+                    ended_at__isnull=False,
+                ),
+                name="dispatch_times_match_its_state",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"dispatch {self.pk} of #{self.todo_id}"
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in LIVE_STATES
+
+    @property
+    def holds(self) -> bool:
+        return self.state == self.State.ACCEPTED
+
+    @property
+    def syncs(self) -> bool:
+        """Whether its work starts from a pull and ends with a push."""
+        return self.project is not None and self.project.syncs_on(self.session.host)
+
+
+class Obligation(models.Model):
+    """The result that a binding owes."""
+
+    dispatch = models.OneToOneField(Dispatch, models.PROTECT)
+    due_at = models.DateTimeField()
+    parked = models.TextField(blank=True, help_text="Why it is parked until it is due.")
+    discharged_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(discharged_at__isnull=True), name="owed")
+        ]
+
+    def __str__(self) -> str:
+        return f"obligation {self.pk}"

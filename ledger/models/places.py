@@ -1,0 +1,63 @@
+from django.db import models
+
+from ledger.wire.fields import NAME_LIMIT
+from ledger.wire.terms import NO_PROJECT, OFFICE
+
+
+class Named(models.Model):
+    """Something that people call by a name, in any letter case."""
+
+    name = models.CharField(max_length=NAME_LIMIT)
+    folded_name = models.TextField(unique=True, editable=False)
+    archived = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+        ordering = ["folded_name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Scope(Named):
+    pass
+
+
+class Host(Named):
+    ssh_target = models.TextField(blank=True)
+    reachable = models.BooleanField(default=False)
+    problem = models.TextField(blank=True, help_text="Why it cannot be reached.")
+    facts = models.JSONField(default=dict, help_text="What its helper last said of it.")
+    vendors = models.JSONField(default=dict, help_text="Each program's version and problem.")
+
+    @property
+    def is_office(self) -> bool:
+        return self.name == OFFICE
+
+
+class Project(Named):
+    permissions = models.JSONField(
+        default=dict, help_text="For each vendor, what workers may do unasked."
+    )
+    syncs_on_office = models.BooleanField(
+        default=False, help_text="Pull at the start and push at the end on office too."
+    )
+
+    @property
+    def is_none(self) -> bool:
+        return self.name == NO_PROJECT
+
+    def syncs_on(self, host: Host) -> bool:
+        return not self.is_none and (self.syncs_on_office or not host.is_office)
+
+
+class Checkout(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="checkouts")
+    host = models.ForeignKey(Host, models.PROTECT, related_name="checkouts")
+    path = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "host", name="one_checkout_on_a_host")]
+
+    def __str__(self) -> str:
+        return self.path

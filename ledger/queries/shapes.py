@@ -1,0 +1,135 @@
+"""Rows as every door shows them. Text from a chat or a host has its secrets masked."""
+
+from datetime import datetime
+
+from ledger.models import Assignment, Entry, Event, Host, Obligation, Project, Session, Todo
+from ledger.wire.fields import Json
+from ledger.wire.masking import excerpt, mask
+
+WORKER_DOOR = "worker"
+
+
+def moment(at: datetime | None) -> str | None:
+    return at.isoformat() if at else None
+
+
+def todo_json(todo: Todo, with_body: bool = True) -> Json:
+    shown = mask if todo.source.get("surface") == WORKER_DOOR else str
+    return {
+        "kind": "todo",
+        "id": todo.pk,
+        "scope": todo.scope.name,
+        "title": shown(todo.title),
+        **({"body": shown(todo.body)} if with_body else {}),
+        "priority": todo.priority_name,
+        "status": todo.status,
+        "outcome": todo.outcome or None,
+        "revision": todo.revision,
+        "project": todo.project.name if todo.project else None,
+        "created_at": moment(todo.created_at),
+        "closed_at": moment(todo.closed_at),
+        "source": todo.source,
+    }
+
+
+def assignment_json(assignment: Assignment) -> Json:
+    return {
+        "id": assignment.pk,
+        "todo_id": assignment.todo_id,
+        "state": assignment.state,
+        "mode": assignment.mode,
+        "vendor": assignment.vendor,
+        "project": assignment.project.name,
+        "host": assignment.host.name,
+        "folder": assignment.folder,
+        "effort": assignment.effort or None,
+        "changes": assignment.changes,
+        "created_at": moment(assignment.created_at),
+        "accepted_at": moment(assignment.accepted_at),
+        "reason": excerpt(assignment.reason, 2500) or None,
+        "link": (assignment.session.link if assignment.session else "") or None,
+        "source": assignment.source,
+        **({"brief": assignment.prompt} if assignment.mode == "manual" else {}),
+    }
+
+
+def runtime_json(session: Session) -> Json:
+    return {
+        "activity": session.activity,
+        "since": moment(session.activity_since),
+        "waiting_on": excerpt(session.activity_waiting, 2500) or None,
+        "answer_at": session.answer_at or None,
+    }
+
+
+def session_json(session: Session) -> Json:
+    return {
+        "id": session.pk,
+        "vendor": session.vendor,
+        "host": session.host.name,
+        "native_id": session.native_id,
+        "folder": session.folder,
+        "link": session.link or None,
+        "runtime": runtime_json(session),
+    }
+
+
+def obligation_json(obligation: Obligation) -> Json:
+    return {
+        "id": obligation.pk,
+        "due_at": moment(obligation.due_at),
+        "parked": obligation.parked or None,
+    }
+
+
+def entry_json(entry: Entry) -> Json:
+    is_reply = entry.type == Entry.Type.REPLY
+    return {
+        "id": entry.pk,
+        "type": entry.type,
+        "author": entry.author,
+        "body": mask(entry.body) if entry.dispatch_id else entry.body,
+        "created_at": moment(entry.created_at),
+        "source": entry.source,
+        **({"delivered_at": moment(entry.delivered_at)} if is_reply else {}),
+    }
+
+
+def event_json(event: Event) -> Json:
+    return {
+        "id": event.pk,
+        "at": moment(event.at),
+        "kind": event.kind,
+        "row": event.row,
+        "todo_id": event.todo_id,
+        "source": {"surface": event.door, "actor": event.actor, **event.message},
+        "data": event.data,
+    }
+
+
+def host_json(host: Host) -> Json:
+    programs = {
+        vendor: {**program, "problem": excerpt(program["problem"]) or None}
+        for vendor, program in host.vendors.items()
+    }
+    return {
+        "name": host.name,
+        "reachable": host.reachable,
+        "problem": excerpt(host.problem) or None,
+        "vendors": [vendor for vendor, program in programs.items() if program["version"]],
+        "programs": programs,
+        "ssh_target": host.ssh_target or None,
+        "archived": host.archived,
+    }
+
+
+def project_json(project: Project) -> Json:
+    paths = {c.host.name: c.path for c in project.checkouts.all() if not c.host.archived}
+    return {
+        "name": project.name,
+        "hosts": list(paths),
+        "checkouts": paths,
+        "permissions": project.permissions,
+        "syncs_on_office": project.syncs_on_office,
+        "archived": project.archived,
+    }
