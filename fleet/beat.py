@@ -1,0 +1,116 @@
+"""One beat of the heartbeat, as its duties see it."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django_q.brokers import get_broker
+from django_q.models import OrmQ
+from django_q.tasks import async_task
+
+from fleet.links.hub import Hub
+from fleet.nudges import nudge
+from ledger.models import Host
+
+LAUNCH_LANE = "launch"
+TASKS_FOR_A_HOST = 2
+
+
+class Job(NamedTuple):
+    task: str
+    args: tuple[Any, ...]
+    host_id: int | None
+    lane: str
+
+
+class Dispatcher:
+    """Turns jobs into django-q2 tasks, so that no host can occupy every task worker."""
+
+    def __init__(self) -> None:
+        self._in_flight: dict[int, Job] = {}
+        self._not_before: dict[Job, float] = {}
+
+    def forget_finished(self) -> None:
+        now = time.monotonic()
+        self._not_before = {job: at for job, at in self._not_before.items() if at > now}
+        if self._in_flight:
+            waiting = OrmQ.objects.filter(pk__in=self._in_flight).values_list("pk", flat=True)
+            self._in_flight = {row_id: self._in_flight[row_id] for row_id in waiting}
+
+    def start(self, job: Job, pause: float) -> bool:
+        if job in self._not_before or not self._has_room(job):
+            return False
+        broker = _Remembering()
+        async_task(job.task, *job.args, broker=broker)
+        self._in_flight[broker.row_id] = job
+        self._not_before[job] = time.monotonic() + pause
+        nudge("tasks")
+        return True
+
+    def _has_room(self, job: Job) -> bool:
+        lanes = Counter(other.lane for other in self._in_flight.values())
+        beside = [other.lane for other in self._in_flight.values() if other.host_id == job.host_id]
+        if job.lane in beside or len(beside) >= TASKS_FOR_A_HOST + (job.lane == LAUNCH_LANE):
+            return False
+        # One worker is kept for launches, and one from them.
+        alike = (
+            lanes[LAUNCH_LANE] if job.lane == LAUNCH_LANE else lanes.total() - lanes[LAUNCH_LANE]
+        )
+        return bool(alike < settings.Q_CLUSTER["workers"] - 1)
+
+
+class _Remembering:
+    """`async_task` does not say which row it queued."""
+
+    def __init__(self) -> None:
+        self._broker = get_broker()
+        self.list_key = self._broker.list_key
+        self.row_id = 0
+
+    def enqueue(self, package: str) -> int:
+        self.row_id = self._broker.enqueue(package)
+        return self.row_id
+
+
+@dataclass
+class Beat:
+    """Duties run on the heartbeat's thread: they query and command, and never call a host."""
+
+    now: datetime
+    # Since the heartbeat started or office woke from sleep. Deadlines wait for the world to
+    # catch up before they are acted on.
+    awake_seconds: float
+    hosts: dict[int, Host]
+    hub: Hub
+    dispatcher: Dispatcher
+    next_in: float = math.inf
+
+    def again_in(self, seconds: float = 0) -> None:
+        """Without this or a nudge, the heartbeat rests. It beats no faster than its setting."""
+        self.next_in = min(self.next_in, seconds)
+
+    def is_up(self, host_id: int) -> bool:
+        return host_id in self.hosts and self.hosts[host_id].reachable
+
+    def start(
+        self,
+        task: Callable[..., None],
+        *args: Any,
+        lane: str,
+        host_id: int | None = None,
+        pause: float = 0.25,
+    ) -> bool:
+        """Queue a task if its host is up, its lane there is free, and its `pause` has passed.
+
+        When this gives False, the duty offers the job again on a later beat.
+        """
+        self.again_in()
+        if host_id is not None and not self.is_up(host_id):
+            return False
+        job = Job(f"{task.__module__}.{task.__name__}", args, host_id, lane)
+        return self.dispatcher.start(job, pause)

@@ -1,0 +1,119 @@
+"""How a chat comes to hold a todo: enroll, accept, decline and take."""
+
+import re
+
+from fleet.handoff import checkouts, texts
+from fleet.handoff.callers import Caller
+from fleet.handoff.delivery import collect_receipts
+from fleet.handoff.launches import launch_of
+from fleet.handoff.options import lies_in
+from fleet.handoff.plans import folder_of
+from fleet.vendors import vendor_named
+from fleet.vendors.interface import NotStarted
+from ledger.commands import assignments, invitations, messages, sessions
+from ledger.commands.core import writing
+from ledger.models import Assignment, Dispatch, Message
+from ledger.queries import lookups
+from ledger.wire.fields import Json
+from ledger.wire.refusals import Conflict, Forbidden
+
+NOT_INVITED = "This chat was not invited with that marker. It has no work to do."
+
+
+def enroll(caller: Caller, marker: str, page: int = 1) -> Json:
+    assignment = lookups.assignments().filter(marker=marker).first()
+    if not (assignment and _is_invited(caller, assignment)):
+        raise Forbidden(NOT_INVITED)
+    native_id = caller.native_id
+    folder = caller.session.folder if caller.session else caller.identity.folder
+    with writing():
+        if assignment.mode == "manual":
+            checkout = folder_of(assignment.project, caller.host)
+            assignments.begin(assignment.pk, not_pulled=texts.ALREADY_OPEN)
+            invitations.relocate(assignment.pk, caller.vendor, caller.host, checkout)
+        session = assignments.found(assignment.pk, native_id, folder)
+        if session.native_id != native_id:
+            raise Forbidden(NOT_INVITED)
+        dispatch = invitations.enroll(caller.origin, assignment.pk)
+        for set_up in assignment.messages.filter(kind=Message.Kind.SET_UP):
+            messages.mark_delivered(set_up.pk)
+    if not dispatch:
+        raise Conflict(texts.no_work(lookups.assignment_numbered(assignment.pk)))
+    return _answer(dispatch, page)
+
+
+def _is_invited(caller: Caller, assignment: Assignment) -> bool:
+    """A marker can turn up in other transcripts, so having it is not enough."""
+    if assignment.session:
+        return caller.session == assignment.session
+    if assignment.mode == "manual":
+        if not assignment.is_active:
+            raise Conflict(texts.no_work(assignment))
+        return True
+    same_place = (caller.vendor, caller.host) == (assignment.vendor, assignment.host)
+    if not same_place or assignment.mode == "existing" or not assignment.expires_at:
+        return False
+    try:
+        launched = vendor_named(caller.vendor).find(caller.link, launch_of(assignment))
+    except NotStarted:
+        return False
+    if launched:
+        return launched == caller.native_id
+    return assignment.prompt in caller.identity.first_prompt
+
+
+def _answer(dispatch: Dispatch, page: int) -> Json:
+    answer: Json = {"ok": dispatch.is_live, "text": texts.standing(dispatch, page)}
+    if dispatch.holds and dispatch.assignment:
+        answer["unlock"] = dispatch.assignment.marker
+    return answer
+
+
+def _invitation(caller: Caller, token: str) -> Dispatch:
+    dispatch = invitations.invitation(token, caller.session.pk if caller.session else None)
+    if not dispatch.assignment:
+        collect_receipts(caller.link, dispatch.session)
+    return dispatch
+
+
+def accept(caller: Caller, token: str, page: int = 1) -> Json:
+    offered = _invitation(caller, token)
+    tips = {} if offered.holds else checkouts.tips(caller.link, offered.folder)
+    dispatch = invitations.accept(caller.origin, token, offered.session_id, tips)
+    if dispatch.state == Dispatch.State.INVITED:
+        fresh = texts.invitation(dispatch)
+        return {
+            "ok": False,
+            "text": f"Not accepted yet: the todo has changed. Read it again.\n\n{fresh}",
+        }
+    return _answer(dispatch, page)
+
+
+def decline(caller: Caller, token: str, reason: str) -> Json:
+    offered = _invitation(caller, token)
+    dispatch = invitations.decline(caller.origin, token, offered.session_id, reason)
+    if dispatch.is_live:
+        fresh = texts.invitation(dispatch)
+        return {"ok": False, "text": f"Your answer is sent, but there is a newer reply.\n\n{fresh}"}
+    return {"ok": True, "text": texts.ended(dispatch)}
+
+
+def take(caller: Caller, id: int, page: int = 1) -> Json:
+    if _was_launched(caller):
+        raise Forbidden(invitations.CANNOT_TAKE)
+    folder = caller.identity.folder
+    around = [c for c in caller.host.checkouts.select_related("project") if lies_in(folder, c.path)]
+    checkout = max(around, key=lambda checkout: len(checkout.path), default=None)
+    place = (checkout.project, checkout.path) if checkout else (None, folder)
+    tips = checkouts.tips(caller.link, place[1])
+    origin = caller.origin
+    with writing():
+        session = sessions.session_for(caller.vendor, caller.host.pk, caller.native_id, folder)
+        dispatch = invitations.take(origin, id, session, *place, tips)
+    return _answer(dispatch, page)
+
+
+def _was_launched(caller: Caller) -> bool:
+    """Also for a chat that Coop has launched and not yet found."""
+    markers = re.findall(r"\b[0-9a-f]{24}\b", caller.identity.first_prompt)[:10]
+    return Assignment.objects.filter(marker__in=markers, launches=True).exists()

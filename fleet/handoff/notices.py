@@ -1,0 +1,69 @@
+"""What a worker is told while it works."""
+
+from fleet.handoff import texts
+from fleet.handoff.voice import PAGE_BYTES, Voice
+from ledger.models import Dispatch, Entry, Message
+
+Kind = Message.Kind
+
+
+def message_text(message: Message) -> str:
+    if assignment := message.assignment:
+        return assignment.prompt if message.kind == Kind.SET_UP else texts.no_work(assignment)
+    if not (dispatch := message.dispatch):
+        raise ValueError(f"{message} is about nothing.")
+    number = f"#{message.todo_id}"
+    match message.kind:
+        case Kind.INVITATION:
+            return "\n\n".join(texts.invitation_parts(dispatch))
+        case Kind.REPLY if message.entry:
+            reply = texts.thread_text([message.entry])
+            return f"A reply on your todo {number}. {_still_owed(dispatch)}\n\n{reply}"
+        case Kind.EDIT:
+            todo = texts.todo_text(message.todo, [])
+            return f"Your todo {number} was edited. {_still_owed(dispatch)}\n\n{todo}"
+        case Kind.NEWCOMER:
+            return (
+                f"Another chat now works in your checkout: {message.detail}. "
+                f"{texts.OWN_FILES_ONLY} This needs no answer."
+            )
+        case Kind.ENDED:
+            return texts.ended(dispatch)
+    return message.detail
+
+
+def _still_owed(dispatch: Dispatch) -> str:
+    return f"Act on it, and when you have finished, record your result:\n{done_call(dispatch)}"
+
+
+def done_call(dispatch: Dispatch, **more: str) -> str:
+    return Voice.of(dispatch.session).call("done", id=dispatch.todo_id, report="REPORT", **more)
+
+
+def unseen_news(dispatch: Dispatch, seen_revision: int) -> str:
+    """The replies that the worker has not seen, and the todo itself if that was edited."""
+    todo, voice = dispatch.todo, Voice.of(dispatch.session)
+    replies = list(
+        todo.thread.filter(type=Entry.Type.REPLY, revision__gt=seen_revision).order_by("id")
+    )
+    edited = len(replies) < todo.revision - seen_revision
+    news = texts.todo_text(todo, replies) if edited else texts.thread_text(replies)
+    instructions = (
+        f"Your report is kept, but #{todo.pk} stays yours: it has "
+        f"{'been edited' if edited else 'a reply that you had not seen'}. {_still_owed(dispatch)}"
+    )
+    if len(news.encode()) > PAGE_BYTES:
+        news = (
+            f"It is long. Read the todo again, to its last page:\n{voice.call('show', id=todo.pk)}"
+        )
+    return f"{instructions}\n\n{news}"
+
+
+def unpushed_commits(dispatch: Dispatch, commits: list[str]) -> str:
+    listed = "\n".join(commits)
+    return (
+        f"Your report is kept, but #{dispatch.todo_id} stays yours: these commits are not pushed.\n"
+        f"{listed}\nPush them, without force, and report again:\n{done_call(dispatch)}\n"
+        f"If they cannot be pushed, say why. {texts.owner()} sees the reason:\n"
+        f"{done_call(dispatch, unpushed='REASON')}"
+    )

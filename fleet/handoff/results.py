@@ -1,0 +1,99 @@
+"""What a worker records: notes, questions, results and follow-ups."""
+
+from collections.abc import Callable
+
+from fleet.handoff import checkouts, notices, texts
+from fleet.handoff.callers import Caller
+from fleet.handoff.delivery import collect_receipts
+from ledger.commands import bindings, todos
+from ledger.commands.core import Origin, Provisional, once
+from ledger.models import Dispatch
+from ledger.queries.lookups import dispatches
+from ledger.wire.facade import digest
+from ledger.wire.fields import Json, storable
+from ledger.wire.terms import DEFAULT_SCOPE
+
+
+def _once(owner: object, verb: str, words: object, change: Callable[[], Json]) -> Json:
+    """The same words to the same dispatch are the same call, so a retry is harmless."""
+    return once(f"worker:{digest([owner, verb, words])}", change)[0]
+
+
+def _record(
+    caller: Caller,
+    todo_id: int | None,
+    change: Callable[[Origin, int, str], Dispatch],
+    words: str,
+    confirmation: str,
+) -> Json:
+    dispatch, origin = caller.dispatch(todo_id), caller.origin
+    collect_receipts(caller.link, dispatch.session)
+
+    def write() -> Json:
+        held = dispatches().get(pk=dispatch.pk).holds
+        after = change(origin, dispatch.pk, words)
+        return {"ok": True, "text": f"#{after.todo_id}: {confirmation}" if held else _late(after)}
+
+    return _once(dispatch.pk, change.__name__, words, write)
+
+
+def _late(dispatch: Dispatch) -> str:
+    return f"Your words are in the thread, and change nothing else. {texts.ended(dispatch)}"
+
+
+def note(caller: Caller, text: str, id: int | None = None) -> Json:
+    return _record(caller, id, bindings.note, text, "noted.")
+
+
+def ask(caller: Caller, question: str, id: int | None = None) -> Json:
+    waiting = f"{texts.owner()} has your question. End your turn; his reply comes as a message."
+    return _record(caller, id, bindings.ask, question, waiting)
+
+
+def release(caller: Caller, reason: str, id: int | None = None) -> Json:
+    return _record(caller, id, bindings.release, reason, "given back. Stop working on it.")
+
+
+def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "") -> Json:
+    dispatch, origin = caller.dispatch(id), caller.origin
+    # Kept before anything is asked of the host, which may not answer.
+    bindings.keep_report(origin, dispatch.pk, report)
+    collect_receipts(caller.link, dispatch.session)
+    commits = []
+    if dispatch.holds and dispatch.changes and dispatch.syncs:
+        found = checkouts.unpushed(caller.link, dispatch.folder, dispatch.git_tips)
+        commits = [storable(commit) for commit in found]
+
+    def judge() -> Json:
+        current = dispatches().get(pk=dispatch.pk)
+        if not current.holds:
+            return {"ok": True, "text": _late(current)}
+        if objection := _objection(caller, current, [] if unpushed.strip() else commits):
+            return Provisional(ok=False, text=objection)
+        bindings.resolve(origin, current, report, unpushed if commits else "")
+        return {"ok": True, "text": texts.ended(current)}
+
+    return _once(dispatch.pk, "done", report, judge)
+
+
+def _objection(caller: Caller, dispatch: Dispatch, unpushed: list[str]) -> str:
+    # A spooled call may be the very one whose answer, with the news in it, was lost.
+    seen = dispatch.revision if caller.spooled else max(dispatch.revision, dispatch.shown_revision)
+    if seen < dispatch.todo.revision:
+        bindings.show_news(caller.origin, dispatch)
+        return notices.unseen_news(dispatch, seen)
+    return notices.unpushed_commits(dispatch, unpushed) if unpushed else ""
+
+
+def add(caller: Caller, title: str, body: str = "") -> Json:
+    """File a follow-up beside the chat's newest todo. It is never run."""
+    origin = caller.origin
+    newest = dispatches().filter(session=caller.session).order_by("id").last()
+    scope = newest.todo.scope.name if newest else DEFAULT_SCOPE
+    project = newest.project if newest and newest.project and not newest.project.archived else None
+
+    def write() -> Json:
+        todo = todos.add(origin, title, body, scope, project=project.name if project else None)
+        return {"ok": True, "text": f"Filed as #{todo.pk}. {texts.owner()} decides when it runs."}
+
+    return _once(newest.pk if newest else caller.native_id, "add", [title, body], write)

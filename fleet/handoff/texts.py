@@ -1,0 +1,161 @@
+"""The set-up prompt, the invitation and the envelope."""
+
+from collections.abc import Iterable
+
+from django.conf import settings
+
+from fleet.handoff.voice import Voice, paged
+from ledger.models import Assignment, Dispatch, Entry, Todo
+from ledger.queries.lookups import neighbours
+
+ALREADY_OPEN = "this chat was already open"
+OWN_FILES_ONLY = (
+    "Stage and commit only the files that you changed yourself, by name: no `git add -A`, "
+    "`git add .` or `git commit -a`. Leave their changes as they are."
+)
+
+
+def owner() -> str:
+    return str(settings.COOP.owner_name)
+
+
+def set_up_prompt(voice: Voice, marker: str) -> str:
+    return (
+        f"{owner()} has work for you in Coop, a ledger of todos. Enroll to see the invitation, "
+        "and use no other tool until you have accepted it:\n"
+        f"{voice.call('enroll', marker=marker)}"
+    )
+
+
+def thread_text(entries: Iterable[Entry]) -> str:
+    return "\n\n".join(
+        f"--- {entry.type} from {entry.author}, {entry.created_at:%Y-%m-%d %H:%M} UTC\n{entry.body}"
+        for entry in entries
+    )
+
+
+def todo_text(todo: Todo, entries: Iterable[Entry]) -> str:
+    parts = (f"=== Todo #{todo.pk}: {todo.title}", todo.body, thread_text(entries))
+    return "\n\n".join(part for part in parts if part)
+
+
+def invitation_parts(dispatch: Dispatch) -> tuple[str, str]:
+    """Its instructions, and what they are about."""
+    voice, todo = Voice.of(dispatch.session), dispatch.todo
+    replies = list(todo.thread.filter(type=Entry.Type.REPLY).order_by("id"))
+    if dispatch.assignment:
+        opening = f"You are invited to work on todo #{todo.pk}. Use no other tool until you accept."
+        accept = "To accept it and get the details:"
+        decline = "If you cannot do it, decline:"
+    else:
+        opening = f"{owner()} replied to todo #{todo.pk}, which you had finished."
+        accept = "If the reply asks for more work, accept first. That reopens the todo:"
+        decline = "If it only needs an answer, decline with your answer, which he is sent:"
+    instructions = (
+        f"{opening}\n\n{accept}\n{voice.call('accept', token=dispatch.token)}\n\n"
+        f"{decline}\n{voice.call('decline', token=dispatch.token, reason='REASON')}"
+    )
+    return instructions, todo_text(
+        todo, replies
+    ) if replies else f"=== Todo #{todo.pk}: {todo.title}"
+
+
+def invitation(dispatch: Dispatch, page: int = 1) -> str:
+    voice = Voice.of(dispatch.session)
+
+    def call_for(page: int) -> str:
+        if dispatch.assignment:
+            return voice.call("enroll", marker=dispatch.assignment.marker, page=page)
+        return voice.call("show", id=dispatch.todo_id, page=page)
+
+    return paged(*invitation_parts(dispatch), page, call_for)
+
+
+def envelope(dispatch: Dispatch, page: int = 1) -> str:
+    voice, todo = Voice.of(dispatch.session), dispatch.todo
+    sections = (
+        f"Todo #{todo.pk} is yours. Coop holds its result as owed until you record one.",
+        _where(dispatch),
+        _sharing(dispatch),
+        _how_to_report(voice, todo.pk),
+    )
+    return paged(
+        "\n\n".join(section for section in sections if section),
+        todo_text(todo, todo.thread.order_by("id")),
+        page,
+        lambda page: voice.call("show", id=todo.pk, page=page),
+    )
+
+
+def _where(dispatch: Dispatch) -> str:
+    lines = [f"checkout: {dispatch.folder}", "Work there, and never in a worktree of your own."]
+    if dispatch.syncs and (why := _not_pulled(dispatch)):
+        lines.append(
+            f"Coop did not pull this checkout, because {why}. Pull before you start, if that "
+            "loses nothing. Never force, stash or discard."
+        )
+    if not dispatch.changes:
+        lines.append("changes: not allowed. Only investigate: edit nothing and commit nothing.")
+    elif dispatch.project and dispatch.project.is_none:
+        lines.append("changes: allowed. This is a scratch folder, so there is nothing to commit.")
+    else:
+        lines.append("changes: allowed. Commit your work before you report.")
+        if dispatch.syncs:
+            lines.append(
+                "Then push it, with `git push origin HEAD` as a command of its own. The todo does "
+                "not close while your commits are unpushed."
+            )
+    return "\n".join(lines)
+
+
+def _not_pulled(dispatch: Dispatch) -> str:
+    return dispatch.assignment.not_pulled if dispatch.assignment else ALREADY_OPEN
+
+
+def _sharing(dispatch: Dispatch) -> str:
+    if not (others := neighbours(dispatch)):
+        return ""
+    listed = "".join(f"- {other.session}, on #{other.todo_id}\n" for other in others)
+    return (
+        f"shared_checkout: other chats are working in this checkout now.\n{listed}{OWN_FILES_ONLY}"
+    )
+
+
+def _how_to_report(voice: Voice, todo_id: int) -> str:
+    return (
+        f"{owner()} does not read this chat. He sees only what you record, and his replies reach "
+        "you as messages from Coop.\n"
+        "When you have finished, say what you did, how you checked it, and what is left:\n"
+        f"{voice.call('done', id=todo_id, report='REPORT')}\n"
+        f"To record progress on long work:\n{voice.call('note', id=todo_id, text='TEXT')}\n"
+        "If only he can decide something, ask, and end your turn until he replies:\n"
+        f"{voice.call('ask', id=todo_id, question='QUESTION')}\n"
+        f"If you cannot finish, give it back:\n{voice.call('release', id=todo_id, reason='REASON')}"
+    )
+
+
+def no_work(assignment: Assignment) -> str:
+    return (
+        f"The request for which you were to enroll has ended ({assignment.state}), so there is no "
+        "work for this chat. Do nothing more about it."
+    )
+
+
+def ended(dispatch: Dispatch) -> str:
+    number = f"#{dispatch.todo_id}"
+    stop = "Stop working on it, and leave the checkout as it is."
+    return {
+        "withdrawn": f"The invitation to {number} has been withdrawn, so there is no work to do.",
+        "declined": f"You have declined {number}. There is nothing more to do.",
+        "resolved": f"{number} is done, and your report is recorded.",
+        "released": f"You have given {number} back. {stop}",
+        "stolen": f"{number} was taken back from you. {stop} The reason: {dispatch.reason}",
+        "closed": f"{number} was closed over your head. {stop} The reason: {dispatch.reason}",
+    }[dispatch.state]
+
+
+def standing(dispatch: Dispatch, page: int = 1) -> str:
+    """What a dispatch means for its chat now."""
+    if dispatch.holds:
+        return envelope(dispatch, page)
+    return invitation(dispatch, page) if dispatch.is_live else ended(dispatch)
