@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from ledger.invariants import violations
+from tests.support.api import Api
+from tests.support.ledger import StillClock
 from tests.support.processes import end_processes_under
 
 
@@ -15,3 +18,28 @@ def scratch():
     yield folder
     end_processes_under(folder)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The ledger's clock, which stands still until a test moves it."""
+    still = StillClock()
+    monkeypatch.setattr("ledger.clock.now", lambda: still.now)
+    return still
+
+
+@pytest.fixture(autouse=True)
+def invariants_hold(request):
+    """After every test that could write, the ledger is whole."""
+    marked = request.node.get_closest_marker("django_db")
+    if not (marked or {"db", "transactional_db"} & set(request.fixturenames)):
+        yield
+        return
+    request.getfixturevalue("_django_db_helper")  # so that this is torn down before the database
+    yield
+    assert violations() == []
+
+
+@pytest.fixture
+def api(db):
+    return Api()

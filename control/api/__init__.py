@@ -1,0 +1,1 @@
+"""The HTTP API of the operator, the chief and workers."""

@@ -1,0 +1,114 @@
+"""The OpenAPI schema, made from the same field tables that check requests."""
+
+from collections.abc import Collection
+from functools import cache
+
+from control.api import worker
+from control.api.catalogue import COMMANDS, READS
+from control.api.operations import Read
+from ledger.wire import facade
+from ledger.wire.fields import Json, json_schema
+
+_ERROR = {
+    "type": "object",
+    "required": ["error"],
+    "properties": {
+        "error": {
+            "type": "object",
+            "required": ["code", "message"],
+            "properties": {"code": {"type": "string"}, "message": {"type": "string"}},
+        }
+    },
+}
+_REFUSALS = {
+    "400": "Bad request",
+    "401": "No or wrong credential",
+    "403": "Not allowed to this credential or source",
+    "404": "Not found",
+    "409": "Conflict",
+    "413": "Too large",
+    "422": "The key was used for another request",
+    "503": "Busy",
+}
+_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "required": True,
+    "schema": {"type": "string", "minLength": 1, "maxLength": 200},
+}
+
+
+def _content(schema: Json) -> Json:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def _operation(summary: str, roles: Collection[str], **parts: object) -> Json:
+    error = _content({"$ref": "#/components/schemas/Error"})
+    return {
+        "summary": summary,
+        "description": f"Roles: {', '.join(roles)}.",
+        **parts,
+        "responses": {
+            "200": {"description": "The answer", **_content({"type": "object"})},
+            **{status: {"description": words, **error} for status, words in _REFUSALS.items()},
+        },
+    }
+
+
+def _post(summary: str, roles: Collection[str], body: Json, *parameters: Json) -> Json:
+    request = {"required": True, **_content(body)}
+    return {"post": _operation(summary, roles, requestBody=request, parameters=list(parameters))}
+
+
+def _get(path: str, read: Read) -> Json:
+    parameters = [
+        {
+            "name": name,
+            "in": "path" if f"{{{name}}}" in path else "query",
+            "required": read.fields[name].required,
+            "schema": schema,
+        }
+        for name, schema in json_schema(read.fields)["properties"].items()
+    ]
+    return {"get": _operation(read.help, read.roles, parameters=parameters)}
+
+
+def _control_request(name: str, action: facade.Action) -> Json:
+    source = json_schema(facade.SOURCE)
+    source["properties"]["surface"]["enum"] = list(facade.SURFACES)
+    return {
+        "type": "object",
+        "title": name,
+        "description": action.help,
+        "required": ["action", "source"],
+        "additionalProperties": False,
+        "properties": {
+            "action": {"const": name},
+            "params": json_schema(action.fields),
+            "source": source,
+        },
+    }
+
+
+@cache
+def openapi() -> Json:
+    actions = {"oneOf": [_control_request(name, a) for name, a in facade.ACTIONS.items()]}
+    paths = {"/api/control": _post("The control facade.", ["control"], actions)}
+    for name, command in COMMANDS.items():
+        body = json_schema(command.fields)
+        paths[f"/api/commands/{name}"] = _post(command.help, command.roles, body, _KEY)
+    for name, verb in worker.VERBS.items():
+        body = json_schema(verb.http_fields)
+        paths[f"/api/commands/{worker.PREFIX}{name}"] = _post(verb.help, ["worker"], body)
+    for path, read in READS.items():
+        paths[f"/api/{path}"] = _get(path, read)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Coop", "version": "1"},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": {"Error": _ERROR},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }

@@ -1,0 +1,16 @@
+from django.urls import path, re_path
+
+from control.api.catalogue import READS
+from control.api.views import CommandView, NowhereView, ReadView, SchemaView
+from control.facade.views import ControlView
+
+urlpatterns = [
+    path("control", ControlView.as_view()),
+    path("commands/<name>", CommandView.as_view()),
+    *(
+        path(route.replace("{", "<").replace("}", ">"), ReadView.as_view(read=read))
+        for route, read in READS.items()
+    ),
+    path("schema", SchemaView.as_view()),
+    re_path("", NowhereView.as_view()),
+]

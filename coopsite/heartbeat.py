@@ -1,0 +1,102 @@
+"""The one process that owns the links to hosts, and turns due rows into tasks."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+
+from django.conf import settings
+from django.db import close_old_connections, connection
+
+from control.api.worker import answer_call
+from fleet.beat import Beat, Dispatcher
+from fleet.handoff import duties as handoff
+from fleet.links.hub import Hub
+from fleet.nudges import Listener, nudge
+from ledger import clock
+from ledger.commands import places
+from ledger.models import Host
+from ledger.wire.fields import Json, storable
+
+logger = logging.getLogger(__name__)
+
+Duty = Callable[[Beat], None]
+# With nothing under way, only a lost nudge or a distant deadline is left to look for.
+REST_SECONDS = 10
+# A gap between beats that only sleep explains.
+SLEEP_SECONDS = 30
+
+
+def duties() -> list[Duty]:
+    return [
+        handoff.stop_chats,
+        handoff.start_chats,
+        handoff.search_for_chats,
+        handoff.deliver_messages,
+        handoff.lapse_invitations,
+        handoff.HostCare(),
+    ]
+
+
+class Heartbeat:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._duties = duties()
+        self._dispatcher = Dispatcher()
+        self._awake_since = self._last_beat = clock.now()
+
+    def beat(self) -> float:
+        """Gives the seconds until the next beat, unless a nudge comes first."""
+        now = clock.now()
+        longest_gap = SLEEP_SECONDS + settings.COOP.heartbeat_seconds
+        if not 0 <= (now - self._last_beat).total_seconds() < longest_gap:
+            self._awake_since = now
+        self._last_beat = now
+        self._dispatcher.forget_finished()
+        awake_seconds = (now - self._awake_since).total_seconds()
+        beat = Beat(now, awake_seconds, self._look_at_hosts(), self._hub, self._dispatcher)
+        for duty in self._duties:
+            try:
+                duty(beat)
+            except Exception:
+                logger.exception("A duty failed; the others go on.")
+                beat.again_in()
+        return float(max(settings.COOP.heartbeat_seconds, min(beat.next_in, REST_SECONDS)))
+
+    def _look_at_hosts(self) -> dict[int, Host]:
+        hosts = {host.pk: host for host in Host.objects.filter(archived=False)}
+        self._hub.keep({host.name: host.ssh_target for host in hosts.values()})
+        for host in hosts.values():
+            facts, problem, _ = self._hub.status(host.name)
+            seen = {
+                "reachable": bool(facts),
+                "problem": "" if facts else storable(problem),
+                "facts": facts._asdict() if facts else host.facts,
+            }
+            if any(getattr(host, name) != value for name, value in seen.items()):
+                places.observe_host(host.pk, **seen)
+                host.refresh_from_db()
+        return hosts
+
+
+def _answer_worker(host: str, call: Json) -> Json:
+    try:
+        return answer_call(host, call)
+    finally:
+        connection.close()  # each call has a thread of its own
+
+
+def run(alive: Callable[[], None]) -> None:
+    hub = Hub(
+        settings.COOP_HOME, settings.COOP.ssh_config, _answer_worker, lambda: nudge("heartbeat")
+    )
+    with closing(Listener("heartbeat")) as listener, hub:
+        heartbeat = Heartbeat(hub)
+        while True:
+            close_old_connections()
+            try:
+                pause = heartbeat.beat()
+            except Exception:
+                logger.exception("A beat failed.")
+                pause = settings.COOP.heartbeat_seconds
+            alive()
+            listener.wait(pause)
