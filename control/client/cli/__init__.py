@@ -1,0 +1,73 @@
+"""The owner's command. It only talks to the running server, and imports what one verb needs."""
+
+import sys
+from importlib import import_module
+
+from control.client.cli.frame import Cli, Failed
+
+# Each verb is the function of the same name in its module. Those without one need Django, and
+# never get this far.
+VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
+    "Todos": {
+        "add": ("todos", "Write a todo down"),
+        "edit": ("todos", "Change a todo"),
+        "list": ("listing", "Find todos"),
+        "show": ("listing", "Read a todo, its thread and what its worker is doing"),
+        "inbox": ("listing", "See what needs you now"),
+        "close": ("todos", "Close a todo, whoever holds it"),
+        "reopen": ("todos", "Make a done todo open again"),
+    },
+    "Workers": {
+        "options": ("running", "See the projects, hosts and open chats to run a todo with"),
+        "run": ("running", "Hand todos to coding agents"),
+        "reply": ("workers", "Add to a todo's thread, and tell its worker"),
+        "cancel": ("workers", "Withdraw an assignment that no worker has accepted"),
+        "steal": ("workers", "Take a todo back from its worker"),
+        "stop": ("workers", "Stop a todo's chat"),
+        "handover": ("running", "Stop a todo's chat and run the todo elsewhere"),
+    },
+    "Setting up": {
+        "project": ("places", "Add, list and change projects"),
+        "host": ("places", "Add, list and check machines"),
+        "scope": ("places", "List, rename and archive scopes"),
+    },
+    "Running Coop": {
+        "serve": (None, "Run Coop"),
+        "doctor": (None, "Check the ledger, the hosts and the vendors' programs"),
+        "backup": (None, "Copy the ledger to a file"),
+        "restore": (None, "Replace the ledger with a backup"),
+        "service": (None, "Keep Coop running under launchd or systemd"),
+    },
+}
+
+
+def overview() -> str:
+    lines = ["usage: coop COMMAND [--json] [--help]"]
+    for group, verbs in VERBS.items():
+        lines += ["", group, *(f"  {verb:<10}{about}" for verb, (_, about) in verbs.items())]
+    return "\n".join(lines)
+
+
+def main(argv: list[str]) -> int:
+    if argv[:1] == ["--json"]:
+        argv = [*argv[1:2], "--json", *argv[2:]]
+    verb = argv[0].lower() if argv else "help"
+    if verb in ("help", "-h", "--help"):
+        print(overview())
+        return 0
+    module, about = next((v[verb] for v in VERBS.values() if verb in v), (None, ""))
+    if not module:
+        print(f"coop: there is no command {verb!r}.\n\n{overview()}", file=sys.stderr)
+        return 2
+    functions = vars(import_module(f"{__name__}.{module}"))
+    act = functions.get(verb) or functions[f"{verb}_"]  # where Python has taken the name
+    cli = Cli(verb, about, argv[1:])
+    try:
+        return int(act(cli) or 0)
+    except Failed as failure:
+        return cli.fail(failure)
+    except (KeyboardInterrupt, EOFError):
+        return 130
+    except BrokenPipeError:
+        sys.stdout = None  # or Python complains again as it flushes on the way out
+        return 1

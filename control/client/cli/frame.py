@@ -1,0 +1,119 @@
+"""What every verb of `coop` does alike: arguments, calls to the server, and output."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from control.client.cli.terminal import printable
+from control.client.home import OPERATOR_TOKEN, coop_home
+from control.client.transport import Json, NotConfirmed, NotSent, exchange, read_token, server_url
+
+WORKER_REFUSAL = (
+    "This chat is a worker that Coop launched, so it cannot change the ledger with `coop`. "
+    "Use the `todo` command; `todo add` files a follow-up."
+)
+
+
+class Failed(Exception):
+    def __init__(self, message: str, code: str = "failed", **details: Any) -> None:
+        super().__init__(message)
+        self.error = {"code": code, "message": message, **details}
+
+
+def number(written: str) -> int:
+    return int(written.strip().removeprefix("#"))
+
+
+def words_or_stdin(written: str | None) -> str | None:
+    if written != "-":
+        return written
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Failed(f"Standard input is not UTF-8: {error}") from None
+
+
+class Cli:
+    def __init__(self, verb: str, about: str, argv: list[str]) -> None:
+        self.parser = argparse.ArgumentParser(f"coop {verb}", description=f"{about}.")
+        self.argument = self.parser.add_argument
+        self.argument("--json", action="store_true", help="print JSON and nothing else")
+        self.json = False
+        self._argv = argv
+
+    def todo_argument(self) -> None:
+        self.argument("id", type=number, metavar="ID", help="the todo's number")
+
+    def action(self, **actions: str) -> str:
+        """For a verb with several actions: which one. The first is the default."""
+        given = next((word for word in self._argv if not word.startswith("-")), None)
+        if given and given.lower() in actions:
+            self._argv.remove(given)
+            self.parser.prog += f" {given.lower()}"
+            self.parser.description = f"{actions[given.lower()]}."
+            return given.lower()
+        self.parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        self.parser.epilog = "actions:\n" + "\n".join(f"  {a:<10}{b}" for a, b in actions.items())
+        if given:
+            self.parser.error(f"there is no action {given!r}; choose from {', '.join(actions)}")
+        return next(iter(actions))
+
+    def parse(self) -> argparse.Namespace:
+        arguments = self.parser.parse_args(self._argv)
+        self.json = vars(arguments).pop("json")
+        return arguments
+
+    @property
+    def can_ask(self) -> bool:
+        return sys.stdin.isatty() and sys.stdout.isatty() and not self.json
+
+    def command(self, name: str, /, **params: Any) -> Json:
+        if os.environ.get("COOP_WORKER"):
+            raise Failed(WORKER_REFUSAL, "forbidden")
+        chat = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID") or ""
+        headers = {"Idempotency_Key": os.urandom(16).hex(), "Coop_Chat": chat}
+        return self._call(f"/api/commands/{name}", params, headers)
+
+    def read(self, path: str, /, **query: Any) -> Json:
+        pairs = [f"{name}={_escaped(value)}" for name, value in query.items() if value is not None]
+        return self._call(f"/api/{path}?{'&'.join(pairs)}", None, {})
+
+    def _call(self, path: str, body: Json | None, headers: dict[str, Any]) -> Json:
+        home = coop_home()
+        try:
+            url, token = server_url(home), read_token(os.path.join(home, OPERATOR_TOKEN))
+            status, answer = exchange(url, token, path, body, User_Agent="coop", **headers)
+        except NotSent as error:
+            raise Failed(str(error), "unreachable") from None
+        except NotConfirmed as error:
+            doubt = " The change may have been made: look before you repeat it." if body else ""
+            raise Failed(f"{error}{doubt}", "unreachable") from None
+        if status != 200:
+            raise Failed(**answer["error"])
+        return answer
+
+    def finish(self, answer: Json, describe: Callable[[], str] | None = None) -> None:
+        """Print the outcome: the answer itself with --json, or else its description."""
+        if self.json:
+            print(json.dumps(answer))
+        elif describe:
+            print(describe())
+
+    def say(self, words: str) -> None:
+        """Progress, which --json leaves out."""
+        if not self.json:
+            print(words, flush=True)
+
+    def fail(self, failure: Failed) -> int:
+        if self.json:
+            print(json.dumps({"error": failure.error}))
+        else:
+            print(f"coop: {printable(str(failure))}", file=sys.stderr)
+        return 1
+
+
+def _escaped(value: object) -> str:
+    return "".join(f"%{byte:02X}" for byte in str(value).encode(errors="surrogateescape"))

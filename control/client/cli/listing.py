@@ -1,0 +1,110 @@
+"""Reading todos."""
+
+from control.client.cli.frame import Cli
+from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
+from control.client.cli.todos import headline
+from control.client.transport import Json
+
+
+def list_(cli: Cli) -> None:
+    cli.argument("--status", help="active (the default: open or taken), open, taken or done")
+    cli.argument("--scope", "-s")
+    cli.argument("-q", nargs="+", metavar="WORDS", help="words that must all occur in the todo")
+    cli.argument("--all", "-a", action="store_true", help="every match, and not the first 40")
+    given = cli.parse()
+    filters = {"status": given.status, "scope": given.scope, "q": " ".join(given.q or ()) or None}
+    answer = cli.read("todos", **filters, limit=1000 if given.all else None)
+    while given.all and answer["more"]:
+        page = cli.read("todos", **filters, limit=1000, cursor=answer["next"])
+        answer = {**page, "items": answer["items"] + page["items"]}
+    cli.finish(answer, lambda: _todo_table(answer))
+
+
+def _todo_table(answer: Json) -> str:
+    if not answer["items"]:
+        return "No todo matches. `coop add TITLE` writes one."
+    rows = [
+        (f"#{todo['id']}", _standing(todo), todo["priority"], todo["scope"], todo["title"])
+        for todo in answer["items"]
+    ]
+    more = "\nThere are more. --all lists them." if answer["more"] else ""
+    return table(("ID", "STATUS", "PRIORITY", "SCOPE", "TITLE"), rows) + more
+
+
+def _standing(todo: Json) -> str:
+    if todo["status"] == "taken":
+        return f"taken, {todo['runtime']['activity'].replace('_', ' ')}"
+    if todo["starting"]:
+        return "starting"
+    return "dropped" if todo["outcome"] == "dropped" else str(todo["status"])
+
+
+def show(cli: Cli) -> None:
+    cli.todo_argument()
+    answer = cli.read(f"todos/{cli.parse().id}")
+    cli.finish(answer, lambda: "\n\n".join(filter(None, _sections(answer))))
+
+
+def _sections(answer: Json) -> list[str]:
+    todo = answer["todo"]
+    status = f"done, {todo['outcome']}" if todo["outcome"] else todo["status"]
+    about = [status, f"{todo['priority']} priority", todo["scope"], todo["project"]]
+    added = f"added {local_time(todo['created_at'])} by {todo['source'].get('actor', 'import')}"
+    return [
+        f"{styled(headline(todo), 'bold')}\n{one_line(' · '.join(filter(None, [*about, added])))}",
+        printable(todo["body"]).strip("\n"),
+        "\n".join(_worker_lines(answer)),
+        *map(entry_text, answer["thread"]),
+    ]
+
+
+def _worker_lines(answer: Json) -> list[str]:
+    lines = [assignment_text(answer["assignment"])] if answer["assignment"] else []
+    if session := answer["session"]:
+        chat = f"{session['vendor']} {session['native_id']} on {session['host']}"
+        lines.append(one_line(f"Chat: {chat} {session['link'] or ''}"))
+        if answer["todo"]["status"] != "done":
+            lines.append(runtime_text(session["runtime"]))
+    if owed := answer["obligation"]:
+        lines.append(f"A result is owed. The next look at it is at {local_time(owed['due_at'])}.")
+    return lines
+
+
+def assignment_text(assignment: Json) -> str:
+    state = assignment["state"]
+    if state == "dispatched":
+        state = "accepted" if assignment["accepted_at"] else "invited, not accepted yet"
+    effort = f", effort {assignment['effort']}" if assignment["effort"] else ""
+    place = f"{assignment['vendor']} on {assignment['host']} in {assignment['project']}{effort}"
+    text = one_line(f"Assignment {assignment['id']}: {state.replace('_', ' ')} ({place})")
+    if assignment["reason"]:
+        text += f"\n{indented(assignment['reason'])}"
+    if "brief" in assignment and state in ("prepared", "awaiting_session"):
+        text += f"\nThe brief to paste:\n{printable(assignment['brief'])}"
+    return text
+
+
+def runtime_text(runtime: Json) -> str:
+    activity = runtime["activity"].replace("_", " ")
+    text = f"Activity: {activity} since {local_time(runtime['since'], '%H:%M')}"
+    if runtime["waiting_on"]:
+        text = f"{styled(text, 'yellow')}\n{indented(runtime['waiting_on'])}"
+    if runtime["answer_at"] and runtime["activity"] in ("needs_input", "error"):
+        text += f"\nAnswer it: {one_line(runtime['answer_at'])}"
+    return text
+
+
+def entry_text(entry: Json) -> str:
+    heading = f"{entry['type']} from {entry['author']}, {local_time(entry['created_at'])}"
+    if entry["type"] == "reply":
+        heading += ", delivered" if entry["delivered_at"] else ", not delivered"
+    return f"{styled(one_line(heading), 'dim')}\n{indented(entry['body'])}"
+
+
+def inbox(cli: Cli) -> None:
+    cli.parse()
+    answer = cli.read("inbox")
+    items = [
+        f"{styled(item['type'], 'bold')}\n{indented(item['text'])}" for item in answer["items"]
+    ]
+    cli.finish(answer, lambda: "\n\n".join(items) or "Nothing needs you.")

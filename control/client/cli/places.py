@@ -1,0 +1,169 @@
+"""Projects, hosts and scopes."""
+
+import argparse
+import os
+
+from control.client.cli.frame import Cli
+from control.client.cli.terminal import indented, one_line, styled, table
+from control.client.transport import Json
+
+UPKEEP = {
+    "rename": "Give one a new name",
+    "archive": "Stop offering one; its history stays",
+    "restore": "Offer an archived one again",
+}
+
+
+def _upkeep(cli: Cli, what: str, action: str) -> None:
+    cli.argument("name", metavar="NAME")
+    if action == "rename":
+        cli.argument("new_name", metavar="NEW_NAME")
+    answer = cli.command(f"{what}.{action}", **vars(cli.parse()))
+    cli.finish(answer, lambda: one_line(f"{action.capitalize()}d: {answer[what]['name']}"))
+
+
+def _named(row: Json) -> str:
+    return f"{row['name']}{' (archived)' if row['archived'] else ''}"
+
+
+def _with_problems(words: str, problems: list[str]) -> str:
+    return "\n".join([one_line(words), *(styled(indented(p), "yellow") for p in problems)])
+
+
+def project(cli: Cli) -> None:
+    action = cli.action(
+        list="List the projects",
+        add="Add a project; again with --host, that host's checkout",
+        set="Change what a project's workers may and must do",
+        **UPKEEP,
+    )
+    if action in UPKEEP:
+        _upkeep(cli, "project", action)
+    elif action == "list":
+        _list_projects(cli)
+    else:
+        _save_project(cli, action)
+
+
+def _list_projects(cli: Cli) -> None:
+    cli.parse()
+    answer = cli.read("projects")
+    rows = [
+        (_named(project), _permissions(project), host, path)
+        for project in answer["items"]
+        for host, path in (project["checkouts"] or {"": ""}).items()
+    ]
+    cli.finish(answer, lambda: table(("PROJECT", "UNASKED", "HOST", "CHECKOUT"), rows))
+
+
+def _permissions(project: Json) -> str:
+    return ", ".join(f"{vendor}: {key}" for vendor, key in project["permissions"].items())
+
+
+def _save_project(cli: Cli, action: str) -> None:
+    cli.argument("name", metavar="NAME")
+    if action == "add":
+        cli.argument("path", metavar="PATH", help="the checkout")
+        cli.argument("--host", help="the host that has it; office by default")
+    cli.argument("--permission-mode", metavar="M", help="what Claude Code workers may do unasked")
+    cli.argument("--codex-permission", metavar="P", help="what Codex workers may do unasked")
+    sync_help = "pull at the start and push at the end on office too"
+    cli.argument("--sync", action=argparse.BooleanOptionalAction, help=sync_help)
+    given = vars(cli.parse())
+    if action == "add" and (given["host"] or "office").strip().lower() == "office":
+        given["path"] = os.path.abspath(os.path.expanduser(given["path"]))
+    answer = cli.command(f"project.{action}", **given)
+    unsaid = given["permission_mode"] is None and given["codex_permission"] is None
+    first = answer.get("new") or (action == "set" and given["sync"] is None)
+    if cli.can_ask and unsaid and first:
+        answer |= cli.command("project.set", name=given["name"], **_ask_permissions(cli))
+    cli.finish(
+        answer, lambda: _with_problems(_saved(answer["project"]), answer.get("problems", []))
+    )
+
+
+def _saved(project: Json) -> str:
+    places = "; ".join(f"{path} on {host}" for host, path in project["checkouts"].items())
+    unasked = (
+        f"Its workers may do this unasked: {_permissions(project)}."
+        if project["permissions"]
+        else "Its workers run under your own vendor settings, and stop at whatever those do not "
+        "allow. `coop project set` changes that."
+    )
+    return f"The project {project['name']} is at {places or 'no checkout'}. {unasked}"
+
+
+def _ask_permissions(cli: Cli) -> Json:
+    chosen = {}
+    for vendor in cli.read("permissions")["items"]:
+        keys = list(vendor["choices"])
+        print(f"\nWhat may this project's {vendor['title']} workers do without asking you?")
+        for position, key in enumerate(keys, 1):
+            print(f"  {position}. {styled(key, 'bold')}: {vendor['choices'][key]}")
+        accepted = {str(n): key for n, key in enumerate(keys, 1)} | {k.lower(): k for k in keys}
+        while (typed := input(f"Choose 1 to {len(keys)}: ").strip().lower()) not in accepted:
+            pass
+        chosen[vendor["field"]] = accepted[typed]
+    print()
+    return chosen
+
+
+def host(cli: Cli) -> int:
+    action = cli.action(
+        list="List the hosts",
+        add="Check a machine over ssh, and add it",
+        check="Check a host's programs, sign-in and checkouts",
+        **UPKEEP,
+    )
+    if action in UPKEEP:
+        _upkeep(cli, "host", action)
+    elif action == "list":
+        _list_hosts(cli)
+    elif action == "add":
+        cli.argument("name", metavar="NAME")
+        cli.argument("ssh_target", metavar="SSH_TARGET", help="whatever your own ssh takes")
+        added = cli.command("host.add", **vars(cli.parse()))
+        cli.finish(
+            added, lambda: _with_problems(f"Added {_host_line(added['host'])}", added["problems"])
+        )
+    else:
+        cli.argument("name", nargs="?", metavar="NAME", help="all of them by default")
+        answer = cli.command("host.check", **vars(cli.parse()))
+        reports = [_with_problems(_host_line(host), host["problems"]) for host in answer["hosts"]]
+        cli.finish(answer, lambda: "\n".join(reports))
+        return int(any(host["problems"] for host in answer["hosts"]))
+    return 0
+
+
+def _versions(host: Json) -> str:
+    found = [f"{vendor} {host['programs'][vendor]['version']}" for vendor in host["vendors"]]
+    return ", ".join(found) or "no coding agent"
+
+
+def _host_line(host: Json) -> str:
+    return f"{host['name']}: {_versions(host) if host['reachable'] else 'not reachable'}"
+
+
+def _list_hosts(cli: Cli) -> None:
+    cli.parse()
+    answer = cli.read("hosts")
+    rows = [
+        (
+            _named(h),
+            h["ssh_target"],
+            _versions(h),
+            "up" if h["reachable"] else h["problem"] or "down",
+        )
+        for h in answer["items"]
+    ]
+    cli.finish(answer, lambda: table(("HOST", "SSH", "VENDORS", "STATE"), rows))
+
+
+def scope(cli: Cli) -> None:
+    action = cli.action(list="List the scopes", **UPKEEP)
+    if action in UPKEEP:
+        _upkeep(cli, "scope", action)
+        return
+    cli.parse()
+    answer = cli.read("scopes")
+    cli.finish(answer, lambda: table(("SCOPE",), [(_named(scope),) for scope in answer["items"]]))

@@ -1,0 +1,83 @@
+"""Handing todos to chats."""
+
+from control.client.cli.following import follow
+from control.client.cli.frame import Cli, Failed, number
+from control.client.cli.terminal import one_line, printable, table
+from control.client.transport import Json
+
+
+def options(cli: Cli) -> None:
+    cli.argument("--project", "-p", help="only the open chats in this project")
+    cli.argument("--host", help="only the open chats on this host")
+    answer = cli.read("options", **vars(cli.parse()))
+    cli.finish(answer, lambda: _option_tables(answer))
+
+
+def _option_tables(answer: Json) -> str:
+    projects = [(project["name"], ", ".join(project["hosts"])) for project in answer["projects"]]
+    hosts = [
+        (host["name"], ", ".join(host["vendors"]) or "none", host["problem"] or "reachable")
+        for host in answer["hosts"]
+    ]
+    columns = ("key", "host", "activity", "folder", "title")
+    chats = [[chat[column] for column in columns] for chat in answer["candidates"]]
+    return "\n\n".join(
+        [
+            table(("PROJECT", "HOSTS"), projects),
+            table(("HOST", "VENDORS", "STATE"), hosts),
+            table(["CANDIDATE", *map(str.upper, columns[1:])], chats)
+            if chats
+            else "No open chats.",
+        ]
+    )
+
+
+def _run_arguments(cli: Cli) -> None:
+    cli.argument("--project", "-p", help="from `coop options`, or :none; by default the todo's own")
+    cli.argument("--vendor", help="claude (the default) or codex")
+    cli.argument("--host", help="office by default")
+    cli.argument("--mode", help="remote (the default), new, existing or manual")
+    cli.argument("--candidate", metavar="KEY", help="an open chat, from `coop options`")
+    cli.argument("--effort", help="low, medium, high (the default), xhigh or max")
+    cli.argument("--no-changes", dest="changes", action="store_false", help="only investigate")
+    cli.argument("--wait", "-w", action="store_true", help="show each step until it has ended")
+
+
+def run(cli: Cli) -> int:
+    cli.argument("ids", type=number, nargs="+", metavar="ID")
+    _run_arguments(cli)
+    request = vars(cli.parse())
+    return _start(cli, "run", list(dict.fromkeys(request.pop("ids"))), request)
+
+
+def handover(cli: Cli) -> int:
+    cli.todo_argument()
+    _run_arguments(cli)
+    cli.argument("--reason", "-r")
+    request = vars(cli.parse())
+    return _start(cli, "handover", [request.pop("id")], request)
+
+
+def _start(cli: Cli, command: str, ids: list[int], request: Json) -> int:
+    """Of several todos, one that is refused does not hold up the others."""
+    wait = request.pop("wait")
+    answers = []
+    for todo_id in ids:
+        try:
+            answers.append(answer := cli.command(command, id=todo_id, **request))
+        except Failed as failure:
+            if len(ids) == 1:
+                raise
+            answers.append({"todo_id": todo_id, "error": failure.error})
+            cli.say(one_line(f"#{todo_id} was not started. {failure}"))
+            continue
+        cli.say(one_line(answer["message"]))
+        if brief := answer["assignment"].get("brief"):
+            cli.say(f"\n{printable(brief)}\n")
+    if wait:
+        answers = [follow(cli, a["assignment"]) if "assignment" in a else a for a in answers]
+    cli.finish(answers[0] if len(ids) == 1 else {"items": answers})
+    fine = [
+        "error" not in a and (not wait or a["assignment"]["state"] == "resolved") for a in answers
+    ]
+    return 0 if all(fine) else 1

@@ -1,0 +1,68 @@
+"""Writing and closing todos."""
+
+from control.client.cli.frame import Cli, words_or_stdin
+from control.client.cli.terminal import one_line
+from control.client.transport import Json
+
+
+def headline(todo: Json) -> str:
+    return f"#{todo['id']} {one_line(todo['title'])}"
+
+
+def _text_arguments(cli: Cli) -> None:
+    cli.argument("--body", "-b", help="the details, in Markdown; - reads standard input")
+    cli.argument("--scope", "-s", help="a label that groups todos")
+    cli.argument("--priority", help="low, normal, high or urgent")
+    cli.argument("--project", "-p", help="where it is run unless you say otherwise")
+
+
+def add(cli: Cli) -> None:
+    cli.argument("title", nargs="+", metavar="TITLE")
+    _text_arguments(cli)
+    cli.argument("--run", action="store_true", help="run it at once, in its project")
+    given = cli.parse()
+    if given.run and not given.project:
+        cli.parser.error("--run needs --project: choose one from `coop options`, or :none")
+    answer = cli.command(
+        "add",
+        title=" ".join(given.title),
+        body=words_or_stdin(given.body),
+        scope=given.scope,
+        priority=given.priority,
+        project=given.project,
+    )
+    cli.say(f"Added {headline(answer['todo'])}")
+    if given.run:
+        answer |= cli.command("run", id=answer["todo"]["id"])
+        cli.say(one_line(answer["message"]))
+    cli.finish(answer)
+
+
+def edit(cli: Cli) -> None:
+    cli.todo_argument()
+    cli.argument("--title", "-t")
+    _text_arguments(cli)
+    cli.argument("--revision", type=int, help="refuse if the text has changed since this revision")
+    given = vars(cli.parse())
+    if all(value is None for name, value in given.items() if name not in ("id", "revision")):
+        cli.parser.error("say what to change: --title, --body, --scope, --priority or --project")
+    if given["title"] is not None and not given["title"].strip():
+        cli.parser.error("a title cannot be empty")
+    given |= {"body": words_or_stdin(given["body"]), "clear_project": given["project"] == ""}
+    answer = cli.command("edit", **given)
+    cli.finish(answer, lambda: f"Saved {headline(answer['todo'])}")
+
+
+def close(cli: Cli) -> None:
+    cli.todo_argument()
+    cli.argument("--reason", "-r", required=True)
+    cli.argument("--dropped", action="store_true", help="it was given up, and not completed")
+    answer = cli.command("close", **vars(cli.parse()))
+    cli.finish(answer, lambda: f"Closed as {answer['todo']['outcome']}: {headline(answer['todo'])}")
+
+
+def reopen(cli: Cli) -> None:
+    cli.todo_argument()
+    cli.argument("--reason", "-r")
+    answer = cli.command("reopen", **vars(cli.parse()))
+    cli.finish(answer, lambda: f"Reopened {headline(answer['todo'])}")

@@ -1,0 +1,86 @@
+"""HTTP to the Coop on this machine. It follows no redirect and knows no proxy.
+
+Written on a socket, because importing `http.client` would double a command's start-up time.
+"""
+
+import json
+import os
+import socket
+from typing import Any
+
+from control.client.home import SERVER_FILE
+
+Json = dict[str, Any]
+
+
+class NotSent(Exception):
+    """Coop never saw the request, so nothing has changed."""
+
+
+class NotConfirmed(Exception):
+    """The request left and no answer came: it may or may not have taken effect."""
+
+
+def server_url(home: str) -> str:
+    try:
+        with open(os.path.join(home, SERVER_FILE), encoding="utf-8") as file:
+            return str(json.load(file)["url"])
+    except (OSError, ValueError, KeyError):
+        raise NotSent(f"Coop is not running on {home}. Start it with `coop serve`.") from None
+
+
+def read_token(path: str) -> str:
+    try:
+        with open(path, encoding="ascii") as file:
+            status = os.fstat(file.fileno())
+            token = file.read().strip()
+    except (OSError, ValueError) as error:
+        raise NotSent(f"Coop's credential cannot be read from {path}: {error}") from None
+    if status.st_mode & 0o077 or status.st_uid != os.geteuid():
+        raise NotSent(f"{path} must be yours and readable by you alone: `chmod 600` it.")
+    if len(token.split()) != 1:
+        raise NotSent(f"{path} must hold a token and nothing else.")
+    return token
+
+
+def exchange(
+    url: str, token: str, path: str, body: Any = None, seconds: float = 120, **headers: str
+) -> tuple[int, Json]:
+    """The status and answer of a POST, or of a GET if there is no body."""
+    authority = url.removeprefix("http://").rstrip("/")
+    host, _, port = authority.rpartition(":")
+    content = b"" if body is None else json.dumps(body).encode()
+    lines = [
+        f"{'GET' if body is None else 'POST'} {path} HTTP/1.0",
+        f"Host: {authority}",
+        f"Authorization: Bearer {token}",
+        "Content-Type: application/json",
+        f"Content-Length: {len(content)}",
+        *(
+            f"{name.replace('_', '-')}: {' '.join(value.split())}"
+            for name, value in headers.items()
+        ),
+    ]
+    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as connection:
+        connection.settimeout(seconds)
+        try:
+            connection.connect((host.strip("[]"), int(port)))
+        except OSError as error:
+            raise NotSent(f"Coop does not answer at {url} ({error}). Is `coop serve` up?") from None
+        return _converse(connection, "\r\n".join([*lines, "", ""]).encode() + content)
+
+
+def _converse(connection: socket.socket, request: bytes) -> tuple[int, Json]:
+    try:
+        connection.sendall(request)
+        with connection.makefile("rb") as response:
+            head, _, content = response.read().partition(b"\r\n\r\n")
+        status = int(head.split()[1])
+        if 300 <= status < 400:
+            raise NotSent("That address answered with a redirect, which Coop never does.")
+        answer = json.loads(content)
+    except (OSError, ValueError, IndexError) as error:
+        raise NotConfirmed(f"Coop gave no whole answer ({type(error).__name__}).") from None
+    if not isinstance(answer, dict) or (status != 200 and "error" not in answer):
+        raise NotConfirmed(f"The answer (HTTP {status}) is not one of Coop's.")
+    return status, answer
