@@ -19,7 +19,7 @@ PLAIN_PIECE = r"""
 
 
 def guard(todo: str) -> int:
-    if _is_allowed(sys.stdin.buffer.read(), todo):
+    if is_allowed(sys.stdin.read(), todo):
         return 0
     print(
         "Until you accept or decline the todo, the only tool call allowed is one plain Bash "
@@ -31,7 +31,7 @@ def guard(todo: str) -> int:
     return 2
 
 
-def _is_allowed(hook_input: bytes, todo: str) -> bool:
+def is_allowed(hook_input: str, todo: str) -> bool:
     try:
         hook = json.loads(hook_input)
         if hook["tool_name"] in ALLOWED_TOOLS:

@@ -39,12 +39,12 @@ class Programs:
         in_background(process.wait)
         return process.pid
 
-    def keep_awake(self, wanted: bool, platform: str = sys.platform) -> None:
+    def keep_awake(self, wanted: bool) -> None:
         with self._switching:
             if self._caffeinate and not wanted:
                 _stop(self._caffeinate)
                 self._caffeinate = None
-            elif wanted and not self._caffeinate and platform == "darwin":
+            elif wanted and not self._caffeinate and sys.platform == "darwin":
                 argv = ["caffeinate", "-i", "-s", "-w", str(os.getpid())]
                 self._caffeinate = self._spawn(argv, None, {})
 

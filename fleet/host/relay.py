@@ -16,6 +16,7 @@ from fleet.host.durable import remove_file
 from fleet.host.layout import Layout
 
 ANSWER_SECONDS = 40
+RETRY_SECONDS = 5  # so that a call on which office hangs leaves time for the next
 # A call that office fails on holds up the later ones for these pauses. After that it is still
 # offered first, but they may pass it.
 PAUSES = (0.1, 0.5, 2)
@@ -59,10 +60,10 @@ class Relay:
             if call:  # an empty one only says that something was spooled
                 sockets.send_message(worker, self._forward(call, spooled=False))
 
-    def _forward(self, call: dict[str, Any], spooled: bool) -> Any:
+    def _forward(self, call: dict[str, Any], spooled: bool, seconds: float = ANSWER_SECONDS) -> Any:
         waited = max(0.0, time.time() - call.pop("made_at"))
         call = {**call, "spooled": spooled, "waited": waited}
-        return self._office.call("worker", {"call": call}, ANSWER_SECONDS)
+        return self._office.call("worker", {"call": call}, seconds)
 
     def _collect(self) -> None:
         with self._collecting, contextlib.suppress(Closed, Unanswered):
@@ -80,9 +81,10 @@ class Relay:
         return 0 if set(spool.items(self._layout.spool)) - set(self._failures) else None
 
     def _offer(self, path: str) -> bool:
+        seconds = RETRY_SECONDS if path in self._failures else ANSWER_SECONDS
         try:
             with open(path, "rb") as file:
-                self._forward(json.load(file), spooled=True)
+                self._forward(json.load(file), spooled=True, seconds=seconds)
         except Closed:
             raise
         except Exception:

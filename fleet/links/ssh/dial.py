@@ -52,7 +52,7 @@ class _Session:
         deadline.start()
         try:
             return self._open_shell()
-        except (HostAway, paramiko.SSHException, OSError, EOFError) as error:
+        except Exception as error:  # paramiko passes on whatever its own thread met
             problem = self._explain(error)
             self.close()
             raise HostAway(problem) from None

@@ -53,7 +53,7 @@ class _Identities:
         self._only_files = destination.option("identitiesonly") == "yes"
         beside = [f"{path.removesuffix('.pub')}-cert.pub" for path in self._files]
         named = filter(None, map(_public_key, destination.paths("certificatefile") or beside))
-        self._certified = [*named, *filter(None, (key.inner_key for key in held))]
+        self._certified = [*named, *filter(None, (_parsed(key.name, key.blob) for key in held))]
 
     def offers(self) -> Iterator[PKey]:
         """Each key with each of its certificates, and then bare."""
@@ -87,7 +87,15 @@ class _Identities:
 def _public_key(path: str) -> PKey | None:
     try:
         blob = PublicBlob.from_file(path)
-        return PKey.from_type_string(blob.key_type, blob.key_blob)
+    except UNUSABLE:
+        return None
+    return _parsed(blob.key_type, blob.key_blob)
+
+
+def _parsed(kind: str, blob: bytes) -> PKey | None:
+    """A certificate gives its key, with itself as `public_blob`."""
+    try:
+        return PKey.from_type_string(kind.removesuffix("-cert-v01@openssh.com"), blob)
     except UNUSABLE:
         return None
 

@@ -1,0 +1,27 @@
+import os
+import sys
+
+from fleet.host.environment import Environment
+from fleet.host.processes import living
+from fleet.host.programs import Programs
+from tests.support.links import script
+from tests.support.processes import SYSTEM_PATH, until
+
+
+def test_a_mac_is_kept_awake_by_one_caffeinate_that_watches_the_helper(scratch, monkeypatch):
+    log = scratch / "log"
+    log.touch()
+    script(scratch / "caffeinate", f'echo $$ "$@" >> {log}; exec sleep 600')
+    monkeypatch.setenv("HOME", str(scratch))
+    monkeypatch.setenv("PATH", f"{scratch}:{SYSTEM_PATH}")
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    programs = Programs(Environment(True, str(scratch)), str(scratch))
+    monkeypatch.setattr(sys, "platform", "darwin")
+
+    programs.keep_awake(True)
+    programs.keep_awake(True)
+    pid = int(until("caffeinate", log.read_text).split()[0])
+    programs.keep_awake(False)
+
+    assert log.read_text() == f"{pid} -i -s -w {os.getpid()}\n"
+    assert living([pid]) == []
