@@ -1,5 +1,6 @@
 """Django's settings, derived from COOP_HOME. Importing them writes nothing."""
 
+import hashlib
 import os
 import secrets
 from pathlib import Path
@@ -25,26 +26,79 @@ INSTALLED_APPS = [
     "fleet",
     "activity",
     "control",
+    "control.admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
-    "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django_q",
 ]
-MIDDLEWARE: list[str] = []
+MIDDLEWARE = [
+    "control.signin.middleware.front_door",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
 ROOT_URLCONF = "coopsite.urls"
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if COOP.public_url:
     ALLOWED_HOSTS.append(urlsplit(COOP.public_url).hostname or "")
 DATA_UPLOAD_MAX_MEMORY_SIZE = REQUEST_LIMIT
 
+# Browsers share cookies among all the ports of a name, so each home has names of its own.
+COOKIE_PREFIX = f"coop_{hashlib.sha256(bytes(COOP_HOME)).hexdigest()[:8]}"
+DEVICE_COOKIE_NAME = f"{COOKIE_PREFIX}_device"
+MESSAGE_STORAGE = "control.signin.middleware.MessageCookie"
+
+_behind_https = COOP.public_url.startswith("https:")
+CSRF_COOKIE_NAME = f"{COOKIE_PREFIX}_csrf"
+CSRF_COOKIE_HTTPONLY = True
+CSRF_COOKIE_SECURE = _behind_https
+CSRF_TRUSTED_ORIGINS = [COOP.public_url] if COOP.public_url else []
+CSRF_FAILURE_VIEW = "control.signin.errors.forged"
+# On plain HTTP a browser ignores this header, and reports an error.
+SECURE_CROSS_ORIGIN_OPENER_POLICY = "same-origin" if _behind_https else None
+# Both are the proxy's to decide. HSTS (W004) would bind every other port of the machine's name,
+# and a redirect to HTTPS (W008) would close loopback to the `coop` command.
+SILENCED_SYSTEM_CHECKS = ["security.W004", "security.W008"]
+
+_validators = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_validators}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_validators}.CommonPasswordValidator"},
+]
+
 DATABASES = {"default": databases.described(COOP.database_url, COOP_HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+_package = Path(__file__).resolve().parent
+_in_wheel = _package / "templates"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_in_wheel if _in_wheel.is_dir() else _package.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "libraries": {"prose": "control.signin.prose"},
+        },
+    }
+]
+
 STATIC_URL = "/static/"
+STATICFILES_DIRS = sorted(_package.parent.glob("control/*/static"))
+# Files are served from where they lie, with no collectstatic step. Django's own are not used.
+STATICFILES_FINDERS = ["django.contrib.staticfiles.finders.FileSystemFinder"]
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_ALLOW_ALL_ORIGINS = False
 
 # A view that declares nothing is closed.
 REST_FRAMEWORK = {

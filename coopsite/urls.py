@@ -1,3 +1,18 @@
+from importlib.util import find_spec
+
 from django.urls import include, path
 
-urlpatterns = [path("api/", include("control.api.urls"))]
+from control.admin.site import site
+
+urlpatterns = [
+    path("api/", include("control.api.urls")),
+    path("admin/", site.urls),
+    path("", include("control.signin.urls")),
+]
+if find_spec("control.almanac"):
+    urlpatterns.append(path("", include("control.almanac.urls")))
+
+handler400 = "control.signin.errors.bad_request"
+handler403 = "control.signin.errors.forbidden"
+handler404 = "control.signin.errors.not_found"
+handler500 = "control.signin.errors.server_error"

@@ -1,7 +1,19 @@
-import hashlib
+"""The API's credentials."""
 
+import hashlib
+import secrets
+
+from django.conf import settings
+
+from control.client.home import CONTROL_TOKEN, OPERATOR_TOKEN
 from control.models import Token
+from fleet.host.durable import write_file
 from ledger import clock
+from ledger.commands.core import Origin, command, record, update
+from ledger.wire.fields import fold
+from ledger.wire.refusals import Busy, Conflict, NotFound
+
+FILES = {"control": CONTROL_TOKEN, "operator": OPERATOR_TOKEN}
 
 
 def hashed(secret: str) -> str:
@@ -18,3 +30,60 @@ def adopt(name: str, role: str, secret: str) -> None:
 
 def holder_of(secret: str) -> Token | None:
     return next(iter(Token.objects.filter(secret_hash=hashed(secret))), None)
+
+
+def file_of(token: Token) -> str | None:
+    return str(settings.COOP_HOME / FILES[token.name]) if token.name in FILES else None
+
+
+@command
+def create(origin: Origin, name: str, role: str) -> tuple[Token, str]:
+    if _called(name):
+        raise Conflict(f"There is already a token {name}. Rotate it, or pick another name.")
+    secret = _new_secret()
+    token = Token.objects.create(
+        name=name, role=role, secret_hash=hashed(secret), created_at=clock.now()
+    )
+    record(origin, "created", token, name=name, role=role)
+    return token, secret
+
+
+@command
+def rotate(origin: Origin, name: str) -> tuple[Token, str]:
+    token, secret = _named(name), _new_secret()
+    update(token, secret_hash=hashed(secret), created_at=clock.now())
+    record(origin, "rotated", token, name=token.name)
+    # Inside the transaction, so that a failed write changes nothing and rotations take turns.
+    # A crash before the commit is mended at the next start, which adopts the file.
+    if path := file_of(token):
+        try:
+            write_file(path, secret.encode())
+        except OSError as error:
+            raise Busy(
+                f"{path} cannot be written ({error.strerror}), so it is as it was."
+            ) from None
+    return token, secret
+
+
+@command
+def revoke(origin: Origin, name: str) -> Token:
+    token = _named(name)
+    if file_of(token):
+        raise Conflict(f"Coop needs the token {token}. To end its secret, rotate it.")
+    record(origin, "revoked", token, name=token.name)
+    token.delete()
+    return token
+
+
+def _new_secret() -> str:
+    return f"coop_{secrets.token_urlsafe(32)}"
+
+
+def _called(name: str) -> Token | None:
+    return next((token for token in Token.objects.all() if fold(token.name) == fold(name)), None)
+
+
+def _named(name: str) -> Token:
+    if not (token := _called(name)):
+        raise NotFound(f"There is no token {name}. `coop token list` shows them.")
+    return token

@@ -1,5 +1,6 @@
 """Who may come through a door."""
 
+from control.models.signin import Device, Guess, Password, Ticket
 from control.models.tokens import Token
 
-__all__ = ["Token"]
+__all__ = ["Device", "Guess", "Password", "Ticket", "Token"]

@@ -1,0 +1,20 @@
+"""Signing in as the owner does, by a link."""
+
+from django.test import Client
+
+from control.signin.links import new_link
+
+
+def signed_in_client(**options):
+    client = Client(**options)
+    link = new_link("")
+    token = client.get(link).context["csrf_token"]
+    assert client.post(link, {"csrfmiddlewaretoken": str(token)}).status_code == 302
+    return client
+
+
+def sign_in(page, server):
+    """Leaves a Playwright page on the workspace of a real server."""
+    page.goto(server.command("login").json()["url"])
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(lambda url: "/signin/" not in url)
