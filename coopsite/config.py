@@ -41,8 +41,12 @@ def _switch(value: Any) -> bool:
 def _url(*schemes: str) -> Callable[[Any], str]:
     def parse(value: Any) -> str:
         url = _words(value).rstrip("/")
-        if urlsplit(url).scheme not in schemes or "://" not in url:
+        if url.lower().partition("://")[0] not in schemes or "://" not in url:
             raise ValueError("a URL that starts with " + " or ".join(f"{s}://" for s in schemes))
+        try:
+            urlsplit(url).port  # noqa: B018
+        except ValueError:  # whose message would quote a part of the password
+            raise ValueError("a valid URL, with any / ? # or [ in a password %-encoded") from None
         return url
 
     return parse
@@ -133,6 +137,13 @@ def template() -> str:
 OTHER_VARIABLES = ("COOP_HOME", "COOP_WORKER")
 
 
+def variables(environment: Mapping[str, str]) -> list[str]:
+    """The names in an environment that are meant as settings."""
+    return [
+        name for name in environment if name.startswith("COOP_") and name not in OTHER_VARIABLES
+    ]
+
+
 def load(home: Path, environment: Mapping[str, str]) -> Config:
     path = home / "config.toml"
     try:
@@ -140,9 +151,8 @@ def load(home: Path, environment: Mapping[str, str]) -> Config:
     except ValueError as error:
         raise BadConfig(f"{path} is not valid TOML: {error}") from None
     given = {key: (value, f"{key} in {path}") for key, value in written.items()}
-    for variable, value in environment.items():
-        if variable.startswith("COOP_") and variable not in OTHER_VARIABLES:
-            given[variable.removeprefix("COOP_").lower()] = (value, variable)
+    for variable in variables(environment):
+        given[variable.removeprefix("COOP_").lower()] = (environment[variable], variable)
     return Config(
         **{key: _parse(key, value, where) for key, (value, where) in given.items() if value != ""}
     )

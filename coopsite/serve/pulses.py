@@ -6,7 +6,7 @@ import time
 
 from django.conf import settings
 
-LATE_SECONDS = 15
+LATE_SECONDS = 20
 
 
 class Pulses:

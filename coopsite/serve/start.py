@@ -11,16 +11,14 @@ import sys
 from pathlib import Path
 
 from django.conf import settings
-from django.db import DatabaseError, connections
 from django.urls import get_resolver
 
 from control.client.home import CONTROL_TOKEN, OPERATOR_TOKEN
-from coopsite import home, schema
+from coopsite import home
 from coopsite.boot import set_up_django
 from coopsite.serve import children, listeners
 from coopsite.serve.logs import LOG_FILE, Log
 from coopsite.serve.supervisor import Part, Supervisor
-from ledger.wire.refusals import Refused
 
 
 def serve(bind: str, port: int, as_json: bool) -> None:
@@ -48,15 +46,12 @@ def serve(bind: str, port: int, as_json: bool) -> None:
 
 def _open_ledger(folder: Path) -> None:
     from control.api import tokens
+    from coopsite.storage import backups, postgres
 
-    try:
-        schema.migrate()
-        for role, file in (("control", CONTROL_TOKEN), ("operator", OPERATOR_TOKEN)):
-            tokens.adopt(role, role, (folder / file).read_text().strip())
-    except DatabaseError as error:
-        raise Refused(f"The ledger cannot be opened: {error}") from None
-    finally:
-        connections.close_all()
+    postgres.refuse_to_strand_sqlite()
+    backups.migrate_safely()
+    for role, file in (("control", CONTROL_TOKEN), ("operator", OPERATOR_TOKEN)):
+        tokens.adopt(role, role, (folder / file).read_text().strip())
 
 
 def _parts(sockets: list[socket.socket], bind: str) -> list[Part]:

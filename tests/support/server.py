@@ -46,6 +46,7 @@ class Server:
         self.home = Path(self.env["HOME"])
         self.home.mkdir(parents=True, exist_ok=True)
         self.coop_home = Path(self.env.get("COOP_HOME", self.home / ".coop"))
+        self.ledger = self.coop_home / "ledger.sqlite3"
         self.program = program or [sys.executable, "-c", RUN_COOP]
         self.arguments = list(arguments)
         self.process = None

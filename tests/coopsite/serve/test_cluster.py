@@ -1,10 +1,9 @@
 import os
 import signal
-import sqlite3
-from contextlib import closing
 
 import pytest
 
+from tests.support.homes import query
 from tests.support.processes import until
 from tests.support.server import Server
 
@@ -22,8 +21,7 @@ def enqueue(server, code, times=1, **options):
 
 
 def rows(server, table):
-    with closing(sqlite3.connect(server.coop_home / "ledger.sqlite3")) as ledger:
-        return ledger.execute(f"SELECT count(*) FROM django_q_{table}").fetchone()[0]
+    return len(query(server.ledger, f"SELECT id FROM django_q_{table}"))
 
 
 def lines(path):

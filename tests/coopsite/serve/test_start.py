@@ -48,7 +48,7 @@ def test_what_stops_a_start_is_named(scratch):
     for ran, words in (
         (busy, f"Port {port} on 127.0.0.1 is in use"),
         (misspelled, "Did you mean heartbeat_seconds?"),
-        (damaged, "The ledger cannot be opened"),
+        (damaged, "The ledger cannot be used"),
     ):
         assert ran.returncode == 1
         assert words in ran.stderr

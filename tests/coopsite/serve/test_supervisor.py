@@ -68,7 +68,9 @@ def test_a_killed_server_leaves_no_orphan_and_starts_again_at_once(scratch, meth
         until("the old parts to end", lambda: have_ended(before))
         server.django(f"""
             from django_q.tasks import async_task
+            from fleet.nudges import nudge
             async_task("os.mkdir", {str(scratch / "ran")!r})
+            nudge("tasks")
         """)
         until("a task to run", (scratch / "ran").exists)
     assert "Traceback" not in server.log()

@@ -1,7 +1,6 @@
 """The backend on a database of its own, so that these run beside PostgreSQL too."""
 
 import fcntl
-import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from django.db.utils import ConnectionHandler
 
 from coopsite import databases
 from ledger.sqlite import lock
+from tests.support.homes import query
 from tests.support.server import IN_CHECKOUT
 
 ALIAS = "scratch"
@@ -55,21 +55,13 @@ def is_locked(path):
     return False
 
 
-def committed(path, query):
-    other = sqlite3.connect(path)
-    try:
-        return other.execute(query).fetchall()
-    finally:
-        other.close()
-
-
 def test_a_save_outside_a_transaction_commits_before_the_lock_is_given_up(
     cursor, path, monkeypatch
 ):
     seen, release = [], lock.WriteLock.release
 
     def look_and_release(self):
-        seen.extend(committed(path, "SELECT name FROM auth_group"))
+        seen.extend(query(path, "SELECT name FROM auth_group"))
         release(self)
 
     monkeypatch.setattr(lock.WriteLock, "release", look_and_release)
@@ -123,7 +115,7 @@ def test_a_failed_commit_frees_the_lock_and_keeps_nothing(cursor, path):
     with pytest.raises(IntegrityError):
         cursor.execute("INSERT INTO child VALUES (404) RETURNING parent")
     assert not is_locked(path)
-    assert committed(path, "SELECT * FROM child") == []
+    assert query(path, "SELECT * FROM child") == []
 
 
 def test_a_full_database_frees_the_lock_and_recovers(cursor, path):
@@ -154,7 +146,7 @@ def test_a_writer_gives_up_on_a_stuck_process_and_can_write_later(cursor, path, 
         with pytest.raises(OperationalError, match="locked"), transaction.atomic(ALIAS):
             pass
     cursor.execute("UPDATE counter SET n = 1")
-    assert committed(path, "SELECT n FROM counter") == [(1,)]
+    assert query(path, "SELECT n FROM counter") == [(1,)]
 
 
 RACER = """
@@ -164,13 +156,12 @@ from django.db import connection, transaction
 from coopsite import databases
 
 database = databases.sqlite(sys.argv[1])
-# With no patience of SQLite's own, any two writers that met would fail.
 database["OPTIONS"]["init_command"] += ";PRAGMA wal_autocheckpoint=1;PRAGMA synchronous=OFF"
 settings.configure(DATABASES={"default": database})
 
 def count():
     cursor = connection.cursor()
-    cursor.execute("PRAGMA busy_timeout=0")
+    cursor.execute("PRAGMA busy_timeout=0")  # so any two writers that met would fail
     for _ in range(40):
         with transaction.atomic():
             (n,) = cursor.execute("SELECT n FROM counter").fetchone()
@@ -195,5 +186,5 @@ def test_racing_threads_and_processes_never_meet_inside_sqlite(cursor, path):
     for racer in racers:
         assert racer.wait() == 0
         racer.stdout.close()
-    assert committed(path, "SELECT n FROM counter") == [(3 * 4 * 40 * 2,)]
-    assert committed(path, "PRAGMA integrity_check") == [("ok",)]
+    assert query(path, "SELECT n FROM counter") == [(3 * 4 * 40 * 2,)]
+    assert query(path, "PRAGMA integrity_check") == [("ok",)]

@@ -1,0 +1,1 @@
+"""The ledger as a whole: migrating, backing up, restoring and moving it."""

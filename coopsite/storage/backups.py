@@ -1,0 +1,110 @@
+"""A backup is one SQLite file, whichever database holds the ledger."""
+
+import contextlib
+import logging
+import shutil
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from django.db import DatabaseError, connection
+
+from coopsite import home
+from coopsite.databases import LEDGER_FILE
+from coopsite.storage import files, rows, schema
+from ledger.wire.refusals import Busy, Refused
+
+logger = logging.getLogger(__name__)
+
+KEPT = {"daily": 7, "before-migration": 5}
+DAY_SECONDS = 24 * 60 * 60
+
+
+def folder() -> Path:
+    return home.folder() / "backups"
+
+
+def ledger_exists() -> bool:
+    is_there = connection.vendor != "sqlite" or (home.folder() / LEDGER_FILE).exists()
+    return is_there and schema.holds_a_ledger()
+
+
+def require_ledger() -> None:
+    if not ledger_exists():
+        raise Refused(f"There is no ledger in {home.folder()} yet. `coop serve` makes one.")
+
+
+def back_up(path: Path, replace: bool) -> None:
+    require_ledger()
+    if path.is_dir():
+        raise Refused(f"{path} is a folder. Name a file, such as {path / 'coop.sqlite3'}.")
+    if not path.parent.is_dir():
+        raise Refused(f"There is no folder {path.parent}. Make it first.")
+    if path.parent.resolve() == home.folder().resolve():
+        raise Refused(f"{path.parent} is Coop's own. Put the backup elsewhere, or in {folder()}.")
+    if path.exists() and not replace:
+        raise Refused(f"{path} exists. Name another file, or add --force to replace it.")
+    write(path)
+
+
+def write(path: Path) -> None:
+    with draft_of(path) as draft:
+        if connection.vendor == "sqlite":
+            files.copy(Path(connection.settings_dict["NAME"]), draft)
+        else:
+            schema.is_current()  # a newer Coop's tables would be left out
+            with files.opened(draft):
+                rows.copy_from(files.OTHER)
+            files.seal(draft)
+
+
+@contextlib.contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    with home.replacing(path) as draft:
+        try:
+            yield draft
+        finally:
+            files.remove_companions(draft)
+
+
+def new_path(kind: str) -> Path:
+    folder().mkdir(mode=0o700, exist_ok=True)
+    return folder() / f"{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.sqlite3"
+
+
+def keep(kind: str) -> Path:
+    """Write one of Coop's own backups, and drop the oldest of its kind beyond those kept."""
+    write(path := new_path(kind))
+    for old in of_kind(kind)[: -KEPT[kind]] if kind in KEPT else ():
+        old.unlink()
+    return path
+
+
+def of_kind(kind: str) -> list[Path]:
+    """Oldest first."""
+    return sorted(folder().glob(f"{kind}-*.sqlite3"))
+
+
+def keep_daily() -> None:
+    """Write the daily backup if it is due. The first is due a day after the home was made."""
+    newest = [home.folder() / "secret.key", *of_kind("daily")][-1]
+    if time.time() - newest.stat().st_mtime < DAY_SECONDS:
+        return
+    for abandoned in folder().glob(".daily-*"):
+        abandoned.unlink()
+    ledger = home.folder() / LEDGER_FILE
+    if ledger.exists() and shutil.disk_usage(ledger).free < 2 * ledger.stat().st_size:
+        logger.error("No daily backup: it would leave the ledger too little room on the disk")
+    else:
+        logger.info("Backed up to %s", keep("daily"))
+
+
+def migrate_safely() -> None:
+    """Bring the live ledger up to date, after a backup."""
+    if not schema.is_current() and schema.holds_a_ledger():
+        try:
+            logger.info("Backed up to %s before migrating", keep("before-migration"))
+        except (DatabaseError, OSError) as error:
+            raise Busy(f"The ledger was not upgraded, as its backup failed: {error}") from None
+    schema.migrate()
