@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import close_old_connections, connection
 
 from control.api.worker import answer_call
+from control.telegram.poller import Polling
 from fleet.beat import Beat, Dispatcher
 from fleet.handoff import duties as handoff
 from fleet.links.hub import Hub
@@ -34,6 +35,7 @@ def duties() -> list[Duty]:
         handoff.deliver_messages,
         handoff.lapse_invitations,
         handoff.HostCare(),
+        Polling(),
     ]
 
 

@@ -50,6 +50,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="TelegramOffset",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "bot",
+                    models.CharField(
+                        help_text="The bot's id, not its token.", max_length=20, unique=True
+                    ),
+                ),
+                ("next_update", models.BigIntegerField()),
+                ("moved_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Ticket",
             fields=[
                 (

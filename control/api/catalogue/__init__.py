@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from control.api.catalogue import access, handoff, places, todos
+from control.api.catalogue import access, handoff, places, setup, todos
 from control.api.operations import Command, Read
 from ledger.commands.core import Origin
 from ledger.wire.facade import digest
@@ -13,6 +13,7 @@ _AREAS = (
     todos,
     handoff,
     places,
+    setup,
     access,
 )
 COMMANDS: dict[str, Command] = {n: c for area in _AREAS for n, c in area.COMMANDS.items()}

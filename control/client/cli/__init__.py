@@ -29,6 +29,8 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
     "Setting up": {
         "project": ("places", "Add, list and change projects"),
         "host": ("places", "Add, list and check machines"),
+        "setup": ("setup", "Set up codex, telegram or assistant"),
+        "mcp": ("mcp", "Serve the assistant's tool over MCP"),
         "scope": ("places", "List, rename and archive scopes"),
     },
     "Running Coop": {
