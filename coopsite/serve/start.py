@@ -35,13 +35,10 @@ def serve(bind: str, port: int, as_json: bool) -> None:
             _load_once(parts)
         url = f"http://{listeners.LOOPBACK}:{sockets[0].getsockname()[1]}"
         server = {"url": url, "pid": os.getpid()}
+        welcome = json.dumps(server) if as_json else _welcome(url, sockets[0])
         supervisor = Supervisor(parts, log)
         with home.published(server):
-            supervisor.run(
-                lambda: print(
-                    json.dumps(server) if as_json else _welcome(url, sockets[0]), flush=True
-                )
-            )
+            supervisor.run(on_ready=lambda: print(welcome, flush=True))
 
 
 def _open_ledger(folder: Path) -> None:
@@ -84,5 +81,8 @@ def _welcome(url: str, listener: socket.socket) -> str:
     url = settings.COOP.public_url or url
     lines = [f"Coop is running at {url}", f"Its log is {home.folder() / LOG_FILE}"]
     if sys.stdout.isatty():
-        lines.append("Ctrl-C stops it. Workers carry on.")
+        from control.signin import links
+
+        lines.append(f"Sign in within {links.MINUTES} minutes: {links.new_link(url)}")
+        lines.append("Ctrl-C stops Coop. Workers carry on.")
     return "\n".join(lines)

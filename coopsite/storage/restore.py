@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from django.contrib.sessions.models import Session as SignIn
 from django.db import DatabaseError, connection
 from django_q.models import OrmQ
 
-from control.models import Token
+from control.models import Device, Password, Ticket, Token
 from coopsite import home
 from coopsite.databases import LEDGER_FILE
 from coopsite.storage import backups, files, postgres, rows, schema
@@ -120,14 +119,16 @@ def _live_chats() -> dict[str, Chat] | None:
 
 def _revive_no_credential() -> None:
     """What was revoked or signed out since the backup stays so."""
-    SignIn.objects.all().delete()
+    Device.objects.all().delete()
+    Ticket.objects.all().delete()
     with contextlib.suppress(DatabaseError):  # with the ledger lost, the backup's are all there is
-        rows.replace([Token], files.OTHER)
+        rows.replace([Token, Password], files.OTHER)
 
 
 def describe(restored: Restored) -> Iterator[str]:
     yield f"Restored the ledger (todos: {restored.todos}). Start Coop again, and sign in afresh."
     yield "Work that no chat had accepted is cancelled, and unsent messages are dropped."
+    yield "Text that you have redacted since the backup is back."
     if restored.kept:
         yield f"What it replaced is kept as {restored.kept}"
     yield from (f"Broken in the backup: {violation}" for violation in restored.violations)

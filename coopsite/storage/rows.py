@@ -55,7 +55,7 @@ def _copy_table(model: type[Model], source: str, cursor: Any) -> None:
     # Plain inserts, because the ORM's would run each field's pre_save.
     target = connections[DEFAULT_DB_ALIAS]
     fields = [field for field in model._meta.local_concrete_fields if not field.generated]
-    columns = ", ".join(target.ops.quote_name(field.column) for field in fields)
+    columns = ", ".join(target.ops.quote_name(str(field.column)) for field in fields)
     table, places = target.ops.quote_name(model._meta.db_table), ", ".join(["%s"] * len(fields))
     values = model._base_manager.using(source).order_by("pk")
     rows = (

@@ -18,7 +18,7 @@ from ledger.sqlite.lock import WriteLock
 class Cursor(base.SQLiteCursorWrapper):
     _rows: Iterator[Any] | None = None
 
-    def execute(self, *arguments: Any) -> Any:  # type: ignore[override]
+    def execute(self, *arguments: Any) -> Any:
         self._rows = None
         return super().execute(*arguments)
 

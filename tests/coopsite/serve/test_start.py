@@ -1,9 +1,13 @@
 import json
 import os
+import pty
+import re
 import signal
 import socket
 import stat
+import subprocess
 
+import httpx
 import pytest
 
 from tests.support.processes import until
@@ -34,6 +38,7 @@ def test_the_first_start_makes_a_private_home_and_a_second_copy_is_refused(scrat
         tokens = server.token("control"), server.token("operator")
         server.restart()
         assert (server.token("control"), server.token("operator")) == tokens
+        assert "/signin/" not in server.log()
         assert not any(token in server.log() for token in tokens)
 
 
@@ -67,3 +72,16 @@ def test_healthz_names_a_part_that_is_down(scratch):
         parts = until("the cluster to be missed", report)["parts"]
         assert parts == {"web": True, "cluster": False, "heartbeat": True}
         server.until_healthy()
+
+
+def test_a_terminal_is_shown_a_sign_in_link_and_closing_it_stops_coop(scratch):
+    server = Server(scratch)
+    screen, terminal = pty.openpty()
+    argv = [*server.program, "serve", "--port", "0"]
+    process = subprocess.Popen(argv, env=server.env, preexec_fn=lambda: os.login_tty(terminal))
+    os.close(terminal)
+    with open(screen) as shown:
+        link = next(found[0] for line in shown if (found := re.search(r"\S+/signin/\S+", line)))
+        assert httpx.get(link, trust_env=False).status_code < 400
+    assert process.wait(60) == 0
+    assert link.rpartition("/")[2] not in server.log()

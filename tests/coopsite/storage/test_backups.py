@@ -14,7 +14,7 @@ pytestmark = pytest.mark.live
 AN_OLDER_LEDGER = """
 from django.core.management import call_command
 a_todo()
-call_command("migrate", "sessions", "zero")
+call_command("migrate", "auth", "zero")
 """
 
 
@@ -75,8 +75,8 @@ def test_daily_backups_rotate_and_an_upgrade_is_backed_up_first(scratch):
     assert (len(dailies), dailies[0].name) == (7, "daily-20200102.sqlite3")
     assert count(dailies[-1], "ledger_todo") == 1
     [before] = folder.glob("before-migration-*")
-    assert count(before, "sqlite_master WHERE name = 'django_session'") == 0
-    assert count(server.ledger, "django_session") == 0
+    assert count(before, "sqlite_master WHERE name = 'auth_user'") == 0
+    assert count(server.ledger, "auth_user") == 0
 
     server.django("from coopsite.storage import backups as b; b.migrate_safely(); b.keep_daily()")
     assert sorted(folder.iterdir()) == [before, *dailies]

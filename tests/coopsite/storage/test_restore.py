@@ -22,6 +22,8 @@ def test_a_restore_repeats_nothing_and_names_the_chats_that_it_forgets(scratch):
         """
 from control.api.tokens import adopt
 from django_q.tasks import async_task
+from control.signin.links import new_link
+new_link("http://localhost")
 accepted(native_id="known")
 prepared()
 adopt("revoked-later", "chief", "old-secret")
@@ -38,6 +40,7 @@ async_task("os.mkdir", "stale-task")
     assert len(query(restored["kept"], "SELECT id FROM ledger_todo")) == 3
     assert backup.read_bytes() == original
     assert query(server.ledger, "SELECT id FROM django_q_ormq") == []
+    assert query(server.ledger, "SELECT id FROM control_ticket") == []
     assert not list(server.coop_home.glob(".*"))
 
     with server:
