@@ -1,11 +1,15 @@
 """Signing in with what needs no typing: nothing at all, an agent, key files and certificates."""
 
 import contextlib
+import io
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
-from paramiko import PKey, SSHException, Transport
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from paramiko import ECDSAKey, Ed25519Key, PKey, RSAKey, SSHException, Transport
 from paramiko.agent import AgentKey, AgentSSH
 from paramiko.pkey import PublicBlob, UnknownKeyType
 
@@ -74,7 +78,7 @@ class _Identities:
             if public and key.asbytes() == public.asbytes():
                 return key
         try:
-            return PKey.from_path(path)
+            return private_key(path)
         except UNUSABLE:
             self.locked.append(path)
             return None
@@ -82,6 +86,24 @@ class _Identities:
     def _certificates(self, key: PKey) -> list[PublicBlob]:
         own = (each.public_blob for each in self._certified if each.asbytes() == key.asbytes())
         return list(filter(None, own))
+
+
+def private_key(path: str) -> PKey:
+    """Read by cryptography: paramiko's own parser fails on keys that happen to need no padding."""
+    data = Path(path).read_bytes()
+    if b"OPENSSH PRIVATE KEY" in data:
+        key: object = serialization.load_ssh_private_key(data, None)
+    else:
+        key = serialization.load_pem_private_key(data, None)
+    if isinstance(key, rsa.RSAPrivateKey):
+        return RSAKey(key=key)
+    if isinstance(key, ec.EllipticCurvePrivateKey):
+        return ECDSAKey(vals=(key, key.public_key()))
+    if isinstance(key, ed25519.Ed25519PrivateKey):
+        form = serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH
+        text = key.private_bytes(*form, serialization.NoEncryption()).decode()
+        return Ed25519Key(file_obj=io.StringIO(text))
+    raise ValueError(f"{path} is a kind of key that paramiko cannot use")
 
 
 def _public_key(path: str) -> PKey | None:

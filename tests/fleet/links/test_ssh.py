@@ -15,6 +15,7 @@ from fleet.links.connection import Connection
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
 from fleet.links.ssh import dial
+from fleet.links.ssh.signin import private_key
 from tests.support.links import script
 from tests.support.processes import program, until
 from tests.support.sshd import FleetHost, Relay, make_key
@@ -147,6 +148,20 @@ def test_other_kinds_of_key_work_on_both_sides(host, scratch, kind):
     known = make_key(host.etc / "other_key", kind)
     append(host.etc / "sshd_config", f'HostKey "{host.etc}/other_key"')
     (host.etc / "known_hosts").write_text(f"[127.0.0.1]:{host.port} {known}")
+    assert gets_in(host)
+
+
+@pytest.mark.parametrize("kind", ["ed25519", "ecdsa", "rsa"])
+def test_a_key_is_read_whatever_padding_its_comment_leaves(scratch, kind):
+    public = make_key(scratch / "key", kind).split()[1]
+    for length in range(8):
+        keygen("-c", "-C", f"{'x' * length}맥", "-f", scratch / "key")
+        assert private_key(str(scratch / "key")).get_base64() == public
+
+
+def test_a_key_in_the_older_pem_format_works(host):
+    (host.etc / "authorized_keys").write_text(make_key(host.etc / "user_key", "rsa"))
+    keygen("-p", "-N", "", "-m", "PEM", "-f", host.etc / "user_key")
     assert gets_in(host)
 
 
