@@ -7,6 +7,8 @@ from contextlib import closing
 from django.conf import settings
 from django.db import close_old_connections, connection
 
+from activity.notify import services
+from activity.notify.outbox import Post
 from control.api.worker import answer_call
 from control.telegram.poller import Polling
 from fleet.beat import Beat, Dispatcher
@@ -36,6 +38,7 @@ def duties() -> list[Duty]:
         handoff.lapse_invitations,
         handoff.HostCare(),
         Polling(),
+        Post([*services.channels()]),
     ]
 
 

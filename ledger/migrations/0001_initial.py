@@ -140,6 +140,28 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Outbox",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("channel", models.TextField(unique=True)),
+                (
+                    "handled_to",
+                    models.BigIntegerField(help_text="The last notification sent or dropped."),
+                ),
+                ("attempts", models.IntegerField(default=0)),
+                ("due_at", models.DateTimeField()),
+                ("problem", models.TextField(blank=True, help_text="Why the last attempt failed.")),
+            ],
+            options={
+                "verbose_name_plural": "outboxes",
+            },
+        ),
+        migrations.CreateModel(
             name="Project",
             fields=[
                 (
@@ -396,6 +418,67 @@ class Migration(migrations.Migration):
                 ("answer_at", models.TextField(blank=True, help_text="Where a person answers it.")),
                 ("last_words", models.TextField(blank=True)),
                 (
+                    "recent",
+                    models.JSONField(
+                        default=list, help_text="Its newest words and tool calls, masked."
+                    ),
+                ),
+                (
+                    "watched",
+                    models.BooleanField(
+                        default=False, help_text="Coop keeps its reading up to date."
+                    ),
+                ),
+                (
+                    "moved_at",
+                    models.DateTimeField(
+                        blank=True, help_text="When Coop last saw its transcript move.", null=True
+                    ),
+                ),
+                (
+                    "moved_mark",
+                    models.FloatField(
+                        blank=True,
+                        help_text="The time of that move, by its host's clock.",
+                        null=True,
+                    ),
+                ),
+                ("episode", models.IntegerField(default=0)),
+                (
+                    "episode_activity",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("working", "Working"),
+                            ("idle", "Idle"),
+                            ("needs_input", "Needs Input"),
+                            ("error", "Error"),
+                            ("stopped", "Stopped"),
+                            ("unknown", "Unknown"),
+                        ],
+                        max_length=11,
+                    ),
+                ),
+                ("episode_evidence", models.CharField(blank=True, max_length=64)),
+                ("episode_since", models.DateTimeField(blank=True, null=True)),
+                (
+                    "asks_in_words",
+                    models.BooleanField(
+                        default=False,
+                        help_text="No dialog is open, so a reply can answer its question.",
+                    ),
+                ),
+                (
+                    "rate_limited",
+                    models.BooleanField(default=False, help_text="Its error is a rate limit."),
+                ),
+                (
+                    "limit_ends_at",
+                    models.DateTimeField(
+                        blank=True, help_text="When that limit ends, if the vendor says.", null=True
+                    ),
+                ),
+                (
                     "host",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -527,6 +610,30 @@ class Migration(migrations.Migration):
                 ("text", models.TextField()),
                 ("created_at", models.DateTimeField()),
                 (
+                    "cause",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("episode", "The chat's wait, error, rest or stop"),
+                            ("silence", "A working chat's silence"),
+                            ("binding", "The binding, until a reply"),
+                            ("host_unknown", "Chats on the host that cannot be read"),
+                            ("host_error", "Errors of one vendor on the host"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("episode", models.IntegerField(default=0)),
+                ("seen_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "passed_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When Coop found that its cause had passed.",
+                        null=True,
+                    ),
+                ),
+                (
                     "event",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
@@ -535,10 +642,28 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "todo",
+                    "host",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="ledger.host",
+                    ),
+                ),
+                (
+                    "session",
                     models.ForeignKey(
                         blank=True,
+                        db_index=False,
                         null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="ledger.session",
+                    ),
+                ),
+                (
+                    "todo",
+                    models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="notifications",
                         to="ledger.todo",
@@ -699,6 +824,32 @@ class Migration(migrations.Migration):
                     models.TextField(blank=True, help_text="Why it is parked until it is due."),
                 ),
                 ("discharged_at", models.DateTimeField(blank=True, null=True)),
+                ("reminders", models.IntegerField(default=0)),
+                (
+                    "woken",
+                    models.BooleanField(
+                        default=False, help_text="The chief has woken its stopped chat."
+                    ),
+                ),
+                (
+                    "counted_revision",
+                    models.IntegerField(
+                        default=0,
+                        help_text="The todo's revision that those two count for. A reply starts afresh.",
+                    ),
+                ),
+                (
+                    "referred_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When it was last put before an external chief.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "referral",
+                    models.BigIntegerField(default=0, help_text="The event that recorded that."),
+                ),
                 (
                     "dispatch",
                     models.OneToOneField(
@@ -750,6 +901,40 @@ class Migration(migrations.Migration):
                     )
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("channel", models.TextField()),
+                (
+                    "message_id",
+                    models.TextField(blank=True, help_text="The channel's own id for the message."),
+                ),
+                ("sent_at", models.DateTimeField()),
+                (
+                    "notification",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="receipts",
+                        to="ledger.notification",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["message_id", "channel"], name="receipt_message")],
+            },
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("watched", True)), fields=["id"], name="watched"
+            ),
         ),
         migrations.AddConstraint(
             model_name="session",
@@ -817,6 +1002,12 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="only_a_done_todo_has_an_outcome",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("passed_at", None)), fields=["type", "id"], name="not_passed"
             ),
         ),
         migrations.AddIndex(

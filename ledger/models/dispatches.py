@@ -102,6 +102,15 @@ class Obligation(models.Model):
     due_at = models.DateTimeField()
     parked = models.TextField(blank=True, help_text="Why it is parked until it is due.")
     discharged_at = models.DateTimeField(null=True, blank=True)
+    reminders = models.IntegerField(default=0)
+    woken = models.BooleanField(default=False, help_text="The chief has woken its stopped chat.")
+    counted_revision = models.IntegerField(
+        default=0, help_text="The todo's revision that those two count for. A reply starts afresh."
+    )
+    referred_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it was last put before an external chief."
+    )
+    referral = models.BigIntegerField(default=0, help_text="The event that recorded that.")
 
     class Meta:
         indexes = [

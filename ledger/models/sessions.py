@@ -33,8 +33,31 @@ class Session(models.Model):
     )
     answer_at = models.TextField(blank=True, help_text="Where a person answers it.")
     last_words = models.TextField(blank=True)
+    recent = models.JSONField(default=list, help_text="Its newest words and tool calls, masked.")
+    watched = models.BooleanField(default=False, help_text="Coop keeps its reading up to date.")
+    moved_at = models.DateTimeField(
+        null=True, blank=True, help_text="When Coop last saw its transcript move."
+    )
+    moved_mark = models.FloatField(
+        null=True, blank=True, help_text="The time of that move, by its host's clock."
+    )
+
+    # An episode is one stretch of work, one rest, one wait or one error. `unknown` is none of
+    # them, so it neither ends nor restarts one.
+    episode = models.IntegerField(default=0)
+    episode_activity = models.CharField(max_length=11, choices=Activity, blank=True)
+    episode_evidence = models.CharField(max_length=64, blank=True)
+    episode_since = models.DateTimeField(null=True, blank=True)
+    asks_in_words = models.BooleanField(
+        default=False, help_text="No dialog is open, so a reply can answer its question."
+    )
+    rate_limited = models.BooleanField(default=False, help_text="Its error is a rate limit.")
+    limit_ends_at = models.DateTimeField(
+        null=True, blank=True, help_text="When that limit ends, if the vendor says."
+    )
 
     class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(watched=True), name="watched")]
         constraints = [
             models.UniqueConstraint("native_id", "vendor", "host", name="one_session_for_a_chat")
         ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from control.api.catalogue import access, handoff, places, setup, todos
+from control.api.catalogue import access, activity, handoff, places, setup, todos
 from control.api.operations import Command, Read
 from ledger.commands.core import Origin
 from ledger.wire.facade import digest
@@ -15,6 +15,7 @@ _AREAS = (
     places,
     setup,
     access,
+    activity,
 )
 COMMANDS: dict[str, Command] = {n: c for area in _AREAS for n, c in area.COMMANDS.items()}
 READS: dict[str, Read] = {path: read for area in _AREAS for path, read in area.READS.items()}

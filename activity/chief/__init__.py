@@ -1,0 +1,1 @@
+"""Seeing to it that an owed result is not forgotten."""

@@ -1,0 +1,44 @@
+"""What the outbox asks of a way to reach the owner."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from ledger.models import Receipt
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A notification as it leaves. It is plain text, with its secrets masked."""
+
+    type: str
+    todo_id: int
+    heading: str  # "#12 Fix the tab strip (mini)"
+    text: str  # its last line says where to answer, if there is such a place
+    silent: bool
+
+
+class NotSent(Exception):
+    """It is tried again later. The message is stored and logged, so it names no secret."""
+
+    def __init__(self, problem: str, retry_after: float = 0) -> None:
+        super().__init__(problem)
+        self.retry_after = retry_after
+
+
+class Unsendable(NotSent):
+    """The service will never take this one message, so the next ones go ahead without it."""
+
+
+class Channel(Protocol):
+    @property
+    def name(self) -> str:
+        """The same across restarts, different for another recipient, and free of secrets."""
+
+    def send(self, notice: Notice) -> str:
+        """Gives the service's id for the message, if it has one. Must have a time-out."""
+
+
+def todo_of_message(channel_name: str, message_id: str) -> int | None:
+    """The todo that a sent message was about."""
+    receipts = Receipt.objects.filter(channel=channel_name, message_id=message_id)
+    return receipts.values_list("notification__todo_id", flat=True).last()

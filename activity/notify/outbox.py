@@ -1,0 +1,132 @@
+"""Sending each notification to each channel: once, in order, and only while its cause lasts."""
+
+import logging
+import threading
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models import Max
+
+from activity.notify.channels import Channel, Notice, NotSent, Unsendable
+from fleet.beat import Beat
+from ledger import clock
+from ledger.commands import outbox as outboxes
+from ledger.models import Dispatch, Notification, Outbox, Session
+from ledger.queries.notifications import standing
+from ledger.wire.fields import storable
+from ledger.wire.masking import excerpt
+
+logger = logging.getLogger(__name__)
+Type = Notification.Type
+
+LONGEST_PAUSE_SECONDS = 60
+# About a day. A message that its service keeps refusing must not hold up the rest for ever.
+MOST_ATTEMPTS = 1440
+LINK_PATIENCE = timedelta(seconds=5)
+
+
+class Post:
+    """The heartbeat's duty. A channel with work gets a thread, where a task could wait its turn
+    behind a service that hangs."""
+
+    def __init__(self, channels: Iterable[Channel]) -> None:
+        self._channels = {channel.name: channel for channel in channels}
+        self._senders: dict[str, threading.Thread] = {}
+        self._opened = False
+
+    def __call__(self, beat: Beat) -> None:
+        if not self._opened:
+            outboxes.keep_channels(self._channels)
+            self._opened = True
+        if not self._channels:
+            return
+        newest = Notification.objects.aggregate(id=Max("id"))["id"] or 0
+        for outbox in Outbox.objects.filter(handled_to__lt=newest):
+            beat.again_in((outbox.due_at - beat.now).total_seconds())
+            if outbox.due_at <= beat.now:
+                self._start(self._channels[outbox.channel])
+
+    def _start(self, channel: Channel) -> None:
+        if not ((sender := self._senders.get(channel.name)) and sender.is_alive()):
+            sender = threading.Thread(target=_drain_and_close, args=[channel], daemon=True)
+            self._senders[channel.name] = sender
+            sender.start()
+
+
+def _drain_and_close(channel: Channel) -> None:
+    try:
+        drain(channel)
+    finally:
+        connection.close()
+
+
+def drain(channel: Channel) -> None:
+    """Send until nothing is left, or something has to wait."""
+    outbox = Outbox.objects.get(channel=channel.name)
+    while outbox.due_at <= clock.now() and (notification := _next_after(outbox.handled_to)):
+        if not _is_wanted(notification):
+            outboxes.move_past(outbox, notification.pk)
+        elif _awaits_link(notification):
+            return
+        else:
+            _attempt(channel, outbox, notification)
+
+
+def _next_after(notification_id: int) -> Notification | None:
+    return Notification.objects.filter(id__gt=notification_id).order_by("id").first()
+
+
+def _is_wanted(notification: Notification) -> bool:
+    if notification.seen_at:
+        return False
+    # A reply may have crossed a result, so only seeing a result makes it needless.
+    kind = Type(notification.type)
+    return kind == Type.RESULT or standing(kind).filter(pk=notification.pk).exists()
+
+
+def _accepting_chat(notification: Notification) -> Session | None:
+    if notification.type != Type.ACCEPTED:
+        return None
+    return Dispatch.objects.get(pk=notification.event.row).session
+
+
+def _awaits_link(notification: Notification) -> bool:
+    """A launched chat gets its link a moment after it starts. Nothing urgent waits for that."""
+    session = _accepting_chat(notification)
+    if not session or session.link or not session.launched:
+        return False
+    urgent = Notification.objects.filter(id__gt=notification.pk).exclude(type=Type.ACCEPTED)
+    return clock.now() < notification.created_at + LINK_PATIENCE and not urgent.exists()
+
+
+def _notice(notification: Notification) -> Notice:
+    text, session = notification.text, _accepting_chat(notification)
+    if session and session.answer_at not in text:
+        text += f"\n\nOpen it: {session.answer_at}"
+    return Notice(
+        notification.type, notification.todo_id, notification.heading, text, silent=bool(session)
+    )
+
+
+def _attempt(channel: Channel, outbox: Outbox, notification: Notification) -> None:
+    notice = _notice(notification)
+    try:
+        message_id = channel.send(notice)
+    except NotSent as failure:
+        _fail(outbox, notification, failure)
+    except Exception as error:
+        # Its words may hold the service's address, and with that a secret.
+        _fail(outbox, notification, NotSent(f"Sending raised {type(error).__name__}."))
+    else:
+        outboxes.mark_sent(outbox, notification.pk, message_id)
+
+
+def _fail(outbox: Outbox, notification: Notification, failure: NotSent) -> None:
+    problem = excerpt(storable(str(failure)), 300)
+    if problem != outbox.problem:
+        logger.warning("%s did not take notification %s: %s", outbox, notification.pk, problem)
+    pause = min(2**outbox.attempts, LONGEST_PAUSE_SECONDS)
+    outboxes.postpone(outbox, max(pause, failure.retry_after), problem)
+    if isinstance(failure, Unsendable) or outbox.attempts >= MOST_ATTEMPTS:
+        outboxes.move_past(outbox, notification.pk)

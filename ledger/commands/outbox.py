@@ -1,0 +1,41 @@
+"""Each channel's way through the notifications."""
+
+from collections.abc import Collection
+
+from django.db.models import Max
+
+from ledger import clock
+from ledger.commands.core import command, update
+from ledger.models import Notification, Outbox, Receipt
+
+
+@command
+def keep_channels(channels: Collection[str]) -> None:
+    """A new channel starts with the next notification. So does one that comes back."""
+    Outbox.objects.exclude(channel__in=channels).delete()
+    newest = Notification.objects.aggregate(id=Max("id"))["id"] or 0
+    for channel in channels:
+        Outbox.objects.get_or_create(
+            channel=channel, defaults={"handled_to": newest, "due_at": clock.now()}
+        )
+
+
+@command
+def move_past(outbox: Outbox, notification_id: int) -> None:
+    update(outbox, handled_to=notification_id, attempts=0)
+
+
+@command
+def mark_sent(outbox: Outbox, notification_id: int, message_id: str) -> None:
+    Receipt.objects.create(
+        notification_id=notification_id,
+        channel=outbox.channel,
+        message_id=message_id,
+        sent_at=clock.now(),
+    )
+    update(outbox, handled_to=notification_id, attempts=0, problem="")
+
+
+@command
+def postpone(outbox: Outbox, seconds: float, problem: str) -> None:
+    update(outbox, attempts=outbox.attempts + 1, due_at=clock.after(seconds), problem=problem)
