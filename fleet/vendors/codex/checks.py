@@ -2,11 +2,12 @@
 
 from fleet.links.link import Link
 from fleet.vendors.codex import files
+from fleet.vendors.codex.permissions import thread_settings
 from fleet.vendors.codex.rollout import newest_turn
 from fleet.vendors.codex.server import Server, program, started_daemon, status
 from fleet.vendors.codex.setup import planned_changes, setup_command
 from fleet.vendors.codex.values import listed, pick, text
-from fleet.vendors.interface import Program, VendorError
+from fleet.vendors.interface import Launch, Program, VendorError
 
 STATUSES = ("notLoaded", "idle", "active", "systemError")
 
@@ -47,10 +48,22 @@ def _moved_formats(link: Link, server: Server) -> list[str]:
     newest = listed(server.call("thread/list", limit=1, modelProviders=[]), "data")
     understood = {
         "the list of models": not models or any(any(efforts(model)) for model in models),
+        "the trust in hooks": _runs_hooks(link, server),
         "a thread's status": all(status(thread) in STATUSES for thread in newest),
         "the rollout": all(_rollout_agrees(link, server, text(each, "id")) for each in newest),
     }
     return [name for name, is_understood in understood.items() if not is_understood]
+
+
+def _runs_hooks(link: Link, server: Server) -> bool:
+    """Start a thread as a launch would, but one that gets no message and is never saved."""
+    trial = Launch("trial", "", "", link.facts.coop_home, False, "", changes=False, permission="")
+    settings = thread_settings(link, trial)
+    started = server.call("thread/start", cwd=trial.folder, ephemeral=True, **settings)
+    found = listed(server.call("hooks/list", threadId=text(started, "thread", "id")), "data")
+    hooks = [hook for folder in found for hook in listed(folder, "hooks")]
+    ours = [hook for hook in hooks if text(hook, "source") == "sessionFlags"]
+    return all(text(hook, "trustStatus") == "trusted" for hook in ours)
 
 
 def _rollout_agrees(link: Link, server: Server, native_id: str) -> bool:

@@ -64,7 +64,7 @@ def recent_rows(link: Link, file: FileInfo, whole_turn: bool) -> list[Row]:
 
 def _landmarks(link: Link, file: FileInfo) -> list[bytes]:
     offset = max(file.size - LONG_TURN, 0)
-    kinds = (*USER_MESSAGES, b'"delivery":"async"', b'"role":"assistant"')
+    kinds = (*USER_MESSAGES, b'"delivery":"async"', b'"type":"AgentMessage"')
     said = [link.lines_with(file.path, [kind], offset=offset, last=1) for kind in kinds]
     edges = link.lines_with(file.path, [b'"type":"event_msg"', TURN_EDGE], last=3)
     return [line for lines in (*said, edges) for line in lines]

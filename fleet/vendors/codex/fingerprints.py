@@ -1,6 +1,7 @@
 """A cheap value for each thread, taken every second over one kept connection."""
 
 import glob
+import hashlib
 import threading
 import time
 from collections.abc import Sequence
@@ -34,7 +35,7 @@ class Watch:
         # A lock file outlives an owner that crashed.
         owned = {key for key, lock in locks.items() if lock in sizes and files.is_owned(link, key)}
         return {
-            key: repr((daemon, states.get(key), sizes.get(paths[key]), key in owned))
+            key: _digest(daemon, states.get(key), sizes.get(paths[key]), key in owned)
             for key in native_ids
         }
 
@@ -96,8 +97,12 @@ def _states(server: Server, native_ids: Sequence[str]) -> dict[str, tuple[str, o
 
 def _state(server: Server, native_id: str, thread: object) -> tuple[str, str, str]:
     # One dialog can follow another with no change to the status or the rollout.
-    dialog = open_dialog(server, native_id, with_paths=False) if is_waiting(thread) else None
-    return native_id, status(thread), dialog.id if dialog else ""
+    dialog = is_waiting(thread) and open_dialog(server, native_id, with_paths=False)
+    return native_id, status(thread), repr(dialog)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
 _watches: dict[tuple[str, str], Watch] = {}

@@ -39,7 +39,7 @@ class Turn:
     error: object = None
     moved_at: float | None = None
     last_words: str = ""
-    spoke: bool = False  # the last words are this turn's
+    answered: bool = False  # a message has come since the last words
     question: str = ""  # asked without blocking, and no message has come since
     blocking: dict[str, str] = field(default_factory=dict)  # unanswered questions, by call
     limit_ends_at: float = 0
@@ -99,10 +99,7 @@ def newest_turn(history: Iterable[Row]) -> Turn:
     for row in history:
         _follow_outcome(turn, row)
         _follow_questions(turn, row)
-        if step := _step(row):
-            turn.steps.append(step)
-            if step.kind == "said":
-                turn.last_words, turn.spoke = step.words, True
+        _follow_words(turn, row)
         if row.kind == "token_count":
             turn.limit_ends_at = _limit_end(pick(row.body, "rate_limits"))
         turn.moved_at = row.at or turn.moved_at
@@ -111,16 +108,25 @@ def newest_turn(history: Iterable[Row]) -> Turn:
 
 def _follow_outcome(turn: Turn, row: Row) -> None:
     if row.kind == "task_started":
-        turn.outcome, turn.error, turn.spoke = "open", None, False
+        turn.outcome, turn.error = "open", None
     elif row.kind == "turn_aborted":
         turn.outcome = "interrupted"
     elif row.kind == "task_complete":
         turn.error = pick(row.body, "error")
         turn.outcome = "failed" if turn.error else "completed"
-        # A turn that said nothing must not seem to ask an earlier turn's question again.
-        turn.last_words = text(row.body, "last_agent_message") or (
-            turn.last_words if turn.spoke or turn.error else ""
-        )
+
+
+def _follow_words(turn: Turn, row: Row) -> None:
+    if user_message(row):
+        turn.answered = True
+    elif step := _step(row):
+        turn.steps.append(step)
+        if step.kind == "said":
+            turn.last_words, turn.answered = step.words, False
+    elif row.kind == "task_complete" and (words := text(row.body, "last_agent_message")):
+        turn.last_words, turn.answered = words, False
+    elif row.kind == "task_complete" and turn.answered and not turn.error:
+        turn.last_words = ""  # or a question that has had its answer would seem to be open
 
 
 def _follow_questions(turn: Turn, row: Row) -> None:
@@ -137,8 +143,11 @@ def _follow_questions(turn: Turn, row: Row) -> None:
 
 
 def _step(row: Row) -> Step | None:
-    if row.kind == "message" and text(row.body, "role") == "assistant":
+    # Not the model's raw messages, among which is the summary written for a compaction.
+    if row.kind == "AgentMessage":
         return Step("said", _content(row.body))
+    if row.kind == "agent_message" and (words := text(row.body, "message")):
+        return Step("said", words)
     if row.kind in ("custom_tool_call", "function_call"):
         given = text(row.body, "input") or text(row.body, "arguments")
         commands = joined(text(parsed(quoted)) for quoted in SHELL_CALL.findall(given))

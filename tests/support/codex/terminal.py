@@ -10,6 +10,7 @@ import struct
 import subprocess
 import termios
 import threading
+import time
 
 from tests.support.processes import until
 
@@ -47,22 +48,32 @@ class Terminal:
         return ESCAPE.sub("", self._drawn.decode(errors="replace"))
 
     def see(self, words):
-        # Spaces are often drawn by moving the cursor.
-        wanted = "".join(words.split())
-        until(f"{words!r} on the screen", lambda: wanted in "".join(self.text.split()))
+        until(f"{words!r} on the screen", lambda: self._times_drawn(words))
 
     def press(self, keys):
         os.write(self._keyboard, keys.encode())
 
-    def say(self, line):
-        self.press(f"\x1b[200~{line}\x1b[201~")
-        self.see(line)
-        self.press("\r")
-
-    def approve(self, command):
+    def approve(self, command=""):
+        """Name no command for a dialog that follows another: only what differs is drawn."""
         self.see(command)
         self.see("Yes, proceed")
-        self.press("y")
+        earlier, pressed_at = self._times_drawn("You approved"), 0
+
+        def approved():
+            nonlocal pressed_at
+            if self._times_drawn("You approved") > earlier:
+                return True
+            # Codex discards keys that arrive as a dialog appears.
+            if time.monotonic() - pressed_at > 2:
+                self.press("y")
+                pressed_at = time.monotonic()
+            return False
+
+        until("the approval", approved)
+
+    def _times_drawn(self, words):
+        # Spaces are often drawn by moving the cursor.
+        return "".join(self.text.split()).count("".join(words.split()))
 
     def _watch(self):
         with contextlib.suppress(OSError):

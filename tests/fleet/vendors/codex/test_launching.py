@@ -2,13 +2,17 @@ import contextlib
 
 import pytest
 
-from fleet.vendors.codex import VENDOR, notes
+from fleet.links.connection import Connection
+from fleet.links.link import Link
+from fleet.links.ssh.dial import ssh_pipe
+from fleet.vendors.codex import VENDOR, notes, setup
 from fleet.vendors.codex.server import Server
 from fleet.vendors.interface import NotStarted
 from tests.support.codex.home import kill_daemon
 from tests.support.codex.host import codex_host
 from tests.support.links import local_link, script
 from tests.support.processes import until
+from tests.support.sshd import FleetHost
 
 pytestmark = pytest.mark.live
 
@@ -65,6 +69,25 @@ def test_a_launch_carries_marker_effort_name_and_worker_flag(host):
     identity = (thread, str(host.folder), "Coop worker", launch.prompt, ())
     assert VENDOR.identify(host.link, thread) == identity
     assert VENDOR.inspect(host.link) == (host.sh("codex --version").split()[-1], "")
+
+
+def test_a_thread_on_a_fleet_host_is_launched_read_and_reached_after_a_cut_link(host):
+    def dialled():
+        return contextlib.closing(Connection(ssh_pipe("laptop", str(laptop.ssh_config)), None))
+
+    launch = host.request("escalate: git push origin main")
+    with FleetHost(host.home, env=host.env) as laptop:
+        with dialled() as connection:
+            setup.apply(link := Link("laptop", connection), setup.planned_changes(link))
+            with crash_after("thread/start"):
+                VENDOR.launch(link, launch)
+        with dialled() as connection:
+            host.link = Link("laptop", connection)
+            thread = VENDOR.find(host.link, launch)
+            assert "git push origin main" in host.reading(thread, "needs_input").waiting_on
+            assert VENDOR.stop(host.link, thread) == ""
+            assert host.chat(thread, "carry on") == "Heard: carry on"
+            assert [chat.native_id for chat in VENDOR.chats(host.link)] == [thread]
 
 
 def test_effort_follows_the_configured_model(host):

@@ -5,6 +5,8 @@ import pytest
 from fleet.vendors.codex import VENDOR
 from tests.support.codex.home import kill_daemon
 from tests.support.codex.terminal import Terminal
+from tests.support.processes import program
+from tests.support.sshd import FleetHost
 
 pytestmark = pytest.mark.live
 
@@ -49,6 +51,17 @@ def test_only_pushing_to_another_machine_opens_the_network(host):
         host.sh(f"git remote set-url origin git://127.0.0.1:{port}/shop")
         assert "reached=0" not in host.chat(host.worker(permission="commit"), reach)
         assert "reached=0" in host.chat(host.worker(permission="push"), reach)
+
+
+def test_push_reaches_an_origin_over_ssh(host):
+    with FleetHost(host.home, "forge") as forge:
+        host.sh(f"""
+            git remote set-url origin forge:{host.home}/origin.git
+            git config core.sshCommand 'ssh -F {forge.ssh_config}'
+            git config remote.origin.receivepack '{program("git")} receive-pack'
+        """)
+        said = host.chat(host.worker(permission="push"), f"{COMMIT}Far && git push origin main")
+    assert subject(host, "../origin.git") == "Far", said
 
 
 def test_without_changes_nothing_is_written_and_the_ledger_is_reached(host):

@@ -113,7 +113,8 @@ def test_a_usage_limit_says_when_it_ends():
 
 
 def test_a_silent_turn_does_not_ask_the_last_turns_question_again():
-    lines = [*rollout_lines("question-plain-text"), row("task_started"), row("task_complete")]
+    lines = [*rollout_lines("question-plain-text"), row("task_started")]
+    lines += [row("user_message", message="The 2026 one."), row("task_complete")]
     assert decide(snapshot(Evidence(True, None, rows(lines)), now=0)).activity == "idle"
 
 

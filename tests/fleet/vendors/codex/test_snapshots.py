@@ -38,7 +38,7 @@ def test_each_approval_shows_its_command_and_clears_when_answered_in_codex(host)
         until("the next", lambda: second in host.snapshot(thread).prompt)
         assert fingerprint(host, thread) != before
         assert host.reading(thread, "needs_input").evidence != one.evidence
-        terminal.approve(second)
+        terminal.approve()
         until("no prompt", lambda: not host.snapshot(thread).prompt)
     until("the approved command", (host.home / "two").exists)
 
@@ -179,9 +179,10 @@ def test_a_thread_in_the_older_history_format_is_understood(host):
     assert VENDOR.identify(host.link, thread).first_prompt == "hello"
 
 
-def test_inspect_names_a_format_that_has_moved(host):
-    thread = host.worker()
-    until("the listing", lambda: host.call("thread/list")["data"])
-    (rollout,) = host.home.glob(f".codex/sessions/*/*/*/*{thread}.jsonl")
-    rollout.write_text(rollout.read_text().replace("task_complete", "turn_finished"))
-    assert "does not understand the rollout" in VENDOR.inspect(host.link).problem
+def test_a_compaction_neither_hides_a_question_nor_says_anything(host):
+    thread = host.worker(prompt="Shall I keep the old prices?")
+    asked, moved_at = host.reading(thread, "needs_input"), host.snapshot(thread).moved_at
+    host.call("thread/compact/start", threadId=thread)
+    until("its end", lambda: (now := host.snapshot(thread)).turn_ended and now.moved_at > moved_at)
+    assert len(host.model.requests) == 2
+    assert host.reading(thread, "needs_input") == asked
