@@ -51,7 +51,7 @@ def _claimed_wait(snapshot: Snapshot) -> Reading:
     if _moved_on(snapshot):
         return _between_turns(snapshot) if snapshot.turn_ended else WORKING
     words = snapshot.pending[0].words if snapshot.pending else snapshot.last_words
-    return _dialog(snapshot, words or "A dialog is open, and its words are not on record.")
+    return _dialog(snapshot, words or f"It waits for you: {snapshot.detail or 'a dialog is open'}.")
 
 
 def _caused_wait(call: PendingCall, snapshot: Snapshot) -> bool:

@@ -7,6 +7,7 @@ a note on the host covers the moment between sending and the transcript's first 
 import glob
 import hashlib
 import json
+import re
 import time
 
 from fleet.links.link import Link
@@ -50,11 +51,11 @@ def receipt(link: Link, native_id: str, message_id: str) -> Receipt:
 
 def _tag(message_id: str) -> str:
     """It also keeps the vendor from dropping a second "yes" as a repeat."""
-    return f"[coop:{message_id}]"
+    return f"coop:{message_id}"
 
 
 def _line(message_id: str, text: str) -> bytes:
-    message = {"role": "user", "content": f"{_tag(message_id)}\n{text}"}
+    message = {"role": "user", "content": f"[{_tag(message_id)}]\n{text}"}
     envelope = {"type": "user", "from": "coop", "msg_id": message_id, "message": message}
     line = json.dumps(envelope, ensure_ascii=False).encode(errors="replace") + b"\n"
     if len(line) > MAX_LINE_BYTES:
@@ -77,7 +78,8 @@ def _in_transit(link: Link, entry: Entry, message_id: str) -> bool:
 def _mentions(link: Link, chat: Whereabouts, tag: str) -> list[Event]:
     files = transcripts_of(link, [chat.native_id, *chat.other_ids]).values()
     events = [event for file in files for event in search(link, file.path, as_written(tag))]
-    return [event for event in events if tag in event.words]
+    whole_tag = re.compile(f"{re.escape(tag)}[]»]")  # a held message's preview changes the brackets
+    return [event for event in events if whole_tag.search(event.words)]
 
 
 def _listening(link: Link, chat: Whereabouts, wake: bool) -> Entry:

@@ -19,9 +19,7 @@ from fleet.vendors.claude.transcripts import transcript_pattern
 
 def fingerprints(link: Link, native_ids: Sequence[str]) -> dict[str, str]:
     valid = {each for each in native_ids if chat_id(each)}
-    entries = [
-        each for each in read_registry(link) if each.native_id in valid or not each.native_id
-    ]
+    entries = [entry for entry in read_registry(link) if entry.may_be_among(valid)]
     pids = link.living(entry.pid for entry in entries) if entries else set()
     living = [entry for entry in entries if entry.pid in pids]
     processless = valid - {entry.native_id for entry in living if entry.status}

@@ -33,6 +33,9 @@ class Entry:
     socket: str
     bridge: str
 
+    def may_be_among(self, chats_and_jobs: set[str]) -> bool:
+        return not self.native_id or bool({self.native_id, self.job_id} & chats_and_jobs)
+
 
 @dataclass(frozen=True)
 class Job:

@@ -76,8 +76,7 @@ def _without_process(link: Link, chat: Whereabouts, tail: Tail) -> Snapshot:
     if chat.in_doubt:
         return replace(seen, status="unknown", detail="Claude Code's records are not understood.")
     if job is None:
-        newest = tail.newest("moved", "prompt")
-        moved_to = chat.cleared_into or (newest.words if newest and newest.kind == "moved" else "")
+        moved_to = chat.continued_as(tail)
         detail = "The chat was closed, cleared or left for another."
         return replace(
             seen, status="gone", detail=detail, continued_as=moved_to, wakeable=bool(moved_to)

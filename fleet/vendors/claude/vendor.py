@@ -34,4 +34,5 @@ class ClaudeCode:
     commands_run = staticmethod(history.commands_run)
 
     def answer_command(self, native_id: str, launched: bool) -> str:
+        """`attach` knows a launched chat only by its first id; `--resume` knows every id."""
         return f"claude attach {native_id[:8]}" if launched else f"claude --resume {native_id}"

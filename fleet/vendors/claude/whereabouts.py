@@ -1,7 +1,7 @@
 """Where a chat is now: its process, its job and its transcript, for many chats at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
@@ -14,7 +14,7 @@ from fleet.vendors.claude.records import (
     read_registry,
     running,
 )
-from fleet.vendors.claude.transcripts import transcripts_of
+from fleet.vendors.claude.transcripts import Tail, read_tail, transcripts_of
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,14 @@ class Whereabouts:
             return None
         return self.origin if self.entry or self.origin.current_id == self.native_id else None
 
-    @property
-    def cleared_into(self) -> str:
-        if self.entry or self.job or self.origin is None:
+    def continued_as(self, tail: Tail) -> str:
+        """The id that /clear or /background gave this same chat."""
+        if self.entry or self.job:
             return ""
-        return self.origin.current_id if self.origin.current_id in self.origin.ids else ""
+        if self.origin and self.origin.current_id in self.origin.ids:
+            return self.origin.current_id
+        newest = tail.newest("moved", "prompt")
+        return newest.words if newest and newest.kind == "moved" else ""
 
     @property
     def other_ids(self) -> tuple[str, ...]:
@@ -50,27 +53,37 @@ def locate(link: Link, native_id: str) -> Whereabouts:
 
 
 def follow(link: Link, native_id: str) -> Whereabouts:
-    """The chat under its present id, for a caller who has not yet heard of a /clear."""
+    """The chat under its present id, for a caller who has not yet heard of the change."""
     chat = locate(link, native_id)
-    return locate(link, chat.cleared_into) if chat.cleared_into else chat
+    if chat.entry or chat.job:
+        return chat
+    new_id = chat.continued_as(read_tail(link, chat.transcript, needs_words=False))
+    return locate(link, new_id) if new_id else chat
 
 
 def locate_all(link: Link, native_ids: Sequence[str]) -> list[Whereabouts]:
     valid = [each for each in native_ids if chat_id(each)]
-    registry = read_registry(link)
-    entries = running(link, [entry for entry in registry if entry.native_id in ("", *valid)])
     jobs = _jobs_of(link, valid)
+    names = {*valid, *(job.id for job in jobs)}
+    entries = running(link, [entry for entry in read_registry(link) if entry.may_be_among(names)])
+    jobs = [_as_occupied(job, entries) for job in jobs]
     transcripts = transcripts_of(link, valid)
     return [_whereabouts(each, entries, jobs, transcripts.get(each)) for each in native_ids]
+
+
+def _as_occupied(job: Job, entries: list[Entry]) -> Job:
+    """After /branch the job still names the original, and waking that would end the branch."""
+    occupant = next((entry for entry in reversed(entries) if entry.job_id == job.id), None)
+    return replace(job, current_id=occupant.native_id) if occupant else job
 
 
 def _jobs_of(link: Link, native_ids: list[str]) -> list[Job]:
     """A job is named after its chat's first id."""
     jobs = read_jobs(link, *(each[:8] for each in native_ids))
     known = {each for job in jobs for each in job.ids}
-    if others := [each for each in native_ids if each not in known]:
-        jobs += read_jobs(link, *cleared) if (cleared := cleared_jobs(link, others)) else []
-    return jobs
+    others = [each for each in native_ids if each not in known]
+    cleared = cleared_jobs(link, others) if others else []
+    return jobs + read_jobs(link, *cleared) if cleared else jobs
 
 
 def _whereabouts(

@@ -50,6 +50,7 @@ def test_an_open_prompt_overrides_a_transcript_that_moved_on():
 
 def test_otherwise_the_chat_waits_on_its_oldest_open_call_or_its_last_words():
     assert read(WAITING) == ("needs_input", "Pushing now.")
+    assert "permission prompt" in read(WAITING, last_words="", detail="permission prompt")[1]
     assert read(WAITING, pending=(replace(PUSH, issued_at=5),)) == ("needs_input", PUSH.words)
 
 

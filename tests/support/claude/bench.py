@@ -1,9 +1,12 @@
 """The real Claude Code on a scratch host, with a model that acts on cues."""
 
+import json
 import secrets
 import shlex
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+
+import psutil
 
 from activity.readings.decide import decide
 from fleet.vendors.claude import VENDOR
@@ -11,8 +14,8 @@ from fleet.vendors.claude.whereabouts import locate
 from fleet.vendors.interface import Launch
 from tests.support.claude.home import prepare
 from tests.support.claude.model import Call, Model
-from tests.support.links import local_link
-from tests.support.processes import program, until
+from tests.support.links import local_link, script
+from tests.support.processes import processes_under, program, until
 
 
 def bash(command, **more):
@@ -35,7 +38,33 @@ class Bench:
         self.script = {}
 
     def policy(self, conversation):
-        return next((r for cue, r in self.script.items() if cue in conversation.last), "Done.")
+        reply = next((r for cue, r in self.script.items() if cue in conversation.last), "Done.")
+        return reply(conversation) if callable(reply) else reply
+
+    def configure(self, **settings):
+        """The owner's own settings."""
+        (self.home / ".claude" / "settings.json").write_text(json.dumps(settings))
+
+    def holding(self, **more):
+        """An allowed call that runs until `let_go`."""
+        script(self.folder / "hold", "touch holding; until test -e go; do sleep 0.1; done")
+        self.configure(permissions={"allow": ["Bash(./hold *)"]})
+        return bash("./hold 'the door' \"for now\"", **more)
+
+    def await_holding(self):
+        until("the command", (self.folder / "holding").exists)
+
+    def let_go(self):
+        (self.folder / "go").touch()
+
+    def kill_claude(self):
+        """The daemon and every worker at once, as a power cut does."""
+        found = [each for each in processes_under(self.home) if "claude" in each.name()]
+        for end in (psutil.Process.suspend, psutil.Process.kill):
+            for process in found:
+                with suppress(psutil.Error):
+                    end(process)
+        psutil.wait_procs(found, timeout=1)  # in a container they may have become our zombies
 
     def cue(self, reply):
         """Words that make the model give this reply when it reads them."""
@@ -48,10 +77,10 @@ class Bench:
         launch = Launch(marker, prompt, "worker", str(self.folder), False, "high", True, "default")
         return replace(launch, **changes)
 
-    def start(self, prompt="Hello.", locked=False, **changes):
+    def start(self, prompt="Hello.", **changes):
+        """A background chat whose lock is lifted."""
         launch = self.launch_of(prompt, **changes)
-        if not locked:
-            self.link.write(f"{self.link.facts.coop_home}/accepted/{launch.marker}", b"")
+        self.link.write(f"{self.link.facts.coop_home}/accepted/{launch.marker}", b"")
         VENDOR.prepare(self.link, launch)
         VENDOR.launch(self.link, launch)
         return until("the chat", lambda: VENDOR.find(self.link, launch))

@@ -13,7 +13,7 @@ import threading
 from tests.support.processes import until
 
 ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|\x1b.|\s")
-ENTER, ESCAPE = "\r", "\x1b"
+ENTER = "\r"
 
 
 class Terminal:
@@ -54,6 +54,10 @@ class Terminal:
     def press(self, keys):
         os.write(self.keyboard, keys.encode())
 
+    def press_until(self, keys, answered):
+        """A dialog ignores keys in its first moments."""
+        until("an answer", lambda: self.press(keys) or _soon(answered))
+
     def say(self, words):
         """Type one line into the prompt and send it."""
         self.await_words("❯")
@@ -76,12 +80,10 @@ def answer_through_attach(env, native_id, showing, answered, keys=ENTER):
     """Answer a background chat's dialog, by default with its first choice, until `answered()`."""
     with attach(env, native_id) as terminal:
         terminal.await_words(showing)
-        # A dialog ignores keys in its first moments.
-        while not _soon(answered):
-            terminal.press(keys)
+        terminal.press_until(keys, answered)
 
 
 def _soon(probe):
     with contextlib.suppress(AssertionError):
-        return until("an answer", probe, seconds=0.7)
+        return until("an answer", probe, seconds=1)
     return False

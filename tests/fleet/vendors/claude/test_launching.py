@@ -25,7 +25,7 @@ def git(bench, *args):
 @pytest.mark.live
 def test_a_launch_is_found_with_its_prompt_effort_tools_and_environment(bench):
     script(bench.folder / "show", 'echo "worker=$COOP_WORKER"')
-    (bench.home / ".claude/settings.json").write_text('{"permissions":{"allow":["Bash(./show)"]}}')
+    bench.configure(permissions={"allow": ["Bash(./show)"]})
     prompt = bench.cue(bash("./show")) + " 안녕 `$(x)`\n'second' line"
     chat = bench.start(prompt, effort="xhigh", changes=False, permission="")
     assert VENDOR.identify(bench.link, chat) == (chat, str(bench.folder), "worker", prompt, ())

@@ -1,0 +1,51 @@
+import pytest
+
+from fleet.vendors.claude import turn, typed_turn
+from tests.support.claude.records import called, prompt, result, update
+from tests.support.processes import until
+
+
+@pytest.mark.parametrize(
+    ("origin", "by"),
+    [
+        ("human", "person"),
+        ("sdk", "person"),
+        ("scheduled", "schedule"),
+        ("peer", "chat"),
+        ("task_notification", "chat"),
+        ("novel", "chat"),
+    ],
+)
+def test_the_turn_is_its_first_message_whatever_follows(captured, link, origin, by):
+    chat = captured("idle-after-turn")
+    update(chat.entry, status="busy")
+    typed_meanwhile = {"type": "queued_command", "prompt": "Also", "origin": {"kind": "human"}}
+    chat.append(1, prompt("안녕", origin, uuid="m-1"), called("one", command="ls"), result("one"))
+    chat.append(2, {"type": "attachment", "attachment": typed_meanwhile}, prompt("Summary", None))
+    assert typed_turn(link.facts.claude_home, chat.id) == ("m-1", "안녕", by)
+
+
+def test_a_finished_turn_does_not_pass_for_one_whose_prompt_is_unsaved(captured, link, monkeypatch):
+    monkeypatch.setattr(turn, "FLUSH_SECONDS", 0)
+    chat = captured("idle-after-turn")
+    assert typed_turn(link.facts.claude_home, chat.id).by == "person"
+    update(chat.entry, status="busy")
+    assert typed_turn(link.facts.claude_home, chat.id) is None
+
+
+@pytest.mark.live
+def test_the_origin_of_a_prompt_row_names_its_author(bench):
+    turns = []
+
+    def look(conversation):
+        turns.append(typed_turn(bench.link.facts.claude_home, conversation.session_id))
+        return "Done."
+
+    words = bench.cue(look)
+    chat = bench.start(words)
+    bench.reads(chat, "idle", "Done.")
+    bench.await_receipt(chat, bench.send(chat, words))
+    until("the second turn", lambda: len(turns) == 2)
+    assert [each.by for each in turns] == ["person", "chat"]
+    assert turns[0].words == words
+    assert turns[0].message_id != turns[1].message_id
