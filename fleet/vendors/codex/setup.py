@@ -63,7 +63,7 @@ def _read(link: Link, path: str) -> str:
 
 
 def _with_server(source: str, todo: str) -> str:
-    document = _with_entry(source)
+    document = with_entry(source, "coop")
     if not isinstance(server := pick(document, "mcp_servers", "coop"), dict):
         raise ValueError("mcp_servers.coop is not a table")
     wanted = {"command": todo, "args": ["mcp"], "default_tools_approval_mode": "approve"}
@@ -77,12 +77,13 @@ def _with_server(source: str, todo: str) -> str:
     return tomlkit.dumps(document)
 
 
-def _with_entry(source: str) -> tomlkit.TOMLDocument:
+def with_entry(source: str, name: str) -> tomlkit.TOMLDocument:
+    """The configuration, with a table for the MCP server `name` if it had none."""
     document = tomlkit.parse(source)
     servers = document.get("mcp_servers", {})
     if isinstance(servers, InlineTable):
-        servers.setdefault("coop", tomlkit.inline_table())
-    elif not isinstance(servers, dict) or "coop" not in servers:
+        servers.setdefault(name, tomlkit.inline_table())
+    elif not isinstance(servers, dict) or name not in servers:
         # At the very end: after dotted keys, tomlkit's place for it would swallow what follows.
-        document = tomlkit.parse(f"{source}\n[mcp_servers.coop]\n")
+        document = tomlkit.parse(f"{source}\n[mcp_servers.{name}]\n")
     return document
