@@ -10,6 +10,7 @@ from django.db import close_old_connections, connection
 from activity.notify import services
 from activity.notify.outbox import Post
 from control.api.worker import answer_call
+from control.telegram import channel as telegram
 from control.telegram.poller import Polling
 from fleet.beat import Beat, Dispatcher
 from fleet.handoff import duties as handoff
@@ -38,7 +39,7 @@ def duties() -> list[Duty]:
         handoff.lapse_invitations,
         handoff.HostCare(),
         Polling(),
-        Post([*services.channels()]),
+        Post([*services.channels(), *telegram.channels()]),
     ]
 
 

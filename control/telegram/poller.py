@@ -86,11 +86,12 @@ class Poller:
     def _send(self, reply: Reply) -> None:
         while True:
             try:
-                return self._bot.send(reply.chat_id, reply.text)
+                self._bot.send(reply.chat_id, reply.text)
+                return
             except BotError as error:
                 self._back_off(error)
                 if not error.is_passing:
-                    return None
+                    return
 
     def _back_off(self, error: BotError) -> None:
         if str(error) != self._trouble:

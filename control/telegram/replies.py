@@ -30,8 +30,8 @@ def _fitting(lines: list[str], ending: str = "") -> str:
 
 def _inbox(answer: Json) -> str:
     lines = [
-        (f"#{item['todo_id']} " if item["todo_id"] else "")
-        + f"{item['type']}: {one_line(item['text'], 300)}"
+        f"#{item['todo_id']} {one_line(item['title'], 60)} · {item['type']}\n"
+        f"{one_line(item['text'], 300)}"
         for item in answer["items"]
     ]
     return _fitting(["Needs you now:", *lines] if lines else ["Nothing needs you now."], HELP)

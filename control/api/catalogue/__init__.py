@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from control.api.catalogue import access, activity, handoff, places, setup, todos
+from control.api.catalogue import access, activity, handoff, places, setup, telegram, todos
 from control.api.operations import Command, Read
 from ledger.commands.core import Origin
 from ledger.wire.facade import digest
@@ -14,6 +14,7 @@ _AREAS = (
     handoff,
     places,
     setup,
+    telegram,
     access,
     activity,
 )
