@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.conf import settings
 from django_q.brokers import get_broker
+from django_q.conf import Conf
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
@@ -61,7 +61,7 @@ class Dispatcher:
         alike = (
             lanes[LAUNCH_LANE] if job.lane == LAUNCH_LANE else lanes.total() - lanes[LAUNCH_LANE]
         )
-        return bool(alike < settings.Q_CLUSTER["workers"] - 1)
+        return bool(alike < Conf.WORKERS - 1)
 
 
 class _Remembering:

@@ -50,6 +50,6 @@ def refuse_launched_chat(native_id: str) -> None:
     """A worker never starts work, whichever credential it has laid hands on."""
     if native_id and Session.objects.filter(native_id=native_id, launched=True).exists():
         raise Forbidden(
-            "This chat is a worker that Coop launched, so it cannot change the ledger this way. "
+            "This chat is a worker that Coop launched, so it cannot use the ledger this way. "
             "Use the `todo` command; `todo add` files a follow-up."
         )

@@ -20,10 +20,10 @@ _READS: dict[str, Callable[..., Json]] = {
 
 
 def answer(request: Request) -> Json:
+    refuse_launched_chat(request.source["conversation_id"])
     values = {name: value for name, value in request.params.items() if name != "kind"}
     if read := _READS.get(request.action):
         return read(**values)
-    refuse_launched_chat(request.source["conversation_id"])
     key = request.key
     first, replayed = COMMANDS[request.action].run(_origin(request.source), values, key)
     since = _since_then(first) if replayed and request.action == "run" else {}

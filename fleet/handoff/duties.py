@@ -7,8 +7,9 @@ from django.conf import settings
 from fleet.beat import LAUNCH_LANE, Beat
 from fleet.handoff import delivery, hosts, launches
 from ledger.commands import assignments, invitations, unreachable
-from ledger.commands.assignments import OWNER_PATIENCE_SECONDS, State
+from ledger.commands.assignments import OWNER_PATIENCE_SECONDS
 from ledger.models import ACTIVE_STATES, PENDING_STATES, Assignment, Dispatch, Message, Session
+from ledger.models.assignments import State
 from ledger.queries import lookups
 
 # As long as `todo enroll` and `todo accept` wait out an outage of Coop.

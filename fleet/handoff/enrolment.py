@@ -104,12 +104,12 @@ def take(caller: Caller, id: int, page: int = 1) -> Json:
     folder = caller.identity.folder
     around = [c for c in caller.host.checkouts.select_related("project") if lies_in(folder, c.path)]
     checkout = max(around, key=lambda checkout: len(checkout.path), default=None)
-    place = (checkout.project, checkout.path) if checkout else (None, folder)
-    tips = checkouts.tips(caller.link, place[1])
+    project, path = (checkout.project, checkout.path) if checkout else (None, folder)
+    tips = checkouts.tips(caller.link, path)
     origin = caller.origin
     with writing():
         session = sessions.session_for(caller.vendor, caller.host.pk, caller.native_id, folder)
-        dispatch = invitations.take(origin, id, session, *place, tips)
+        dispatch = invitations.take(origin, id, session, project, path, tips)
     return _answer(dispatch, page)
 
 

@@ -13,8 +13,8 @@ from fleet.vendors import vendor_named
 from fleet.vendors.interface import Launch, NotStarted, VendorError
 from ledger import clock
 from ledger.commands import assignments, sessions
-from ledger.commands.assignments import State
 from ledger.models import ACTIVE_STATES, Assignment, Session
+from ledger.models.assignments import State
 from ledger.queries.lookups import assignment_numbered, bindings_in
 from ledger.wire.fields import storable
 

@@ -91,8 +91,8 @@ def _where(dispatch: Dispatch) -> str:
     lines = [f"checkout: {dispatch.folder}", "Work there, and never in a worktree of your own."]
     if dispatch.syncs and (why := _not_pulled(dispatch)):
         lines.append(
-            f"Coop did not pull this checkout, because {why}. Pull before you start, if that "
-            "loses nothing. Never force, stash or discard."
+            f"Coop did not pull this checkout, because {why}. Before you start, pull with "
+            "`git pull --rebase`, if that loses nothing. Never force, stash or discard."
         )
     if not dispatch.changes:
         lines.append("changes: not allowed. Only investigate: edit nothing and commit nothing.")

@@ -60,7 +60,7 @@ def paged(instructions: str, content: str, page: int, call_for: Callable[[int], 
 
 
 def _split(content: str) -> list[str]:
-    pages = []
+    pages: list[str] = []
     while True:
         page = content[:PAGE_BYTES].encode()[:PAGE_BYTES].decode(errors="ignore")
         if page == content:

@@ -22,6 +22,7 @@ from ledger.models import (
     Session,
     Todo,
 )
+from ledger.models.assignments import State
 from ledger.queries.lookups import (
     active_assignment,
     assignment_numbered,
@@ -30,7 +31,6 @@ from ledger.queries.lookups import (
 )
 from ledger.wire.refusals import Conflict
 
-State = Assignment.State
 OWNER_PATIENCE_SECONDS = 24 * 3600
 
 

@@ -4,11 +4,12 @@ from django.conf import settings
 
 from ledger import clock
 from ledger.commands import messages
-from ledger.commands.assignments import State, end_dispatch, move
+from ledger.commands.assignments import end_dispatch, move
 from ledger.commands.core import Origin, command, record, update
 from ledger.commands.notifications import notify
 from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Event, Notification, Obligation, Todo
+from ledger.models.assignments import State
 from ledger.queries.lookups import dispatches
 
 ASKED = "It asked a question."

@@ -7,7 +7,6 @@ from django.conf import settings
 from ledger import clock
 from ledger.commands import messages
 from ledger.commands.assignments import (
-    State,
     end_dispatch,
     end_unaccepted,
     move,
@@ -28,6 +27,7 @@ from ledger.models import (
     Session,
     Todo,
 )
+from ledger.models.assignments import State
 from ledger.queries.lookups import assignment_numbered, dispatches, neighbours, todo_numbered
 from ledger.wire.refusals import Conflict, Forbidden
 

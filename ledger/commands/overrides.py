@@ -1,11 +1,12 @@
 """The owner's and the chief's decisions over a worker's head."""
 
 from ledger.commands import assignments, invitations, messages, sessions
-from ledger.commands.assignments import Plan, State
+from ledger.commands.assignments import Plan
 from ledger.commands.bindings import end_binding, settle
 from ledger.commands.core import Origin, command, record
 from ledger.commands.threads import write_entry
 from ledger.models import Assignment, Dispatch, Entry, Message, Session, Todo
+from ledger.models.assignments import State
 from ledger.queries.lookups import active_assignment, dispatches, live_dispatch, todo_numbered
 from ledger.wire.refusals import Conflict, NotFound
 
