@@ -28,6 +28,14 @@ def no_result(session: Session) -> str:
     )
 
 
+def no_answer(session: Session) -> str:
+    return _paragraphs(
+        "The worker has read your reply, and has neither taken the todo up again nor answered.",
+        _last_words(session),
+        _open_it(session),
+    )
+
+
 def stopped(session: Session) -> str:
     how = "You stopped the chat" if session.stopped_by_owner else "The chat has stopped"
     return _paragraphs(

@@ -7,8 +7,11 @@ from contextlib import closing
 from django.conf import settings
 from django.db import close_old_connections, connection
 
+from activity.chief.duty import Supervision
 from activity.notify import services
 from activity.notify.outbox import Post
+from activity.notify.tidying import Tidying
+from activity.readings.duty import Readings
 from control.api.worker import answer_call
 from control.telegram import channel as telegram
 from control.telegram.poller import Polling
@@ -38,6 +41,9 @@ def duties() -> list[Duty]:
         handoff.deliver_messages,
         handoff.lapse_invitations,
         handoff.HostCare(),
+        readings := Readings(),
+        Supervision(readings),
+        Tidying(),
         Polling(),
         Post([*services.channels(), *telegram.channels()]),
     ]

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from ledger.models import Receipt
-
 
 @dataclass(frozen=True)
 class Notice:
@@ -34,11 +32,5 @@ class Channel(Protocol):
     def name(self) -> str:
         """The same across restarts, different for another recipient, and free of secrets."""
 
-    def send(self, notice: Notice) -> str:
-        """Gives the service's id for the message, if it has one. Must have a time-out."""
-
-
-def todo_of_message(channel_name: str, message_id: str) -> int | None:
-    """The todo that a sent message was about."""
-    receipts = Receipt.objects.filter(channel=channel_name, message_id=message_id)
-    return receipts.values_list("notification__todo_id", flat=True).last()
+    def send(self, notice: Notice) -> None:
+        """Raises NotSent. Must have a time-out."""

@@ -112,14 +112,14 @@ def _notice(notification: Notification) -> Notice:
 def _attempt(channel: Channel, outbox: Outbox, notification: Notification) -> None:
     notice = _notice(notification)
     try:
-        message_id = channel.send(notice)
+        channel.send(notice)
     except NotSent as failure:
         _fail(outbox, notification, failure)
     except Exception as error:
         # Its words may hold the service's address, and with that a secret.
         _fail(outbox, notification, NotSent(f"Sending raised {type(error).__name__}."))
     else:
-        outboxes.mark_sent(outbox, notification.pk, message_id)
+        outboxes.mark_sent(outbox, notification.pk)
 
 
 def _fail(outbox: Outbox, notification: Notification, failure: NotSent) -> None:

@@ -22,7 +22,7 @@ class Service:
         digest = salted_hmac(__name__, self.url, algorithm="sha256").hexdigest()
         return f"{self.url.partition('://')[0]}:{digest[:12]}"
 
-    def send(self, notice: Notice) -> str:
+    def send(self, notice: Notice) -> None:
         import apprise  # slow to import, and most owners have no such service
 
         logging.getLogger("apprise").propagate = False  # its lines quote URLs
@@ -39,7 +39,6 @@ class Service:
         )
         if not taken:
             raise NotSent("The service did not take it. `apprise -vv -b test URL` shows why.")
-        return ""
 
 
 def channels() -> list[Service]:

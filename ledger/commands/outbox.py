@@ -6,7 +6,7 @@ from django.db.models import Max
 
 from ledger import clock
 from ledger.commands.core import command, update
-from ledger.models import Notification, Outbox, Receipt
+from ledger.models import Notification, Outbox
 
 
 @command
@@ -26,13 +26,7 @@ def move_past(outbox: Outbox, notification_id: int) -> None:
 
 
 @command
-def mark_sent(outbox: Outbox, notification_id: int, message_id: str) -> None:
-    Receipt.objects.create(
-        notification_id=notification_id,
-        channel=outbox.channel,
-        message_id=message_id,
-        sent_at=clock.now(),
-    )
+def mark_sent(outbox: Outbox, notification_id: int) -> None:
     update(outbox, handled_to=notification_id, attempts=0, problem="")
 
 

@@ -20,13 +20,15 @@ def session_for(vendor: str, host_id: int, native_id: str, folder: str) -> Sessi
 
 
 @command
-def follow(session_id: int, native_id: str) -> None:
-    """The vendor's records show the same chat going on under a new id."""
+def follow(session_id: int, native_id: str) -> bool:
+    """The vendor's records show the same chat going on under a new id. False if that is taken."""
     session = Session.objects.get(pk=session_id)
     twins = Session.objects.filter(vendor=session.vendor, host=session.host, native_id=native_id)
-    if not twins.exists():
-        record(COOP, "continued", session, before=session.native_id, after=native_id)
-        update(session, native_id=native_id, gone=False)
+    if twins.exists():
+        return False
+    record(COOP, "continued", session, before=session.native_id, after=native_id)
+    update(session, native_id=native_id, gone=False)
+    return True
 
 
 @command

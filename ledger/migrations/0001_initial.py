@@ -902,34 +902,6 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.CreateModel(
-            name="Receipt",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("channel", models.TextField()),
-                (
-                    "message_id",
-                    models.TextField(blank=True, help_text="The channel's own id for the message."),
-                ),
-                ("sent_at", models.DateTimeField()),
-                (
-                    "notification",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="receipts",
-                        to="ledger.notification",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [models.Index(fields=["message_id", "channel"], name="receipt_message")],
-            },
-        ),
         migrations.AddIndex(
             model_name="session",
             index=models.Index(

@@ -4,7 +4,7 @@ from ledger.models.assignments import ACTIVE_STATES, TRANSITIONS, Assignment
 from ledger.models.dispatches import LIVE_STATES, Dispatch, Obligation
 from ledger.models.history import Answer, Event
 from ledger.models.messages import PENDING_STATES, Message
-from ledger.models.notifications import Notification, Outbox, Receipt
+from ledger.models.notifications import Notification, Outbox
 from ledger.models.places import Checkout, Host, Named, Project, Scope
 from ledger.models.sessions import Session
 from ledger.models.todos import Entry, Todo
@@ -27,7 +27,6 @@ __all__ = [
     "Obligation",
     "Outbox",
     "Project",
-    "Receipt",
     "Scope",
     "Session",
     "Todo",

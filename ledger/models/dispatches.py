@@ -119,3 +119,16 @@ class Obligation(models.Model):
 
     def __str__(self) -> str:
         return f"obligation {self.pk}"
+
+    @property
+    def reminders_sent(self) -> int:
+        return self.reminders if self.counted_revision == self.dispatch.todo.revision else 0
+
+    @property
+    def was_woken(self) -> bool:
+        return self.woken and self.counted_revision == self.dispatch.todo.revision
+
+    @property
+    def is_referred(self) -> bool:
+        """A note or a reply moves `due_at`, and so takes it away from the external chief."""
+        return self.referred_at is not None and self.referred_at >= self.due_at

@@ -67,18 +67,3 @@ class Outbox(models.Model):
 
     def __str__(self) -> str:
         return self.channel
-
-
-class Receipt(models.Model):
-    """A channel has taken a notification."""
-
-    notification = models.ForeignKey(Notification, models.PROTECT, related_name="receipts")
-    channel = models.TextField()
-    message_id = models.TextField(blank=True, help_text="The channel's own id for the message.")
-    sent_at = models.DateTimeField()
-
-    class Meta:
-        indexes = [models.Index(fields=["message_id", "channel"], name="receipt_message")]
-
-    def __str__(self) -> str:
-        return f"notification {self.notification_id} by {self.channel}"

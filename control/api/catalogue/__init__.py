@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from control.api.catalogue import access, activity, handoff, places, setup, telegram, todos
+from control.api.catalogue import access, activity, chief, handoff, places, setup, telegram, todos
 from control.api.operations import Command, Read
 from ledger.commands.core import Origin
 from ledger.wire.facade import digest
@@ -17,6 +17,7 @@ _AREAS = (
     telegram,
     access,
     activity,
+    chief,
 )
 COMMANDS: dict[str, Command] = {n: c for area in _AREAS for n, c in area.COMMANDS.items()}
 READS: dict[str, Read] = {path: read for area in _AREAS for path, read in area.READS.items()}

@@ -1,0 +1,119 @@
+"""The task that reads the chats of one host whose fingerprints have changed."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from activity import words
+from activity.readings.decide import Reading, decide
+from activity.readings.watcher import cause_of
+from fleet.links.shapes import LinkError
+from fleet.reach import link_for
+from fleet.vendors import vendor_named
+from fleet.vendors.snapshot import Snapshot
+from ledger.commands import readings, sessions
+from ledger.commands.readings import Observation
+from ledger.models import Session
+from ledger.wire.facade import digest
+from ledger.wire.fields import storable
+from ledger.wire.masking import excerpt
+
+Activity = Session.Activity
+KEPT_WORDS = 20_000
+KEPT_OF_A_STEP = 600
+
+
+def read(host_id: int, session_ids: tuple[int, ...], ticket: str) -> None:
+    """Leaves the ticket once every chat is read. Until then the heartbeat asks again."""
+    chats = list(Session.objects.filter(pk__in=session_ids).select_related("host"))
+    vendors = {chat.vendor for chat in chats}
+    done = [_read_together([chat for chat in chats if chat.vendor == each]) for each in vendors]
+    if all(done):
+        ticket_file(host_id).parent.mkdir(parents=True, exist_ok=True)
+        ticket_file(host_id).write_text(ticket)
+
+
+def ticket_file(host_id: int) -> Path:
+    """A file, because a reading that finds nothing new writes nothing to the ledger."""
+    return Path(settings.COOP_HOME, "run", "readings", str(host_id))
+
+
+def _read_together(chats: list[Session]) -> bool:
+    try:
+        vendor, link = vendor_named(chats[0].vendor), link_for(chats[0].host)
+        found = vendor.snapshots(link, [chat.native_id for chat in chats])
+        snapshots = {chat: found[chat.native_id] for chat in chats}
+    except Exception as trouble:
+        if len(chats) > 1 and not isinstance(trouble, LinkError):
+            # One chat's broken records must not hide its neighbours.
+            return all([_read_together([chat]) for chat in chats])  # noqa: C419
+        cause = cause_of(trouble, known=[chats[0].activity_waiting])
+        readings.observe(dict.fromkeys(chats, Observation(Activity.UNKNOWN.value, cause)))
+        return False
+    keep(snapshots)
+    return True
+
+
+def keep(snapshots: dict[Session, Snapshot]) -> None:
+    """Each session must have been loaded before its snapshot was taken."""
+    observed = {}
+    for session, snapshot in snapshots.items():
+        if snapshot.continued_as and sessions.follow(session.pk, snapshot.continued_as):
+            continue  # it is read next under its new id
+        reading = decide(snapshot)
+        observed[session] = _observation(session, snapshot, reading)
+        if not (snapshot.wakeable or session.gone):
+            sessions.mark_gone(session.pk)
+        elif _has_returned(session, reading):
+            sessions.mark_present(session.pk)
+    readings.observe(observed)
+
+
+def _has_returned(session: Session, reading: Reading) -> bool:
+    runs = reading.activity not in (Activity.STOPPED, Activity.UNKNOWN)
+    if session.can_be_reached or session.stop_due_at or not runs:
+        return False
+    # A chat can take a moment to die, and that is no return.
+    began_again = session.episode_activity == Activity.IDLE and reading.activity == Activity.WORKING
+    return session.gone or session.episode_activity == Activity.STOPPED or began_again
+
+
+def _observation(session: Session, snapshot: Snapshot, reading: Reading) -> Observation:
+    limited = reading.activity == Activity.ERROR and snapshot.rate_limited
+    return Observation(
+        activity=reading.activity,
+        waiting_on=_kept(reading.waiting_on),
+        evidence=_evidence(reading),
+        in_words=reading.in_words,
+        rate_limited=limited,
+        resets_in=snapshot.resets_in if limited else None,
+        moved_mark=snapshot.moved_at,
+        details=_details(session, snapshot),
+    )
+
+
+def _evidence(reading: Reading) -> str:
+    if reading.activity == Activity.IDLE:
+        return digest(_kept(reading.last_words))  # a whole turn can pass between two readings
+    return "" if reading.activity == Activity.STOPPED else reading.evidence
+
+
+def _details(session: Session, snapshot: Snapshot) -> dict[str, object]:
+    link = storable(snapshot.link)
+    command = vendor_named(session.vendor).answer_command(session.native_id, session.launched)
+    steps = [
+        {"kind": step.kind, "words": excerpt(storable(step.words), KEPT_OF_A_STEP)}
+        for step in snapshot.recent
+    ]
+    found = {
+        "link": link,
+        "answer_at": words.place_to_answer(link, command, session.host),
+        "last_words": _kept(snapshot.last_words),
+        "recent": steps,
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def _kept(text: str) -> str:
+    """Text that has to be cut is masked first, like any excerpt."""
+    return storable(text if len(text) <= KEPT_WORDS else excerpt(text, KEPT_WORDS))
