@@ -27,6 +27,7 @@ INSTALLED_APPS = [
     "activity",
     "control",
     "control.admin.apps.AdminConfig",
+    "control.almanac",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -40,6 +41,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "control.almanac.zones.in_browser_zone",
 ]
 ROOT_URLCONF = "coopsite.urls"
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]

@@ -1,5 +1,3 @@
-from importlib.util import find_spec
-
 from django.urls import include, path
 
 from control.admin.site import site
@@ -8,9 +6,8 @@ urlpatterns = [
     path("api/", include("control.api.urls")),
     path("admin/", site.urls),
     path("", include("control.signin.urls")),
+    path("", include("control.almanac.urls")),
 ]
-if find_spec("control.almanac"):
-    urlpatterns.append(path("", include("control.almanac.urls")))
 
 handler400 = "control.signin.errors.bad_request"
 handler403 = "control.signin.errors.forbidden"

@@ -1,0 +1,1 @@
+"""The workspace: the owner's own pages, kept live."""

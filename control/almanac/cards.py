@@ -1,0 +1,64 @@
+"""Todos as rows and cards show them, at a fixed number of queries."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from control.almanac.standing import Standing, standing_of
+from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Todo
+from ledger.queries.shapes import WORKER_DOOR
+from ledger.queries.todos import matching
+from ledger.wire.masking import mask
+
+
+@dataclass(frozen=True)
+class Card:
+    id: int
+    title: str
+    scope: str
+    priority: str
+    standing: Standing
+    since: datetime
+    vendor: str = ""
+    host: str = ""
+
+
+def in_stage(stage: str, scope: str | None = None, q: str = "") -> QuerySet[Todo]:
+    """A column of the board, or with "active" the three that are not done."""
+    starting = Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None).values("todo")
+    if stage == "starting":
+        # With no word on the status, the database starts from the few assignments.
+        found = matching("active", scope, q).filter(pk__in=starting)
+        return Todo.objects.none() if not starting.exists() else found
+    if stage == "open":
+        return matching("open", scope, q).exclude(pk__in=starting)
+    return matching("taken" if stage == "working" else stage, scope, q)
+
+
+def cards_of(todos: Iterable[Todo]) -> list[Card]:
+    todos = list(todos)
+    ids = [todo.pk for todo in todos if todo.status != Todo.Status.DONE]
+    starting = Assignment.objects.filter(todo__in=ids, state__in=ACTIVE_STATES, accepted_at=None)
+    live = Dispatch.objects.filter(todo__in=ids, state__in=LIVE_STATES)
+    assignments = {row.todo_id: row for row in starting.select_related("host", "session")}
+    dispatches = {row.todo_id: row for row in live.select_related("session__host")}
+    return [card_of(todo, assignments.get(todo.pk), dispatches.get(todo.pk)) for todo in todos]
+
+
+def card_of(todo: Todo, assignment: Assignment | None, dispatch: Dispatch | None) -> Card:
+    since, vendor, host = todo.closed_at or todo.created_at, "", ""
+    if dispatch and dispatch.holds:
+        session = dispatch.session
+        since, vendor, host = session.activity_since, session.vendor, session.host.name
+    elif assignment:
+        since, vendor, host = assignment.created_at, assignment.vendor, assignment.host.name
+    standing = standing_of(todo, assignment, dispatch)
+    title = as_shown(todo, todo.title)
+    return Card(todo.pk, title, todo.scope.name, todo.priority_name, standing, since, vendor, host)
+
+
+def as_shown(todo: Todo, text: str) -> str:
+    """A todo that a worker filed is text from a chat, so its secrets are masked."""
+    return mask(text) if todo.source.get("surface") == WORKER_DOOR else text

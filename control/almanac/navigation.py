@@ -1,0 +1,42 @@
+"""What the sidebar holds, on the workspace's pages and the admin's alike."""
+
+from typing import NamedTuple
+
+from django.http import HttpRequest
+
+from control.almanac import needs
+from ledger.models import Scope
+from ledger.wire.fields import Json, fold
+
+SCOPES_SHOWN = 12
+
+
+class Place(NamedTuple):
+    path: str
+    label: str
+    icon: str
+    key: str
+    on_phone: bool = True  # in the tab bar; the others are in the palette
+
+
+PLACES = (
+    Place("/", "Needs you", "inbox", "g n"),
+    Place("/todos", "Todos", "list-todo", "g t"),
+    Place("/board", "Board", "square-kanban", "g b"),
+    Place("/fleet", "Fleet", "server", "g f"),
+    Place("/timeline", "Timeline", "chart-gantt", "g d", on_phone=False),
+)
+
+
+def navigation_for(request: HttpRequest, path: str) -> Json:
+    names = list(Scope.objects.filter(archived=False).values_list("name", flat=True)[:200])
+    filtered = fold(request.GET.get("scope", "")) if path == "/todos" else ""
+    scope = next((name for name in names[:SCOPES_SHOWN] if fold(name) == filtered), None)
+    return {
+        "places": PLACES,
+        "here": None if scope else "/" + path.split("/")[1],
+        "scopes": names,
+        "listed_scopes": names[:SCOPES_SHOWN],
+        "scope": scope,
+        "count": needs.count(),
+    }

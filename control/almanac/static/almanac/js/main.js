@@ -1,0 +1,10 @@
+import "./copy.js";
+import "./dialogs.js";
+import "./editor.js";
+import "./filters.js";
+import "./forms.js";
+import "./keys.js";
+import "./live.js";
+import "./navigation.js";
+import "./palette.js";
+import "./preferences.js";

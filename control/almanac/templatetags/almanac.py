@@ -1,0 +1,126 @@
+"""The workspace's template tags."""
+
+import functools
+import secrets
+from datetime import datetime
+
+from django import template
+from django.template.context import RequestContext
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from control.almanac import times
+from control.almanac.cards import Card
+from control.almanac.markdown import rendered
+from control.almanac.navigation import navigation_for
+from control.signin.guard import device_of
+from fleet.vendors import vendor_named
+from ledger.models import Session
+from ledger.wire.fields import Json
+from ledger.wire.masking import excerpt, mask
+
+register = template.Library()
+register.filter("markdown", rendered)
+register.filter("masked", mask)
+register.filter("excerpt", excerpt)
+register.filter("length_of_time", times.length)
+
+DOORS = {
+    "workspace": "in the workspace",
+    "admin": "in the admin",
+    "cli": "on the command line",
+    "api": "through the API",
+    "telegram": "on Telegram",
+    "pippa": "in a Pippa conversation",
+}
+CHAT_SCHEMES = ("https://", "claude://", "codex://")
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: RequestContext) -> Json | None:
+    """None when signed out."""
+    request = context.get("request")
+    if not (request and device_of(request)):
+        return None
+    return navigation_for(request, context.get("navigation_path") or request.path)
+
+
+@functools.cache
+def _symbol(kind: str, sprite: str, name: str) -> SafeString:
+    return format_html(
+        '<svg class="{}" aria-hidden="true"><use href="{}#{}"/></svg>', kind, static(sprite), name
+    )
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return _symbol("icon", "almanac/vendor/lucide/icons.svg", name)
+
+
+@register.simple_tag
+def glyph(name: str) -> SafeString:
+    return _symbol("glyph", "almanac/glyphs.svg", name)
+
+
+@register.simple_tag
+def form_key() -> SafeString:
+    """Live updates leave it alone, and the script renews it once its form has succeeded."""
+    return format_html('<input type="hidden" name="key" value="{}">', secrets.token_hex(16))
+
+
+def _time(at: datetime, words: str) -> SafeString:
+    local = timezone.localtime(at)
+    exact = local.isoformat(timespec="seconds")
+    return SafeString(f'<time datetime="{exact}" title="{local:%a %d %b %Y, %X %Z}">{words}</time>')
+
+
+@register.filter
+def when(at: datetime | None, pattern: str = "%H:%M") -> str:
+    return _time(at, times.moment(at, pattern)) if at else ""
+
+
+@register.filter
+def age(at: datetime) -> SafeString:
+    return _time(at, times.age(at))
+
+
+@register.filter
+def lasted(at: datetime) -> SafeString:
+    return _time(at, times.length(times.since(at)))
+
+
+@register.filter
+def vendor_title(name: str) -> str:
+    return vendor_named(name).title
+
+
+@register.filter
+def door(source: Json) -> str:
+    return DOORS.get(source.get("surface", ""), "")
+
+
+@register.filter
+def chat_link(session: Session) -> str:
+    """A link is a host's word, so only the vendors' own schemes are followed."""
+    return session.link if session.link.startswith(CHAT_SCHEMES) else ""
+
+
+@register.filter
+def chat_command(session: Session) -> str:
+    return vendor_named(session.vendor).answer_command(session.native_id, session.launched)
+
+
+@register.simple_tag
+def priority(card: Card) -> str:
+    """Normal goes without saying, and so does that of a done todo."""
+    return (
+        "" if card.priority == "normal" or card.standing.stage == "done" else _flag(card.priority)
+    )
+
+
+@functools.cache
+def _flag(name: str) -> SafeString:
+    mark = "" if name == "low" else icon("flag")
+    return format_html('<span class="priority {}">{} {}</span>', name, mark, name.capitalize())

@@ -1,0 +1,76 @@
+"""The one way in which the workspace writes: a form's fields become a command of the catalogue."""
+
+from django.http import HttpRequest, JsonResponse, QueryDict
+from django.views.decorators.http import require_POST
+
+from control.almanac.quick_add import parse_line
+from control.almanac.views.pages import workspace
+from control.api.catalogue import command_named, perform
+from control.signin.guard import origin_of
+from ledger.wire import terms
+from ledger.wire.facade import digest
+from ledger.wire.fields import Json, line, many
+from ledger.wire.refusals import Refused
+
+KEY = line("The form's own key.", 64)
+TODOS = many("The chosen todos.", terms.TODO)
+PROBLEMS_SHOWN = 5
+
+
+@workspace
+@require_POST
+def change(request: HttpRequest, name: str) -> JsonResponse:
+    """With several ids, the command runs for each, and one refusal does not stop the rest."""
+    if not (key := KEY.parse("key", request.POST.get("key", ""))):
+        raise Refused("This form has no key. Reload the page and try again.")
+    params = _params(name, request.POST)
+
+    def run(params: Json) -> Json:
+        # A form that is changed and sent again after a lost answer is a new request.
+        return perform(
+            name, params, origin_of(request), f"workspace:{key}:{digest([name, params])}"
+        )
+
+    if len(ids := TODOS.parse("id", request.POST.getlist("id"))) < 2:
+        return JsonResponse(_receipt(name, run(params)))
+    problems = []
+    for todo_id in ids:
+        try:
+            run({**params, "id": todo_id})
+        except Refused as refusal:
+            problems.append(refusal.message)
+    if len(problems) == len(ids):
+        raise Refused("\n".join(list(dict.fromkeys(problems))[:PROBLEMS_SHOWN]))
+    message = f"Changed {len(ids) - len(problems)} of {len(ids)} todos."
+    return JsonResponse({"message": message, "problems": problems[:PROBLEMS_SHOWN]})
+
+
+def _params(name: str, form: QueryDict) -> Json:
+    """Of two fields with one name the last counts, so a hidden "false" can precede a checkbox."""
+    params: Json = {}
+    for field_name, field in command_named(name).fields.items():
+        if field_name not in form:
+            continue
+        kind, value = field.schema["type"], form[field_name]
+        if kind == "array":
+            params[field_name] = [each for each in form.getlist(field_name) if each]
+        elif kind == "boolean":
+            params[field_name] = value == "true"
+        elif value or "maxLength" in field.schema:
+            params[field_name] = value
+    if name == "add":
+        params |= parse_line(params.get("title", ""))
+    if name == "edit" and params.get("project") == "":
+        params["clear_project"] = True
+    return params
+
+
+def _receipt(name: str, answer: Json) -> Json:
+    todo_id = answer.get("todo", {}).get("id") or answer.get("assignment", {}).get("todo_id")
+    problems = answer.get("problems", [])
+    return {
+        "message": f"Added #{todo_id}." if name == "add" else answer.get("message", ""),
+        "problems": problems,
+        "id": todo_id,
+        "url": f"/todos/{todo_id}" if todo_id else None,
+    }

@@ -1,0 +1,74 @@
+"""Todos as a list, as a board, and in the palette."""
+
+import contextlib
+import re
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from control.almanac.cards import cards_of, in_stage
+from control.almanac.standing import STAGES
+from control.almanac.views.pages import query_of, workspace
+from ledger.models import Scope
+from ledger.queries.lookups import todo_numbered
+from ledger.queries.todos import PAGE, matching, page_of
+from ledger.wire import terms
+from ledger.wire.fields import Json, choice, fold, line
+from ledger.wire.refusals import NotFound
+
+COLUMN = 15
+IN_PALETTE = 6
+STATUSES = ("active", *(standing.stage for standing in STAGES))
+FILTERS = {
+    "scope": terms.SCOPE,
+    "q": terms.WORDS.optional(""),
+    "status": choice("A column of the board, or active.", STATUSES).optional("active"),
+    "cursor": line("Where the page begins.", 40),
+}
+
+
+def _filters(request: HttpRequest) -> Json:
+    """The scope is spelt as the ledger has it."""
+    filters = {"scope": None, "cursor": None, **query_of(request, FILTERS)}
+    if name := filters["scope"]:
+        known = Scope.objects.filter(folded_name=fold(name)).first()
+        filters["scope"] = known.name if known else name
+    return filters
+
+
+@workspace
+def todos(request: HttpRequest) -> HttpResponse:
+    filters = _filters(request)
+    found = in_stage(filters["status"], filters["scope"], filters["q"])
+    page, more = page_of(found, filters["cursor"], PAGE)
+    context = {"cards": cards_of(page), "more": more, "statuses": STATUSES}
+    return render(
+        request, "almanac/list.html", {**filters, **context, "priorities": terms.PRIORITIES}
+    )
+
+
+@workspace
+def board(request: HttpRequest) -> HttpResponse:
+    filters = _filters(request)
+    pages = {
+        head: page_of(in_stage(head.stage, filters["scope"], filters["q"]), None, COLUMN)
+        for head in STAGES
+    }
+    # A todo that moves between two of these reads is drawn once, where it now stands.
+    cards = cards_of({todo.pk: todo for page, _ in pages.values() for todo in page}.values())
+    columns = [
+        {"head": head, "cards": [c for c in cards if c.standing.stage == head.stage], "more": more}
+        for head, (_, more) in pages.items()
+    ]
+    return render(request, "almanac/board.html", {**filters, "columns": columns})
+
+
+@workspace
+def palette(request: HttpRequest) -> HttpResponse:
+    q = query_of(request, FILTERS)["q"]
+    found = list(matching("active", q=q)[:IN_PALETTE])
+    found += matching("done", q=q)[: IN_PALETTE - len(found)]
+    if number := re.fullmatch(r"#?(\d{1,9})", q):
+        with contextlib.suppress(NotFound):
+            found = list(dict.fromkeys([todo_numbered(int(number[1])), *found]))
+    return render(request, "almanac/parts/found.html", {"cards": cards_of(found)})
