@@ -3,7 +3,16 @@
 from ledger import numbering
 from ledger.commands import assignments, invitations, messages
 from ledger.commands.core import COOP, command
-from ledger.models import ACTIVE_STATES, Assignment, Dispatch, Message, Session, Todo
+from ledger.models import (
+    ACTIVE_STATES,
+    Assignment,
+    Dispatch,
+    Message,
+    Notification,
+    Outbox,
+    Session,
+    Todo,
+)
 
 RESTORED = "The ledger was restored from a backup."
 
@@ -16,6 +25,8 @@ def after_restore(highest_todo_id: int) -> None:
     for dispatch in Dispatch.objects.filter(state=Dispatch.State.INVITED):
         invitations.withdraw(COOP, dispatch, RESTORED)
     messages.drop(Message.objects.all(), RESTORED)
+    if newest := Notification.objects.order_by("id").last():
+        Outbox.objects.update(handled_to=newest.pk, attempts=0)
     # A chat that was only starting then may be deep in its work by now.
     Assignment.objects.filter(searching=True).update(searching=False)
     Session.objects.exclude(stop_due_at=None).update(stop_due_at=None)

@@ -1,12 +1,14 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests.support.homes import dump, seed
 from tests.support.postgres import Postgres
-from tests.support.processes import until
 from tests.support.server import Server
+from tests.support.workers import Gate, done
+from tests.support.world import World
 
 pytestmark = pytest.mark.live
 
@@ -54,31 +56,25 @@ skip_past("ledger_todo", 40)
     assert "has todos already" in on_postgres.coop("move-to-postgres").stderr
 
 
-def test_doubled_parts_do_each_thing_once_and_outlast_a_restart_of_the_database(
-    scratch, postgres, url
-):
-    def run(_):
-        return server.control("run", {"id": todo, "project": ":none"}).status_code
-
-    def has_failed():
-        return server.control("show", {"id": todo}).json()["assignment"]["state"] == "failed"
+def test_doubled_parts_launch_once_and_outlast_a_restart_of_the_database(scratch, postgres, url):
+    def run(todo):
+        return server.control("run", {"id": todo, "project": "shop"}).status_code
 
     doubled = {"web_processes": 2, "task_clusters": 2}
-    with (
-        Server(scratch, database_url=url, settings=doubled) as server,
-        ThreadPoolExecutor(8) as pool,
-    ):
+    with World(scratch, database_url=url, settings=doubled) as world, ThreadPoolExecutor(8) as pool:
+        server = world.server
         parts = {part: server.pid(part) for part in server.get("/healthz").json()["parts"]}
         assert list(parts) == ["web", "web-2", "cluster", "cluster-2", "heartbeat"]
-        for _ in range(2):
-            todo = server.control("add", {"title": "Race"}).json()["todo"]["id"]
-            assert set(pool.map(lambda _: server.get("/api/todos").status_code, range(16))) == {200}
-            assert run(0) == 200
-            until("the launch to find no claude", has_failed)
+        for chats in (1, 2):
+            world.crew.script(todo := world.add(), gate := Gate(), done())
+            assert sorted(pool.map(run, [todo] * 16)) == [200] + [409] * 15
+            gate.reached()
             postgres.stop()
-            assert server.control("add", {"title": "Lost"}).status_code == 503
+            assert server.control("add", {"title": "Refused"}).status_code == 503
             postgres.start()
+            gate.open()
+            world.until_done(todo)
+            assert len(world.office.claude_chats()) == chats
         assert {part: server.pid(part) for part in parts} == parts
-        kinds = [event["kind"] for event in dump(server)["event"]]
-        assert kinds.count("todo.added") == kinds.count("assignment.failed") == 2
-        assert url.split(":")[2].partition("@")[0] not in server.log()
+        assert urlsplit(url).password not in server.log()
+        (server.coop_home / "coop.log").unlink()  # the outages leave tracebacks, as they should
