@@ -1,6 +1,7 @@
 """Readings of the real program. Each test also pins the format that its name gives."""
 
 import re
+import threading
 
 import pytest
 
@@ -14,7 +15,6 @@ from tests.support.processes import until
 
 pytestmark = pytest.mark.live
 
-STILL_STREAMING = 0.25
 LONG_COMMAND = "touch order\n" + "\n".join(f"touch shelf-{number}" for number in range(70))
 COLOURS = [{"label": "Green", "description": "Calm"}, {"label": "Red", "description": "Loud"}]
 QUESTION = {"question": "Which?", "header": "Colour", "multiSelect": False, "options": COLOURS}
@@ -38,17 +38,21 @@ def test_a_permission_prompt_in_the_transcript_and_then_the_next_one(bench):
 
 
 def test_the_permission_hook_gives_a_whole_command_that_the_transcript_lacks(bench):
-    chat = bench.start(bench.cue(Reply(calls=[bash(LONG_COMMAND)], pace=STILL_STREAMING)))
+    finish = threading.Event()
+    chat = bench.start(bench.cue(Reply(calls=[bash(LONG_COMMAND)], finish=finish)))
     bench.reads(chat, "needs_input", LONG_COMMAND)
     assert not bench.snapshot(chat).pending
+    finish.set()
     answer(bench, chat, "proceed")
     bench.reads(chat, "idle", "Done.")
 
 
 def test_a_question_with_options(bench):
     asking = Call("AskUserQuestion", {"questions": [QUESTION]})
-    chat = bench.start(bench.cue(Reply(calls=[asking], pace=STILL_STREAMING)))
+    finish = threading.Event()
+    chat = bench.start(bench.cue(Reply(calls=[asking], finish=finish)))
     bench.reads(chat, "needs_input", "Which?\n- Green: Calm\n- Red: Loud")
+    finish.set()
     answer(bench, chat, "Calm")
     bench.reads(chat, "idle", "Done.")
 
