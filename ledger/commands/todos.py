@@ -1,9 +1,10 @@
 """Writing todos, and replying to them."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ledger import clock
-from ledger.commands import messages
+from ledger.commands import messages, order
 from ledger.commands.bindings import restart_obligation
 from ledger.commands.core import Origin, command, record, update
 from ledger.commands.invitations import offer
@@ -28,6 +29,7 @@ def add(
     scope: str = DEFAULT_SCOPE,
     priority: str = "normal",
     project: str | None = None,
+    after: Collection[int] = (),
 ) -> Todo:
     todo = Todo.objects.create(
         scope=scope_for(origin, scope),
@@ -40,6 +42,8 @@ def add(
         source=origin.source,
     )
     record(origin, "added", todo)
+    if after:
+        order.reorder(origin, todo, after)
     return todo
 
 
@@ -54,6 +58,8 @@ def edit(
     priority: str | None = None,
     project: str | None = None,
     reason: str = "",
+    after: Collection[int] = (),
+    not_after: Collection[int] = (),
 ) -> Todo:
     """`revision` is the one that the editor started from. A project of "" clears it."""
     todo = todo_numbered(todo_id)
@@ -69,6 +75,8 @@ def edit(
     rewritten = "title" in changed or "body" in changed
     if rewritten and revision not in (None, todo.revision):
         raise _edit_conflict(todo, changed)
+    if after or not_after:
+        order.reorder(origin, todo, after, not_after)
     if changed:
         before = {name: _shown(todo, name) for name in changed}
         update(todo, **changed)

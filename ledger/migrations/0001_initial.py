@@ -800,6 +800,38 @@ class Migration(migrations.Migration):
                 to="ledger.todo",
             ),
         ),
+        migrations.CreateModel(
+            name="Dependency",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "predecessor",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="dependents",
+                        to="ledger.todo",
+                    ),
+                ),
+                (
+                    "todo",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="dependencies",
+                        to="ledger.todo",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "dependencies",
+            },
+        ),
         migrations.AddField(
             model_name="assignment",
             name="todo",
@@ -1021,6 +1053,23 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="dispatch_times_match_its_state",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="dependency",
+            index=models.Index(fields=["predecessor", "todo"], name="followers"),
+        ),
+        migrations.AddConstraint(
+            model_name="dependency",
+            constraint=models.UniqueConstraint(
+                fields=("todo", "predecessor"), name="one_dependency"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="dependency",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("todo", models.F("predecessor")), _negated=True),
+                name="not_after_itself",
             ),
         ),
         migrations.AddIndex(

@@ -5,6 +5,7 @@ from ledger.models.dispatches import LIVE_STATES, Dispatch, Obligation
 from ledger.models.history import Answer, Event
 from ledger.models.messages import PENDING_STATES, Message
 from ledger.models.notifications import Notification, Outbox
+from ledger.models.order import Dependency
 from ledger.models.places import Checkout, Host, Named, Project, Scope
 from ledger.models.sessions import Session
 from ledger.models.todos import Entry, Todo
@@ -17,6 +18,7 @@ __all__ = [
     "Answer",
     "Assignment",
     "Checkout",
+    "Dependency",
     "Dispatch",
     "Entry",
     "Event",
