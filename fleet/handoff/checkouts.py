@@ -2,17 +2,12 @@
 
 from collections.abc import Mapping
 
+from fleet.git import git, not_from, tips_in
 from fleet.links.link import Link
-from fleet.links.shapes import Ran, Uncertain
+from fleet.links.shapes import Uncertain
 from ledger.wire.masking import excerpt
 
 NETWORK_SECONDS = 45
-_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
-
-
-def git(link: Link, folder: str, *arguments: str, stdin: str = "", seconds: float = 20) -> Ran:
-    command = ["git", "-C", folder, *arguments]
-    return link.run(command, stdin=stdin, env=_UNATTENDED, seconds=seconds)
 
 
 def real_folder(link: Link, path: str) -> str:
@@ -53,12 +48,12 @@ def tips(link: Link, folder: str) -> dict[str, str]:
         listed = git(link, folder, "show-ref", "--head", "--heads").out
     except FileNotFoundError:
         return {}
-    return {name: commit for commit, name in (line.split(" ", 1) for line in listed.splitlines())}
+    return tips_in(listed)
 
 
 def unpushed(link: Link, folder: str, since: Mapping[str, str]) -> list[str]:
     """The commits made since `since` that no remote has, as one line each."""
-    known = "".join(f"^{commit}\n" for commit in set(since.values()))
+    known = not_from(since)
     options = ("--format=%h %s", "--ignore-missing", "--stdin", "--max-count=50")
     new = git(
         link, folder, "log", *options, "HEAD", "--branches", "--not", "--remotes", stdin=known

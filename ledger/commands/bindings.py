@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from ledger import clock
-from ledger.commands import messages
+from ledger.commands import evidence, messages
 from ledger.commands.assignments import end_dispatch, move
 from ledger.commands.core import Origin, command, record, update
 from ledger.commands.notifications import notify
@@ -25,6 +25,7 @@ def end_binding(
     """With an outcome the todo is done; without one it is open again."""
     event = end_dispatch(origin, dispatch, state, reason)
     Obligation.objects.filter(dispatch=dispatch).update(discharged_at=clock.now(), parked="")
+    evidence.expect(dispatch)
     if dispatch.assignment:
         ending = State.DECLINED if state == Dispatch.State.RELEASED else State.RESOLVED
         move(origin, dispatch.assignment, ending, reason=reason)

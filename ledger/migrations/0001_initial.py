@@ -186,6 +186,14 @@ class Migration(migrations.Migration):
                         help_text="Pull at the start and push at the end on office too.",
                     ),
                 ),
+                (
+                    "check_command",
+                    models.TextField(blank=True, help_text="What must pass before a todo closes."),
+                ),
+                (
+                    "check_seconds",
+                    models.IntegerField(default=900, help_text="The check's deadline."),
+                ),
             ],
             options={
                 "ordering": ["folded_name"],
@@ -840,6 +848,192 @@ class Migration(migrations.Migration):
                 related_name="assignments",
                 to="ledger.todo",
             ),
+        ),
+        migrations.CreateModel(
+            name="Check",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("passed", "Passed"),
+                            ("failed", "Failed"),
+                            ("abandoned", "Abandoned"),
+                        ],
+                        default="running",
+                        max_length=9,
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="Of its files on the host.", max_length=32, unique=True
+                    ),
+                ),
+                (
+                    "on_host",
+                    models.BooleanField(
+                        default=True, help_text="It has yet to be cleared away there."
+                    ),
+                ),
+                ("command", models.TextField()),
+                ("seconds", models.IntegerField(help_text="Its deadline.")),
+                ("unpushed_because", models.TextField(blank=True)),
+                (
+                    "revision",
+                    models.IntegerField(help_text="The todo's revision that the report answers."),
+                ),
+                (
+                    "git_tips",
+                    models.JSONField(default=dict, help_text="Where HEAD and each branch stood."),
+                ),
+                ("created_at", models.DateTimeField()),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+                ("ending", models.TextField(blank=True, help_text="How it ended, in a sentence.")),
+                ("output", models.TextField(blank=True, help_text="The end of it, masked.")),
+                (
+                    "dispatch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="checks",
+                        to="ledger.dispatch",
+                    ),
+                ),
+                (
+                    "report",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="ledger.entry",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("on_host", True)), fields=["id"], name="check_on_host"
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("dispatch"),
+                        condition=models.Q(("state", "running")),
+                        name="one_running_check",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Evidence",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("recorded", "Recorded"),
+                            ("missing", "Missing"),
+                        ],
+                        default="pending",
+                        help_text="Of its commits.",
+                        max_length=8,
+                    ),
+                ),
+                ("problem", models.TextField(blank=True, help_text="Why a part of it is missing.")),
+                (
+                    "result_at",
+                    models.DateTimeField(db_index=True, help_text="When the work ended."),
+                ),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        blank=True, help_text="When to gather, or again.", null=True
+                    ),
+                ),
+                ("failures", models.IntegerField(default=0)),
+                ("sighted_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "sighting",
+                    models.JSONField(default=dict, help_text="The checkout, as it stood then."),
+                ),
+                (
+                    "commits",
+                    models.JSONField(
+                        default=list, help_text="Its own and the unattributed ones, oldest first."
+                    ),
+                ),
+                (
+                    "other_commits",
+                    models.IntegerField(default=0, help_text="Pulled, or another worker's."),
+                ),
+                (
+                    "shared",
+                    models.BooleanField(
+                        default=False, help_text="Another worker had the checkout too."
+                    ),
+                ),
+                ("input_tokens", models.BigIntegerField(blank=True, null=True)),
+                ("cached_tokens", models.BigIntegerField(blank=True, null=True)),
+                ("output_tokens", models.BigIntegerField(blank=True, null=True)),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("awaited", "Awaited"),
+                            ("good", "Looks good"),
+                            ("sent_back", "Sent Back"),
+                        ],
+                        max_length=9,
+                    ),
+                ),
+                ("reviewed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "counted",
+                    models.JSONField(
+                        default=list, help_text="The model's responses that were counted."
+                    ),
+                ),
+                (
+                    "diff",
+                    models.JSONField(
+                        default=list, help_text="Each commit's patch to each file, masked."
+                    ),
+                ),
+                (
+                    "dispatch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, to="ledger.dispatch"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "evidence",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)),
+                        fields=["due_at"],
+                        name="to_gather",
+                    ),
+                    models.Index(
+                        condition=models.Q(("verdict", "awaited")), fields=["id"], name="to_review"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Obligation",

@@ -2,6 +2,7 @@
 
 from ledger.models.assignments import ACTIVE_STATES, TRANSITIONS, Assignment
 from ledger.models.dispatches import LIVE_STATES, Dispatch, Obligation
+from ledger.models.evidence import Check, Evidence
 from ledger.models.history import Answer, Event
 from ledger.models.messages import PENDING_STATES, Message
 from ledger.models.notifications import Notification, Outbox
@@ -17,11 +18,13 @@ __all__ = [
     "TRANSITIONS",
     "Answer",
     "Assignment",
+    "Check",
     "Checkout",
     "Dependency",
     "Dispatch",
     "Entry",
     "Event",
+    "Evidence",
     "Host",
     "Message",
     "Named",

@@ -42,6 +42,8 @@ class Project(Named):
     syncs_on_office = models.BooleanField(
         default=False, help_text="Pull at the start and push at the end on office too."
     )
+    check_command = models.TextField(blank=True, help_text="What must pass before a todo closes.")
+    check_seconds = models.IntegerField(default=900, help_text="The check's deadline.")
 
     @property
     def is_none(self) -> bool:

@@ -1,0 +1,1 @@
+"""What Coop itself observes of a result: commits, tokens, and the project's check."""
