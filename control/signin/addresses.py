@@ -1,7 +1,13 @@
 """The address at which a browser sees Coop, which a proxy may have changed on the way."""
 
+from urllib.parse import urlsplit
+
 from django.conf import settings
 from django.http import HttpRequest
+
+
+def is_local_only(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 def came_by_https(request: HttpRequest) -> bool:

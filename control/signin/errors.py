@@ -14,7 +14,7 @@ class Broken(Refused):
 def page(request: HttpRequest, title: str, refusal: Refused, **context: object) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse(refusal.as_json(), status=refusal.status)
-    context = {"title": title, "refusal": refusal, **context}
+    context = {"request": request, "title": title, "refusal": refusal, **context}
     return HttpResponse(render_to_string("signin/error.html", context), status=refusal.status)
 
 

@@ -41,6 +41,10 @@ def new_link(base_url: str) -> str:
     return invite(base_url).url
 
 
+def withdraw_all() -> None:
+    Ticket.objects.all().delete()
+
+
 def with_link(secret: str) -> QuerySet[Ticket]:
     return Ticket.objects.filter(link_hash=hashed(secret), expires_at__gt=clock.now())
 

@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from control.api.catalogue import access, activity, chief, handoff, places, setup, telegram, todos
+from control.api.catalogue import (
+    access,
+    activity,
+    chief,
+    corrections,
+    handoff,
+    places,
+    setup,
+    telegram,
+    todos,
+)
 from control.api.operations import Command, Read
 from ledger.commands.core import Origin
 from ledger.wire.facade import digest
@@ -13,6 +23,7 @@ _AREAS = (
     todos,
     handoff,
     places,
+    corrections,
     setup,
     telegram,
     access,

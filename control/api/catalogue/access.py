@@ -7,6 +7,7 @@ from control.api.operations import OPERATOR, Command, Read
 from control.client.transport import server_url
 from control.models import Token
 from control.signin import links
+from control.signin.addresses import is_local_only
 from ledger.commands.core import Origin, Provisional
 from ledger.wire.fields import Json, choice, name
 
@@ -19,7 +20,13 @@ def find_address() -> Json:
 
 def login(origin: Origin, base_url: str) -> Json:
     url, code, expires_at = links.invite(base_url)
-    return Provisional(url=url, code=code, address=base_url, expires_at=expires_at.isoformat())
+    return Provisional(
+        url=url,
+        code=code,
+        address=base_url,
+        local_only=is_local_only(base_url),
+        expires_at=expires_at.isoformat(),
+    )
 
 
 def token_json(token: Token) -> Json:

@@ -33,6 +33,11 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "mcp": ("mcp", "Serve the assistant's tool over MCP"),
         "scope": ("places", "List, rename and archive scopes"),
     },
+    "Access": {
+        "login": ("access", "Sign a browser in, by link, QR code or short code"),
+        "token": ("access", "List, create, rotate and revoke tokens for the API"),
+        "redact": ("access", "Remove a pasted secret from the whole ledger"),
+    },
     "Running Coop": {
         "serve": (None, "Run Coop"),
         "doctor": (None, "Check the ledger, the hosts and the vendors' programs"),
