@@ -58,11 +58,10 @@ class Bot:
         """Telegram forgets every update below `offset`."""
         return list(self._call("getUpdates", {"offset": offset, "timeout": wait}, wait))
 
-    def send(self, chat_id: int, text: str, silent: bool = False) -> int:
+    def send(self, chat_id: int, text: str, silent: bool = False) -> None:
         """As plain text, so that no character is markup. Telegram fetches none of its links."""
         quiet = {"disable_notification": silent, "link_preview_options": {"is_disabled": True}}
-        sent = self._call("sendMessage", {"chat_id": chat_id, "text": text, **quiet})
-        return int(sent["message_id"])
+        self._call("sendMessage", {"chat_id": chat_id, "text": text, **quiet})
 
     def _call(self, method: str, params: Json, wait: int = 0) -> Any:
         given = {name: value for name, value in params.items() if value is not None}

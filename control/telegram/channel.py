@@ -18,10 +18,10 @@ class TelegramChannel:
     def name(self) -> str:
         return f"telegram:{self.bot.id}:{self.user_id}"
 
-    def send(self, notice: Notice) -> str:
+    def send(self, notice: Notice) -> None:
         text = inviting_reply(notice.todo_id, _fitted(f"{notice.heading}\n\n{notice.text}"))
         try:
-            return str(self.bot.send(self.user_id, text, notice.silent))
+            self.bot.send(self.user_id, text, notice.silent)
         except BotError as error:
             # A chat that is not found is mended by pressing Start, and then the message can go.
             is_hopeless = error.status == 400 and "chat not found" not in str(error)

@@ -21,14 +21,16 @@ class Reply(NamedTuple):
     settled: bool = True
 
 
-def owners_message(update: Json, user_id: int | None) -> Json | None:
+def owners_message(update: Json, user_id: int | str | None) -> Json | None:
     """A new message from exactly this user, in a private chat."""
     message = update.get("message") or {}
-    is_owners = user_id and message.get("from", {}).get("id") == user_id
+    is_owners = user_id and message.get("from", {}).get("id") == int(user_id)
     return message if is_owners and message["chat"]["type"] == "private" else None
 
 
-def handle_update(update: Json, user_id: int | None, client: Client | None = None) -> Reply | None:
+def handle_update(
+    update: Json, user_id: int | str | None, client: Client | None = None
+) -> Reply | None:
     """None for an update that is not the owner's, or is not meant for Coop."""
     message = owners_message(update, user_id)
     if not message or "forward_origin" in message:  # forwarded words are someone else's

@@ -69,7 +69,8 @@ class Poller:
         except Exception:
             logger.exception("Telegram update %s could not be handled.", update["update_id"])
             return self._tell_owner(update, BROKEN)
-        return reply or self._tell_owner(update, NOT_FOR_COOP)
+        is_greeting = update.get("message", {}).get("text", "").startswith(("/start", "/help"))
+        return reply or self._tell_owner(update, HELP if is_greeting else NOT_FOR_COOP)
 
     def _settle(self, update: Json) -> Reply | None:
         pauses = iter(PAUSES_FOR_COOP)
@@ -118,8 +119,9 @@ class Polling:
 
     def __call__(self, beat: Beat) -> None:
         config = settings.COOP
-        is_wanted = config.telegram_poll and config.telegram_token and config.telegram_user_id
-        if is_wanted and not (self._thread and self._thread.is_alive()):
+        if not (config.telegram_poll and config.telegram_token and config.telegram_user_id):
+            return
+        if not (self._thread and self._thread.is_alive()):
             bot = Bot(config.telegram_token, config.telegram_api_url)
             poller = Poller(bot, config.telegram_user_id, Client(home=settings.COOP_HOME))
             self._thread = threading.Thread(target=poller.run, name="telegram", daemon=True)

@@ -117,13 +117,14 @@ def test_what_is_not_for_coop_is_left_to_another_bot_or_explained(phone):
     phone.poll()
     assert "recorded nothing" in phone.telegram.texts[0]
     assert "recorded nothing" in phone.ask("/coop add It", forward_origin={"type": "hidden_user"})
+    assert phone.ask("/start 3f9c").startswith("/coop list")
     assert "text only" in phone.ask(None, caption="/coop add It", photo=[{}])
     assert not Todo.objects.exists()
 
 
 def test_an_update_delivered_twice_makes_one_todo_and_a_new_message_another(phone):
     update = phone.telegram.say("/coop add Once")
-    first, second = (handle_update(update, OWNER, phone.door.client) for _ in range(2))
+    first, second = (handle_update(update, me, phone.door.client) for me in (OWNER, str(OWNER)))
     assert (first, Todo.objects.count()) == (second, 1)
     phone.poll()
     phone.ask("/coop add Once")

@@ -23,7 +23,7 @@ from fleet.host.durable import write_file
 from fleet.vendors.codex.setup import with_entry
 
 SERVER = "coop_assistant"  # `coop` is the workers' server
-DONE = 'Open a new chat and ask, for one, "Add a todo to Coop: fix the tab strip."'
+DONE = 'Open a new chat and try "Add a todo to Coop: fix the tab strip."'
 
 
 class Plan(NamedTuple):

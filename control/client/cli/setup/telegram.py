@@ -36,7 +36,7 @@ def set_up(cli: Cli, arguments: Namespace) -> None:
     if not (arguments.yes or cli.can_ask):
         intent = f"This sets telegram_token and telegram_user_id in {path}, and sends a message."
         raise Failed(f"{intent} {NEEDS_YES}", "not_confirmed")
-    token = _token(_setting(written, "telegram_token"))
+    token = _token(_setting(written, "telegram_token"), arguments.yes)
     try:
         with closing(Bot(token, _setting(written, "telegram_api_url") or API_URL)) as bot:
             name = bot.username()
@@ -60,9 +60,9 @@ def _setting(written: Json, key: str) -> str:
     return str(os.environ.get(f"COOP_{key.upper()}") or written.get(key, "")).strip()
 
 
-def _token(known: str) -> str:
+def _token(known: str, yes: bool) -> str:
     """Never from an argument, which every user of the machine could see."""
-    if sys.stdin.isatty():
+    if sys.stdin.isatty() and not (known and yes):
         kept = " (Enter keeps the present one)" if known else ""
         token = getpass.getpass(f"The bot's token from @BotFather{kept}: ").strip() or known
     else:
