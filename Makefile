@@ -31,10 +31,10 @@ lint: .venv/.test
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.support.settings
 
-# The ledger and its doors once more, on a PostgreSQL that is started for the purpose.
+# Whatever uses the ledger, once more, on a PostgreSQL that is started for the purpose.
 test-postgres: tools
 	$(BIN)/python -m tests.support.postgres $(PYTEST) -m "not live" \
-		$(wildcard tests/ledger tests/control/api tests/control/facade tests/fleet/handoff)
+		$(wildcard tests/ledger tests/activity tests/fleet/handoff tests/fleet/queue tests/control)
 
 test-install: tools
 	scripts/check-install $(ARGS)

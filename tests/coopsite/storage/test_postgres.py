@@ -1,16 +1,26 @@
+import json
+import os
+import re
+import signal
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
+from websockets.sync.client import connect
 
 from tests.support.homes import dump, seed
 from tests.support.postgres import Postgres
+from tests.support.processes import until
 from tests.support.server import Server
 from tests.support.workers import Gate, done
 from tests.support.world import World
 
 pytestmark = pytest.mark.live
+
+DOUBLED = {"web_processes": 2, "task_clusters": 2}
 
 
 @pytest.fixture(scope="module")
@@ -60,8 +70,7 @@ def test_doubled_parts_launch_once_and_outlast_a_restart_of_the_database(scratch
     def run(todo):
         return server.control("run", {"id": todo, "project": "shop"}).status_code
 
-    doubled = {"web_processes": 2, "task_clusters": 2}
-    with World(scratch, database_url=url, settings=doubled) as world, ThreadPoolExecutor(8) as pool:
+    with World(scratch, database_url=url, settings=DOUBLED) as world, ThreadPoolExecutor(8) as pool:
         server = world.server
         parts = {part: server.pid(part) for part in server.get("/healthz").json()["parts"]}
         assert list(parts) == ["web", "web-2", "cluster", "cluster-2", "heartbeat"]
@@ -78,3 +87,27 @@ def test_doubled_parts_launch_once_and_outlast_a_restart_of_the_database(scratch
         assert {part: server.pid(part) for part in parts} == parts
         assert urlsplit(url).password not in server.log()
         (server.coop_home / "coop.log").unlink()  # the outages leave tracebacks, as they should
+
+
+def cookie_from_a_link(server):
+    link = server.command("login").json()["url"]
+    with httpx.Client(trust_env=False) as browser:
+        token = re.search(r'"csrfmiddlewaretoken" value="(\w+)"', browser.get(link).text)[1]
+        browser.post(link, data={"csrfmiddlewaretoken": token})
+        return "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
+
+
+def test_pages_on_either_web_process_hear_of_the_others_writes(scratch, url):
+    with Server(scratch, database_url=url, settings=DOUBLED) as server, ExitStack() as pages:
+        headers = {"Cookie": cookie_from_a_link(server), "Origin": server.url}
+        live = server.url.replace("http", "ws") + "/live"
+        sockets = []
+        for other in map(server.pid, ("web", "web-2")):
+            os.kill(other, signal.SIGSTOP)  # so that each process gets one page
+            sockets.append(pages.enter_context(connect(live, additional_headers=headers)))
+            os.kill(other, signal.SIGCONT)
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda _: server.control("add", {"title": "News"}), range(40)))
+        newest = dump(server)["event"][-1]["id"]
+        for socket in sockets:
+            until("the newest event", lambda s=socket: json.loads(s.recv(60))["event"] >= newest)
