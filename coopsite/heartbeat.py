@@ -16,7 +16,9 @@ from control.api.worker import answer_call
 from control.telegram import channel as telegram
 from control.telegram.poller import Polling
 from fleet.beat import Beat, Dispatcher
+from fleet.evidence.gathering import gather_due
 from fleet.handoff import duties as handoff
+from fleet.handoff.checks import tend_checks
 from fleet.links.hub import Hub
 from fleet.nudges import Listener, nudge
 from ledger import clock
@@ -40,6 +42,8 @@ def duties() -> list[Duty]:
         handoff.search_for_chats,
         handoff.deliver_messages,
         handoff.lapse_invitations,
+        tend_checks,
+        gather_due,
         handoff.HostCare(),
         readings := Readings(),
         Supervision(readings),

@@ -1,10 +1,12 @@
 """What Coop does with git in a checkout. It never forces, stashes or discards."""
 
-from collections.abc import Mapping
-
-from fleet.git import git, not_from, tips_in
+from fleet.evidence import commits, repository
+from fleet.git import git, tips_in
 from fleet.links.link import Link
 from fleet.links.shapes import Uncertain
+from ledger import clock
+from ledger.models import Dispatch
+from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 
 NETWORK_SECONDS = 45
@@ -51,14 +53,15 @@ def tips(link: Link, folder: str) -> dict[str, str]:
     return tips_in(listed)
 
 
-def unpushed(link: Link, folder: str, since: Mapping[str, str]) -> list[str]:
-    """The commits made since `since` that no remote has, as one line each."""
-    known = not_from(since)
-    options = ("--format=%h %s", "--ignore-missing", "--stdin", "--max-count=50")
-    new = git(
-        link, folder, "log", *options, "HEAD", "--branches", "--not", "--remotes", stdin=known
-    )
-    return new.out.splitlines()
+def unpushed(link: Link, dispatch: Dispatch, sighting: Json | None) -> list[str]:
+    """The worker's commits that it has to push and has not, as one line each."""
+    if not (dispatch.changes and dispatch.syncs):
+        return []
+    try:
+        sighting = sighting or repository.sight(link, dispatch.folder, dispatch.git_tips)
+        return commits.unpushed(link, dispatch, sighting, clock.now())
+    except repository.GitFailed:
+        return []  # the evidence will say so
 
 
 def push_problem(link: Link, folder: str) -> str:

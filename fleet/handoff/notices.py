@@ -2,7 +2,8 @@
 
 from fleet.handoff import texts
 from fleet.handoff.voice import PAGE_BYTES, Voice
-from ledger.models import Dispatch, Entry, Message
+from ledger.models import Check, Dispatch, Entry, Message
+from ledger.wire.masking import excerpt
 
 Kind = Message.Kind
 
@@ -67,3 +68,36 @@ def unpushed_commits(dispatch: Dispatch, commits: list[str]) -> str:
         f"If they cannot be pushed, say why. {texts.owner()} sees the reason:\n"
         f"{done_call(dispatch, unpushed='REASON')}"
     )
+
+
+def check_runs(dispatch: Dispatch, check: Check) -> str:
+    return (
+        f"Your report is kept. Coop now runs the project's check in your checkout, for at most "
+        f"{check.seconds} s:\n{excerpt(check.command)}\n"
+        f"End your turn now, and change nothing while it runs. If it passes, #{dispatch.todo_id} "
+        "closes and you hear no more. If it fails, its output comes to you as a message."
+    )
+
+
+def check_failed(dispatch: Dispatch, check: Check, gives_up: bool) -> str:
+    what_next = (
+        f"It keeps failing, so {texts.owner()} has been told. End your turn; his reply comes as "
+        "a message."
+        if gives_up
+        else f"Mend the cause, commit, and report again:\n{done_call(dispatch)}\n"
+        "If the failure is not yours to mend, ask:\n"
+        + Voice.of(dispatch.session).call("ask", id=dispatch.todo_id, question="QUESTION")
+    )
+    return (
+        f"The project's check failed, so #{dispatch.todo_id} stays yours. {check.ending} "
+        f"{what_next}\n\n--- output of: {excerpt(check.command)}\n{check.output or '(none)'}"
+    )
+
+
+def check_keeps_failing(check: Check, failures: int) -> str:
+    """For the owner."""
+    last_lines = "".join(f"    {line}\n" for line in check.output[-1200:].split("\n")[-15:])
+    return (
+        f"The check has failed {failures} times, and the worker waits for you. {check.ending} "
+        f"Reply to tell it what to do, or close the todo yourself.\n\n{last_lines}"
+    ).rstrip()

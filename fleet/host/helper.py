@@ -23,6 +23,9 @@ GREETING = "coop-helper:"
 PING_SECONDS = 3
 SILENT_PINGS = 5  # after so many are missed, the link is dead though nothing has closed it
 START_TODO = "import sys; sys.path[:0] = [sys.argv.pop(1)]; import fleet.host.todo as t; t.main()"
+START_CHECK = (
+    "import sys; sys.path[:0] = [sys.argv[1]]; import fleet.host.check as c; c.main(sys.argv[2])"
+)
 
 
 def main(home: str, library: str, on_office: bool, visiting: bool) -> None:
@@ -37,7 +40,7 @@ def main(home: str, library: str, on_office: bool, visiting: bool) -> None:
     receive, send = _take_standard_streams(layout.log)
     office = Channel(receive, send, handlers)
     environment = Environment(on_office, layout.run)
-    handlers.update(_primitives(environment, layout))
+    handlers.update(_primitives(environment, layout, library))
     if not visiting:
         handlers.update(_relaying(Relay(layout, office)))
     send(f"\n{GREETING}{json.dumps(_facts(layout, environment))}\n".encode())
@@ -69,7 +72,10 @@ def _take_standard_streams(log: str) -> tuple[Callable[[int], bytes], Callable[[
     return lambda size: os.read(incoming, size), send
 
 
-def _primitives(environment: Environment, layout: Layout) -> dict[str, Callable[..., Any]]:
+def _primitives(
+    environment: Environment, layout: Layout, library: str
+) -> dict[str, Callable[..., Any]]:
+    checker = [sys.executable, "-IS", "-Xutf8", "-c", START_CHECK, library]
     programs = Programs(environment, layout.run)
     connections = streams.Streams()
     return {
@@ -77,6 +83,7 @@ def _primitives(environment: Environment, layout: Layout) -> dict[str, Callable[
         "which": environment.which,
         "run": programs.run,
         "start": programs.start,
+        "start_check": lambda path: programs.start([*checker, path], None),
         "keep_awake": programs.keep_awake,
         "glob": files.glob,
         "read": files.read,

@@ -62,6 +62,10 @@ class Link:
         """Start a detached program, keep none of its output, and give its pid."""
         return int(self._call("start", argv=list(argv), cwd=cwd))
 
+    def start_check(self, path: str) -> None:
+        """Have `fleet.host.check` carry out the order at `<path>.order`, detached."""
+        self._call("start_check", path=path)
+
     def glob(self, *patterns: str) -> list[FileInfo]:
         """Sorted by path. Escape the fixed part of a pattern with `glob.escape`."""
         return [FileInfo(*row) for row in self._call("glob", patterns=patterns)]

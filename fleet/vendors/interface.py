@@ -64,6 +64,18 @@ class Usage(NamedTuple):
     output_tokens: int = 0
 
 
+class Response(NamedTuple):
+    """One answer of the model, and what it cost."""
+
+    id: str
+    at: float  # by the host's clock
+    usage: Usage
+
+
+def total(responses: Sequence[Response]) -> Usage:
+    return Usage(*map(sum, zip(*(response.usage for response in responses), strict=True)))
+
+
 class TypedTurn(NamedTuple):
     """The message that began a chat's present turn."""
 
@@ -127,8 +139,8 @@ class Vendor(Protocol):
     def answer_command(self, native_id: str, launched: bool) -> str:
         """What the owner types on the chat's host to open it; empty if there is no such thing."""
 
-    def usage(self, link: Link, native_id: str) -> Usage:
-        """The chat's tokens so far, its subagents' included."""
+    def responses(self, link: Link, native_id: str) -> list[Response]:
+        """Each of the chat's responses so far once, its subagents' included."""
 
     def commands_run(self, link: Link, native_id: str, containing: str) -> list[tuple[str, str]]:
         """The chat's shell commands that hold some text, each with its output."""

@@ -1,11 +1,12 @@
 """What a worker records on its binding, and how a binding ends."""
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from ledger import clock
-from ledger.commands import evidence, messages
+from ledger.commands import checks, evidence, messages
 from ledger.commands.assignments import end_dispatch, move
-from ledger.commands.core import Origin, command, record, update
+from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
 from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Event, Notification, Obligation, Todo
@@ -25,6 +26,7 @@ def end_binding(
     """With an outcome the todo is done; without one it is open again."""
     event = end_dispatch(origin, dispatch, state, reason)
     Obligation.objects.filter(dispatch=dispatch).update(discharged_at=clock.now(), parked="")
+    checks.abandon(dispatch, "The worker no longer has the todo.")
     evidence.expect(dispatch)
     if dispatch.assignment:
         ending = State.DECLINED if state == Dispatch.State.RELEASED else State.RESOLVED
@@ -71,6 +73,18 @@ def ask(origin: Origin, dispatch_id: int, question: str) -> Dispatch:
 
 
 @command
+def escalate(dispatch: Dispatch, words: str) -> None:
+    """Coop asks in the worker's stead, so the worker is left in peace until there is a reply."""
+    entry, event = write_entry(COOP, dispatch.todo, Entry.Type.QUESTION, words)
+    update(dispatch, question=entry)
+    restart_obligation(dispatch, ASKED)
+    about = {"cause": Notification.Cause.BINDING, "session": dispatch.session}
+    notify(
+        event, Notification.Type.ESCALATION, dispatch.todo, dispatch.session.host, words, **about
+    )
+
+
+@command
 def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
     dispatch = dispatches().get(pk=dispatch_id)
     write_entry(origin, dispatch.todo, Entry.Type.REPORT, reason, dispatch)
@@ -85,9 +99,13 @@ def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
 def keep_report(origin: Origin, dispatch_id: int, report: str) -> Dispatch:
     """A report is kept whether or not it closes the todo, and is never doubled."""
     dispatch = dispatches().get(pk=dispatch_id)
-    if not dispatch.entries.filter(type=Entry.Type.REPORT, body=report).exists():
+    if not reports_saying(dispatch, report).exists():
         write_entry(origin, dispatch.todo, Entry.Type.REPORT, report, dispatch)
     return dispatch
+
+
+def reports_saying(dispatch: Dispatch, report: str) -> QuerySet[Entry]:
+    return dispatch.entries.filter(type=Entry.Type.REPORT, body=report)
 
 
 @command

@@ -17,6 +17,7 @@ from ledger.models import (
 )
 from ledger.queries.lookups import N, in_use, named
 from ledger.wire.fields import fold
+from ledger.wire.masking import mask
 from ledger.wire.refusals import Conflict
 from ledger.wire.terms import NO_PROJECT, OFFICE
 
@@ -66,6 +67,18 @@ def configure_project(
     merged = {vendor: key for vendor, key in {**project.permissions, **permissions}.items() if key}
     syncs = project.syncs_on_office if syncs_on_office is None else syncs_on_office
     _change(origin, "configured", project, permissions=merged, syncs_on_office=syncs)
+    return project
+
+
+@command
+def set_check(origin: Origin, name: str, check_command: str, seconds: int | None = None) -> Project:
+    """An empty command means no check. One that is running goes on as it began."""
+    project = named(Project, name)
+    _refuse_built_in(project)
+    seconds = seconds or project.check_seconds
+    if (check_command, seconds) != (project.check_command, project.check_seconds):
+        update(project, check_command=check_command, check_seconds=seconds)
+        record(origin, "configured", project, check=mask(check_command), check_seconds=seconds)
     return project
 
 

@@ -1,8 +1,12 @@
+from datetime import timedelta
+
 from django.db import models
 from django.db.models import Q
 
 from ledger.models.dispatches import Dispatch
 from ledger.models.todos import Entry
+
+AT_ONCE = timedelta(seconds=10)
 
 
 class Evidence(models.Model):
@@ -55,6 +59,11 @@ class Evidence(models.Model):
 
     def __str__(self) -> str:
         return f"evidence of dispatch {self.dispatch_id}"
+
+    @property
+    def was_sighted_late(self) -> bool:
+        """Then what was pushed and what lay uncommitted may be later work."""
+        return self.sighted_at is not None and self.sighted_at - self.result_at > AT_ONCE
 
     @property
     def own_commit_ids(self) -> list[str]:

@@ -9,6 +9,7 @@ from control.api.catalogue import (
     corrections,
     handoff,
     places,
+    review,
     setup,
     telegram,
     todos,
@@ -29,6 +30,7 @@ _AREAS = (
     access,
     activity,
     chief,
+    review,
 )
 COMMANDS: dict[str, Command] = {n: c for area in _AREAS for n, c in area.COMMANDS.items()}
 READS: dict[str, Read] = {path: read for area in _AREAS for path, read in area.READS.items()}

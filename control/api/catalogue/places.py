@@ -13,12 +13,14 @@ from fleet.vendors import vendor_named
 from ledger.commands import places
 from ledger.commands.core import Origin, Provisional
 from ledger.models import Host, Named, Project, Scope
-from ledger.queries.lookups import in_use
+from ledger.queries.lookups import in_use, named
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
-from ledger.wire.fields import Json, Shape, choice, flag, fold, line, name, text
+from ledger.wire.fields import Json, Shape, choice, flag, fold, line, name, number, text
+from ledger.wire.refusals import Refused
 
 NAME = name("Its name.").needed()
+RISK = "The check runs the worker's code as you, with no prompt and outside the vendor's sandbox."
 OWN_SETTINGS = "settings"
 PERMISSION_FIELDS = {"claude": "permission_mode", "codex": "codex_permission"}
 
@@ -62,6 +64,20 @@ def set_project(origin: Origin, name: str, sync: bool | None = None, **chosen: s
         if field in chosen
     }
     return {"project": project_json(places.configure_project(origin, name, permissions, sync))}
+
+
+def set_check(
+    origin: Origin, name: str, command: str = "", off: bool = False, seconds: int | None = None
+) -> Json:
+    if command and off:
+        raise Refused("Give a command or turn the check off, not both.")
+    if not (command := "" if off else command or named(Project, name).check_command) and not off:
+        raise Refused(f"{name} has no check yet. Give the command that it is to run.")
+    project = places.set_check(origin, name, command, seconds)
+    told = f"{project} has no check, so a report closes its todo at once."
+    if command:
+        told = f"Coop checks each result in {project}, for up to {project.check_seconds} s. {RISK}"
+    return {"project": project_json(project), "message": told}
 
 
 def look_at_host(name: str, ssh_target: str) -> Json:
@@ -137,6 +153,16 @@ COMMANDS = {
         "Change what a project's workers may and must do.",
         {"name": NAME, **PROJECT_SETTINGS},
         set_project,
+    ),
+    "project.check": Command(
+        f"Set the command that must pass before a worker's todo closes. {RISK}",
+        {
+            "name": NAME,
+            "command": line("A line for /bin/sh, run in the checkout. 0 is a pass.", 2000),
+            "seconds": number("Its deadline. It begins as 900.", 1, 6 * 3600),
+            "off": flag("Have no check."),
+        },
+        set_check,
     ),
     "host.add": Command(
         "Check a machine through the path that a launch takes, and add it.",

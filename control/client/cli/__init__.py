@@ -26,6 +26,11 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "stop": ("workers", "Stop a todo's chat"),
         "handover": ("running", "Stop a todo's chat and run the todo elsewhere"),
     },
+    "Results": {
+        "review": ("review", "List the results to review, accept one, or send one back"),
+        "evidence": ("review", "See a todo's commits, check, time and tokens"),
+        "usage": ("review", "See tokens and hours by day, project or vendor"),
+    },
     "Setting up": {
         "project": ("places", "Add, list and change projects"),
         "host": ("places", "Add, list and check machines"),

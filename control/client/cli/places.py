@@ -35,12 +35,15 @@ def project(cli: Cli) -> None:
         list="List the projects",
         add="Add a project; again with --host, that host's checkout",
         set="Change what a project's workers may and must do",
+        check="Set the command that must pass before a worker's todo closes",
         **UPKEEP,
     )
     if action in UPKEEP:
         _upkeep(cli, "project", action)
     elif action == "list":
         _list_projects(cli)
+    elif action == "check":
+        _set_check(cli)
     else:
         _save_project(cli, action)
 
@@ -54,6 +57,20 @@ def _list_projects(cli: Cli) -> None:
         for host, path in (project["checkouts"] or {"": ""}).items()
     ]
     cli.finish(answer, lambda: table(("PROJECT", "UNASKED", "HOST", "CHECKOUT"), rows))
+
+
+def _set_check(cli: Cli) -> None:
+    cli.parser.epilog = "The check runs the worker's code as you, with no prompt."
+    cli.argument("name", metavar="NAME")
+    cli.argument("command", nargs="?", metavar="COMMAND", help="in quotes, such as 'make test'")
+    cli.argument("--seconds", type=int, help="its deadline; 900 at first")
+    cli.argument("--off", action="store_true", help="have no check")
+    answer = cli.command("project.check", **vars(cli.parse()))
+    cli.finish(answer, lambda: one_line(f"{answer['message']}{_check_of(answer['project'])}"))
+
+
+def _check_of(project: Json) -> str:
+    return f" The check is: {project['check']['command']}" if project.get("check") else ""
 
 
 def _permissions(project: Json) -> str:
@@ -90,7 +107,8 @@ def _saved(project: Json) -> str:
         else "Its workers run under your own vendor settings, and stop at whatever those do not "
         "allow. `coop project set` changes that."
     )
-    return f"The project {project['name']} is at {places or 'no checkout'}. {unasked}"
+    where = f"The project {project['name']} is at {places or 'no checkout'}."
+    return f"{where} {unasked}{_check_of(project)}"
 
 
 def _ask_permissions(cli: Cli) -> Json:

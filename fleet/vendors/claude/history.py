@@ -6,19 +6,22 @@ from fleet.vendors.claude.fields import chat_id, number, text
 from fleet.vendors.claude.records import under_home
 from fleet.vendors.claude.transcripts import CONVERSATION, as_written, search, transcript_pattern
 from fleet.vendors.claude.whereabouts import locate
-from fleet.vendors.interface import Usage
+from fleet.vendors.interface import Response, Usage
 
 
-def usage(link: Link, native_id: str) -> Usage:
+def responses(link: Link, native_id: str) -> list[Response]:
     events = [
         event
         for path in _transcripts(link, native_id)
         for event in search(link, path, CONVERSATION, '"assistant"', '"usage"')
     ]
-    replies = {event.reply_id: event.usage for event in events if not event.copied}.values()
+    replies = {event.reply_id: event for event in events if not event.copied}
+    return [Response(name, event.at, _usage(event)) for name, event in replies.items()]
 
+
+def _usage(event: Event) -> Usage:
     def total(*names: str) -> int:
-        return sum(number(reply, name) for reply in replies for name in names)
+        return sum(number(event.usage, name) for name in names)
 
     return Usage(
         input_tokens=total("input_tokens", "cache_creation_input_tokens"),

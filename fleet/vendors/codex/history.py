@@ -6,19 +6,23 @@ from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
 from fleet.vendors.codex import files
 from fleet.vendors.codex.values import listed, number, text
-from fleet.vendors.interface import Usage
+from fleet.vendors.interface import Response, Usage
 
 
-def usage(link: Link, native_id: str) -> Usage:
+def responses(link: Link, native_id: str) -> list[Response]:
     # A subagent's rollout can begin with a copy of its parent's rows.
-    responses = {
-        (text(row.body, "thread_id"), text(row.body, "response_id") or row.at): row.body
+    rows = {
+        f"{text(row.body, 'thread_id')} {text(row.body, 'response_id') or row.at}": row
         for file in _family_rollouts(link, native_id)
         for row in files.search(link, file, b'"type":"token_usage_record"')
         if row.kind == "token_usage_record" and text(row.body, "session_id") == native_id
     }
+    return [Response(name, row.at or 0, _usage(row.body)) for name, row in rows.items()]
+
+
+def _usage(record: object) -> Usage:
     given, cached, written = (
-        int(sum(number(response, "usage", kind) for response in responses.values()))
+        int(number(record, "usage", kind))
         for kind in ("input_tokens", "cached_input_tokens", "output_tokens")
     )
     return Usage(max(given - cached, 0), cached, written)

@@ -34,7 +34,7 @@ class Codex:
     stop = staticmethod(stopping.stop)
     fingerprints = staticmethod(fingerprints.fingerprints)
     snapshots = staticmethod(snapshots.snapshots)
-    usage = staticmethod(history.usage)
+    responses = staticmethod(history.responses)
     commands_run = staticmethod(history.commands_run)
 
     def answer_command(self, native_id: str, launched: bool) -> str:

@@ -7,6 +7,7 @@ import pytest
 
 from activity.readings.decide import decide
 from fleet.vendors.claude import VENDOR
+from fleet.vendors.interface import total
 from tests.support.claude.bench import bash
 from tests.support.claude.model import Call, Reply
 from tests.support.claude.records import update
@@ -83,7 +84,11 @@ def test_a_subagents_prompt_shows_though_the_main_turn_has_ended(bench):
 
     def counts_each_reply_once():
         replies = sum(not request["side"] for request in bench.model.requests)
-        return VENDOR.usage(bench.link, chat) == (120 * replies, 300 * replies, 10 * replies)
+        return total(VENDOR.responses(bench.link, chat)) == (
+            120 * replies,
+            300 * replies,
+            10 * replies,
+        )
 
     until("the usage of chat and subagent", counts_each_reply_once)
 

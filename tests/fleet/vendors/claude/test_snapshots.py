@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from fleet.vendors.claude import VENDOR, typed_turn
 from fleet.vendors.claude.transcripts import TAIL_BYTES
+from fleet.vendors.interface import total
 from tests.support.claude.records import (
     CAPTURES,
     TURN_END,
@@ -216,7 +217,7 @@ def test_an_id_that_names_no_chat_finds_none(captured, link, native_id):
     captured("idle-after-turn")
     assert VENDOR.identify(link, native_id) is None
     assert not VENDOR.snapshots(link, [native_id])[native_id].wakeable
-    assert VENDOR.usage(link, native_id) == (0, 0, 0)
+    assert total(VENDOR.responses(link, native_id)) == (0, 0, 0)
     assert typed_turn(link.facts.claude_home, native_id) is None
 
 
@@ -249,6 +250,6 @@ def test_malformed_values_never_crash(link, name, data):
     assert chat.fingerprint()
     assert VENDOR.identify(link, chat.id).native_id == chat.id
     assert VENDOR.receipt(link, chat.id, "never-sent") != "delivered"
-    assert min(VENDOR.usage(link, chat.id)) >= 0
+    assert min(total(VENDOR.responses(link, chat.id))) >= 0
     assert all("r" in command for command, _ in VENDOR.commands_run(link, chat.id, "r"))
     assert {each.native_id for each in VENDOR.chats(link)} <= {chat.id}

@@ -1,6 +1,7 @@
 import pytest
 
 from fleet.vendors.codex import VENDOR, typed_turn
+from fleet.vendors.interface import total
 from tests.support.codex.home import daemon
 from tests.support.codex.model import Call, obey
 from tests.support.codex.terminal import Terminal, open_by_hand
@@ -86,7 +87,11 @@ def test_a_subagents_prompt_calls_and_tokens_are_its_parents(host):
     assert [chat.native_id for chat in VENDOR.chats(host.link)] == [thread]
     until("the parent to rest", lambda: host.snapshot(thread).turn_ended)
     responses = len(host.model.requests)
-    assert VENDOR.usage(host.link, thread) == (60 * responses, 40 * responses, 10 * responses)
+    assert total(VENDOR.responses(host.link, thread)) == (
+        60 * responses,
+        40 * responses,
+        10 * responses,
+    )
     ran = [("echo from the parent", "from the parent\n")]
     assert VENDOR.commands_run(host.link, thread, "echo from") == ran
     assert VENDOR.commands_run(host.link, thread, "from echo") == []
@@ -103,7 +108,11 @@ def test_a_fork_is_a_chat_of_its_own_that_holds_nothing(host):
     host.chat(fork, "on my own")
     identity = VENDOR.identify(host.link, fork)
     assert (identity.native_id, identity.first_prompt, identity.continues) == (fork, "", ())
-    assert VENDOR.usage(host.link, fork) == VENDOR.usage(host.link, thread) == (60, 40, 10)
+    assert (
+        total(VENDOR.responses(host.link, fork))
+        == total(VENDOR.responses(host.link, thread))
+        == (60, 40, 10)
+    )
 
 
 def test_going_back_a_turn_is_followed_to_the_new_rollout(host):

@@ -1,0 +1,82 @@
+"""What work has cost, in time and in tokens."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta, tzinfo
+
+from activity.readings.timeline import Span, seconds_by_activity, spans_between
+from ledger import clock
+from ledger.models import Dispatch
+from ledger.queries.evidence import TOKEN_KINDS, evidence
+from ledger.wire.fields import Json
+from ledger.wire.terms import NO_PROJECT
+
+TIME_KINDS = ("working", "waiting", "unknown")
+MEASURES = (*(f"{k}_tokens" for k in TOKEN_KINDS), *(f"{k}_seconds" for k in TIME_KINDS))
+DAY = timedelta(days=1)
+
+Cell = tuple[date, str, str]  # day, project, vendor
+
+
+def _kind(activity: str) -> str:
+    """A chat that is idle, stopped or failing waits too, for a reply, a check or a reset."""
+    return activity if activity in TIME_KINDS else "waiting"
+
+
+def time_of(dispatch: Dispatch) -> dict[str, int]:
+    """Seconds. Those that no reading covers are unknown."""
+    seconds: defaultdict[str, float] = defaultdict(float)
+    for activity, lasted in seconds_by_activity(dispatch).items():
+        seconds[_kind(activity)] += lasted
+    whole = ((dispatch.ended_at or clock.now()) - dispatch.created_at).total_seconds()
+    seconds["unknown"] = whole - seconds["working"] - seconds["waiting"]
+    return {kind: round(seconds[kind]) for kind in TIME_KINDS}
+
+
+def by_day(days: int, zone: tzinfo) -> Json:
+    """Time counts on the day that it passed, and tokens on the day that the work ended."""
+    now = clock.now()
+    last = now.astimezone(zone).date()
+    first = last - DAY * (days - 1)
+    start = _midnight(first, zone)
+    cells: defaultdict[Cell, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for span in spans_between(start, now):
+        for day, seconds in _split_at_midnights(span, zone):
+            cells[_cell(day, span.dispatch)][f"{_kind(span.activity)}_seconds"] += seconds
+    counted = evidence().filter(result_at__gte=start, output_tokens__isnull=False)
+    for row in counted.defer("commits", "sighting"):
+        cell = cells[_cell(row.result_at.astimezone(zone).date(), row.dispatch)]
+        for kind in TOKEN_KINDS:
+            cell[f"{kind}_tokens"] += getattr(row, f"{kind}_tokens")
+    items = [_item(cell, amounts) for cell, amounts in sorted(cells.items())]
+    return {"from": first.isoformat(), "to": last.isoformat(), "items": items}
+
+
+def _cell(day: date, dispatch: Dispatch) -> Cell:
+    return day, dispatch.project.name if dispatch.project else NO_PROJECT, dispatch.session.vendor
+
+
+def _item(cell: Cell, amounts: defaultdict[str, float]) -> Json:
+    day, project, vendor = cell
+    measures = {measure: round(amounts[measure]) for measure in MEASURES}
+    tokens = sum(measures[f"{kind}_tokens"] for kind in TOKEN_KINDS)
+    return {
+        "day": day.isoformat(),
+        "project": project,
+        "vendor": vendor,
+        "tokens": tokens,
+        **measures,
+    }
+
+
+def _midnight(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time(), zone)
+
+
+def _split_at_midnights(span: Span, zone: tzinfo) -> Iterator[tuple[date, float]]:
+    start = span.start
+    while start < span.end:
+        day = start.astimezone(zone).date()
+        end = min(span.end, _midnight(day + DAY, zone))
+        yield day, end.timestamp() - start.timestamp()
+        start = end

@@ -1,0 +1,82 @@
+"""A result's evidence in words, which the command and the workspace both show."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from control.client.transport import Json
+
+VERDICTS = {"awaited": "not yet", "good": "looks good", "sent_back": "sent back"}
+
+
+class Fact(NamedTuple):
+    label: str
+    value: str
+    needs_a_look: bool = False
+
+
+def amount(count: int) -> str:
+    return f"{count:,}"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: int) -> str:
+    if seconds < 60:
+        return f"{seconds} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def facts(result: Json) -> Iterator[Fact]:
+    if result["state"] != "recorded":
+        yield Fact("Commits", "being gathered" if result["state"] == "pending" else "missing", True)
+    elif not result["in_repository"]:
+        yield Fact("Commits", "none: the folder is not a repository")
+    else:
+        yield from _of_the_repository(result)
+    yield Fact("Time", _time(result["seconds"]))
+    yield _tokens(result)
+    if result["problem"]:
+        yield Fact("Missing", result["problem"], True)
+    if result["review"]:
+        yield Fact("Review", VERDICTS[result["review"]["verdict"]])
+
+
+def _of_the_repository(result: Json) -> Iterator[Fact]:
+    commits, files = result["commits"], result["files"]
+    others = f" ({result['other_commits']} more came by a pull or from another worker)"
+    yield Fact("Commits", f"{len(commits) or 'none'}{others if result['other_commits'] else ''}")
+    if unsure := result["unattributed_commits"]:
+        whose = "made in the checkout meanwhile, perhaps by you or by a script"
+        yield Fact("Unattributed", f"{counted(len(unsure), 'commit')} {whose}", True)
+    if files:
+        added, removed = (sum(file[side] for file in files) for side in ("added", "removed"))
+        yield Fact("Changed", f"{counted(len(files), 'file')}, +{added:,} −{removed:,}")
+    late = ", when Coop could look, which was later" if result["seen_late"] else ""
+    if commits:
+        left = sum(not commit["pushed"] for commit in commits)
+        yield Fact("Pushed", f"{_pushed(left, len(commits))}{late}")
+    dirty = result["uncommitted_count"]
+    whose = ", perhaps another worker's" if dirty and result["shared_checkout"] else ""
+    left_over = counted(dirty, "path") if dirty else "nothing"
+    yield Fact("Uncommitted", f"{left_over}{whose}{late}", bool(dirty))
+
+
+def _time(seconds: Json) -> str:
+    known = [kind for kind in ("working", "waiting", "unknown") if seconds[kind]] or ["working"]
+    return ", ".join(f"{duration(seconds[kind])} {kind}" for kind in known)
+
+
+def _tokens(result: Json) -> Fact:
+    if not (tokens := result["tokens"]):
+        return Fact("Tokens", "being counted" if result["state"] == "pending" else "missing", True)
+    kinds = ", ".join(f"{amount(tokens[kind])} {kind}" for kind in ("input", "cached", "output"))
+    return Fact("Tokens", f"{amount(tokens['total'])} ({kinds})")
+
+
+def _pushed(left: int, commits: int) -> str:
+    if left in (0, commits):
+        return "no" if left else "yes"
+    return f"{commits - left} of {commits}"

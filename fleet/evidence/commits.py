@@ -1,0 +1,66 @@
+"""A binding's commits: what git shows as new, less what is not its worker's."""
+
+from datetime import datetime
+
+from fleet.evidence import changes, repository
+from fleet.evidence.credit import Commands, Credit, credits
+from fleet.evidence.hosttime import host_time
+from fleet.evidence.repository import Commit
+from fleet.links.link import Link
+from fleet.vendors import vendor_named
+from ledger.models import Dispatch, Session
+from ledger.queries.evidence import checkout_mates
+from ledger.wire.fields import Json
+from ledger.wire.masking import excerpt
+
+
+def credited(
+    link: Link, dispatch: Dispatch, sighting: Json, until: datetime
+) -> dict[Commit, Credit]:
+    folder, since = dispatch.folder, dispatch.git_tips
+    if not (new := repository.new_commits(link, folder, since, sighting.get("tips", {}))):
+        return {}
+    assert dispatch.accepted_at
+    made = repository.made_here(link, folder, *host_time(link, dispatch.accepted_at, until))
+    if made is not None:
+        made = [commit for commit in made if commit.id not in since.values()]
+    mates = {mate.session for mate in checkout_mates(dispatch)} - {dispatch.session}
+    theirs = [_git_commands(link, session) for session in mates]
+    credit = credits(new, made, _git_commands(link, dispatch.session), theirs)
+    return {commit: credit[commit.id] for commit in new}
+
+
+def _git_commands(link: Link, session: Session) -> Commands:
+    return vendor_named(session.vendor).commands_run(link, session.native_id, "git")
+
+
+def unpushed(link: Link, dispatch: Dispatch, sighting: Json, until: datetime) -> list[str]:
+    """One line for each unpushed commit that is, or may be, this worker's."""
+    if not (waiting := sighting.get("unpushed")):
+        return []
+    return [
+        f"{commit.id[:7]} {commit.subject}"
+        for commit, credit in credited(link, dispatch, sighting, until).items()
+        if commit.id in waiting and credit != "other"
+    ][:50]
+
+
+def findings(link: Link, dispatch: Dispatch, sighting: Json, until: datetime) -> Json:
+    """The columns of its evidence that git fills."""
+    new = credited(link, dispatch, sighting, until)
+    kept = {commit.id: commit for commit, credit in new.items() if credit != "other"}
+    files = changes.files_by_commit(link, dispatch.folder, list(kept)) if kept else {}
+    return {
+        "commits": [
+            {
+                "id": commit.id,
+                "subject": excerpt(commit.subject, 200),
+                "own": new[commit] == "own",
+                "pushed": commit.id not in sighting["unpushed"],
+                "files": files.get(commit.id, []),
+            }
+            for commit in kept.values()
+        ],
+        "other_commits": len(new) - len(kept),
+        "diff": changes.patches(link, dispatch.folder, list(kept)) if kept else [],
+    }

@@ -1,0 +1,38 @@
+"""Which of a chat's responses belong to one binding."""
+
+import math
+
+from fleet.evidence.hosttime import host_time
+from fleet.links.link import Link
+from fleet.vendors import vendor_named
+from fleet.vendors.interface import Usage, total
+from ledger.models import Dispatch, Evidence
+from ledger.wire.fields import Json
+
+# The model has the last word after its result, and that comes within this time or not at all.
+CLOSING_SECONDS = 60
+
+
+def count(link: Link, evidence: Evidence) -> Json:
+    """The columns of its evidence that the transcript fills. `closed` says that they are final."""
+    dispatch, session = evidence.dispatch, evidence.dispatch.session
+    start, end = host_time(link, dispatch.created_at, evidence.result_at)
+    others = Evidence.objects.filter(dispatch__session=session).exclude(pk=evidence.pk)
+    taken = {each for counted in others.values_list("counted", flat=True) for each in counted}
+    responses = vendor_named(session.vendor).responses(link, session.native_id)
+    if not responses:
+        raise FileNotFoundError("The chat's transcript is gone, or has no token counts.")
+    free = [response for response in responses if response.id not in taken]
+    following = session.dispatches.filter(created_at__gt=evidence.result_at).order_by("id").first()
+    pause = (following.created_at - evidence.result_at).total_seconds() if following else math.inf
+    start = -math.inf if _began_the_chat(dispatch) else start
+    during = [each for each in free if start <= each.at <= end]
+    after = [each for each in free if end < each.at <= end + min(pause, CLOSING_SECONDS)]
+    closing = sorted(after, key=lambda response: response.at)[:1]
+    columns = dict(zip(Usage._fields, total(during + closing), strict=True))
+    return {**columns, "counted": [each.id for each in during + closing], "closed": bool(closing)}
+
+
+def _began_the_chat(dispatch: Dispatch) -> bool:
+    """Then the set-up is part of its cost."""
+    return bool(dispatch.assignment and dispatch.assignment.launches)

@@ -1,0 +1,48 @@
+"""A project's check, which stands between a worker's report and the closing of its todo."""
+
+from collections.abc import Mapping
+
+from ledger import clock
+from ledger.commands.assignments import new_token
+from ledger.commands.core import COOP, Origin, command, record, update
+from ledger.models import Check, Dispatch, Entry
+
+
+@command
+def begin(
+    origin: Origin,
+    dispatch: Dispatch,
+    report: Entry,
+    unpushed_because: str,
+    git_tips: Mapping[str, str],
+) -> Check:
+    assert dispatch.project
+    abandon(dispatch, "The worker reported again.")
+    check = Check.objects.create(
+        dispatch=dispatch,
+        name=new_token(),
+        command=dispatch.project.check_command,
+        seconds=dispatch.project.check_seconds,
+        report=report,
+        unpushed_because=unpushed_because,
+        revision=dispatch.todo.revision,
+        git_tips=dict(git_tips),
+        created_at=clock.now(),
+    )
+    record(origin, "started", check, todo_id=dispatch.todo_id)
+    return check
+
+
+def abandon(dispatch: Dispatch, why: str) -> None:
+    for check in dispatch.checks.filter(state=Check.State.RUNNING):
+        end(check, Check.State.ABANDONED, why)
+
+
+def end(check: Check, state: Check.State, ending: str, output: str = "") -> None:
+    update(check, state=state.value, ending=ending, output=output, ended_at=clock.now())
+    record(COOP, state.value, check, todo_id=check.dispatch.todo_id)
+
+
+@command
+def mark_cleared(check: Check) -> None:
+    update(check, on_host=False)

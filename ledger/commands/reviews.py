@@ -1,0 +1,22 @@
+"""The owner's verdict on a result."""
+
+from ledger import clock
+from ledger.commands.core import Origin, command, record, update
+from ledger.commands.notifications import mark_seen
+from ledger.models import Evidence, Notification
+from ledger.queries.evidence import newest_result
+from ledger.queries.notifications import not_passed
+from ledger.wire.refusals import Conflict
+
+
+@command
+def judge(origin: Origin, todo_id: int, verdict: Evidence.Verdict, seen: int | None) -> Evidence:
+    """`seen` is the result that he was looking at, if he says."""
+    result = newest_result(todo_id)
+    if seen not in (None, result.pk):
+        raise Conflict(f"#{todo_id} has a newer result than the one that you saw. Look again.")
+    if result.verdict != verdict:
+        update(result, verdict=verdict.value, reviewed_at=clock.now())
+        record(origin, "reviewed", result, todo_id=todo_id, verdict=verdict.value)
+    mark_seen(origin, not_passed(Notification.Type.RESULT).filter(todo_id=todo_id))
+    return result
