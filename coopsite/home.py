@@ -115,6 +115,14 @@ def replacing(path: Path) -> Iterator[Path]:
         yield Path(draft)
         os.fsync(descriptor)
         os.replace(draft, path)
+        _flush_folder(path.parent)
     finally:
         os.close(descriptor)
         Path(draft).unlink(missing_ok=True)
+
+
+def _flush_folder(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    with contextlib.suppress(OSError):  # some network disks cannot
+        os.fsync(descriptor)
+    os.close(descriptor)

@@ -109,11 +109,17 @@ def definition(service: Launchd | Systemd, bind: str, port: int) -> str:
 
 def install(service: Launchd | Systemd, bind: str, port: int) -> None:
     text = definition(service, bind, port)
-    if (server := home.running_server()) and not service.path.exists():
+    is_new = not service.path.exists()
+    if is_new and (server := home.running_server()):
         raise Refused(f"Coop is running as process {server['pid']}. Stop it first.")
     service.path.parent.mkdir(parents=True, exist_ok=True)
     home.write_private(service.path, text)
-    service.start()
+    try:
+        service.start()
+    except Refused:
+        if is_new:
+            service.path.unlink()
+        raise
 
 
 def uninstall(service: Launchd | Systemd) -> None:

@@ -1,15 +1,18 @@
 """The part that runs tasks: a django-q2 cluster whose members end with it."""
 
+import faulthandler
 import logging
+import multiprocessing
 import signal
 import sys
 import time
 import uuid
-from collections.abc import Callable
 from multiprocessing.connection import wait
 from typing import Any
 
 from django_q.cluster import Sentinel
+from django_q.conf import Conf
+from django_q.signals import post_execute_in_worker, pre_execute
 from django_q.worker import worker
 
 from coopsite.serve import children
@@ -37,6 +40,20 @@ def run(name: str, pulses: Pulses) -> None:
         cluster.end()
 
 
+def watched_worker(*arguments: Any) -> None:
+    """A task that is deaf to its time-out ends its worker, and the log shows where it hung."""
+
+    def watch(**_: object) -> None:
+        faulthandler.dump_traceback_later(Conf.RETRY, exit=True)
+
+    def rest(**_: object) -> None:
+        faulthandler.cancel_dump_traceback_later()
+
+    pre_execute.connect(watch)
+    post_execute_in_worker.connect(rest)
+    worker(*arguments)
+
+
 class Cluster(Sentinel):  # type: ignore[misc]
     """A member that is killed may take a lock of the shared queues with it. So, unlike django-q2's
     own guard, this one never replaces such a member: the whole cluster starts afresh."""
@@ -48,18 +65,21 @@ class Cluster(Sentinel):  # type: ignore[misc]
         for _ in range(self.pool_size):
             self.spawn_worker()
         # Each makes its own broker, which a spawned process could not unpickle before set-up.
-        self.monitor = self._start("django_q.monitor.monitor", self.result_queue)
-        self.pusher = self._start("django_q.pusher.pusher", self.task_queue, self.event_out)
+        self.monitor = self._start("monitor", "django_q.monitor.monitor", self.result_queue)
+        self.pusher = self._start(
+            "pusher", "django_q.pusher.pusher", self.task_queue, self.event_out
+        )
 
-    def spawn_process(self, target: Callable[..., None], *arguments: Any) -> None:
+    def spawn_worker(self) -> None:
         """django-q2's own would fork on macOS too."""
-        process = self._start(f"{target.__module__}.{target.__name__}", *arguments)
-        if target is worker:
-            process.timer = arguments[2]
-            self.pool.append(process)
+        timer = multiprocessing.Value("f", -1)
+        queues = self.task_queue, self.result_queue
+        process = self._start("worker", f"{__name__}.watched_worker", *queues, timer, self.timeout)
+        process.timer = timer
+        self.pool.append(process)
 
-    def _start(self, function: str, *arguments: Any) -> Any:
-        return children.start(f"{self.name} {function.rpartition('.')[2]}", function, *arguments)
+    def _start(self, role: str, function: str, *arguments: Any) -> Any:
+        return children.start(f"{self.name} {role}", function, *arguments)
 
     def members(self) -> list[Any]:
         return [member for member in (*self.pool, self.monitor, self.pusher) if member]

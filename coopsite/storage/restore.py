@@ -71,7 +71,7 @@ def _check(backup: Path, draft: Path) -> int:
             schema.migrate()
             return Todo.objects.count()
     except DatabaseError as error:
-        raise Refused(f"{backup} is not a sound backup: {error}. Nothing was changed.") from None
+        raise Refused(f"{backup} cannot be restored: {error}. Nothing was changed.") from None
 
 
 def _keep_replaced() -> str | None:

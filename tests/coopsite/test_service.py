@@ -56,6 +56,7 @@ def test_a_machine_without_the_manager_is_told_so(home, monkeypatch):
     monkeypatch.setenv("PATH", str(home))
     with pytest.raises(Refused, match="has no systemctl"):
         service.install(service.Systemd(), "127.0.0.1", 8470)
+    assert not service.Systemd().path.exists()
 
 
 @pytest.mark.live

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.homes import query
 from tests.support.processes import until
-from tests.support.server import Server
+from tests.support.server import SET_UP_DJANGO, Server
 
 pytestmark = pytest.mark.live
 
@@ -56,3 +56,21 @@ def test_tasks_leave_no_row_however_they_end_and_a_failure_is_logged_masked(scra
         assert rows(server, "task") == 0
         assert "very-secret" not in server.log()
         assert server.pid("cluster") == cluster
+
+
+def test_a_task_that_is_deaf_to_its_time_out_cannot_keep_a_worker(scratch):
+    task = f"""
+import os, signal, time
+if not os.path.exists(mark := {str(scratch / "hung")!r}):
+    os.mkdir(mark)
+    signal.signal(signal.SIGALRM, signal.SIG_IGN)
+    time.sleep(600)
+"""
+    with Server(scratch) as server:
+        impatient = "from django_q.conf import Conf; Conf.RETRY = 1\n"
+        server.program[-1] = SET_UP_DJANGO + impatient + server.program[-1]
+        cluster = server.restart().pid("cluster")
+        enqueue(server, task)
+        until("a new cluster", lambda: server.pid("cluster") != cluster)
+        until("the queue to empty", lambda: rows(server, "ormq") == 0)
+        assert "in watched_worker" in server.log()

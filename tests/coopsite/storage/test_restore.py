@@ -84,7 +84,7 @@ def test_a_bad_file_or_a_missing_yes_changes_nothing(scratch):
     for name in ("text", "cut", "foreign"):
         ran = server.coop("restore", scratch / name, "--yes")
         assert ran.returncode == 1
-        assert "is not a sound backup" in ran.stderr
+        assert "cannot be restored" in ran.stderr
     assert "Add --yes" in server.coop("restore", good).stderr
     assert server.ledger.read_bytes() == before
     assert not list(server.coop_home.glob(".*"))
