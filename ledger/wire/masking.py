@@ -1,31 +1,61 @@
-"""Hiding secrets in text that came from a chat or a host."""
+"""Hiding secrets in text that came from a chat or a host.
+
+Every pattern either has a bounded length or consumes what it scans, so the cost is linear.
+"""
 
 import re
 
 HIDDEN = "[secret]"
 
-_SECRET_NAME = r"(?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|access[_-]?key|private_key)"
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"  # quoted JSON spells a line break as \n
+_NAME = (
+    r"(?i:passw(?:or)?d|passphrase|[_-]pass|_pwd|secret|token|credentials?|비밀번호|암호|토큰"
+    r"|(?:api|access|account|private|secret|signing|encryption|master)[_ -]?key)"
+)
+_QUOTE = r"\\?[\"']?"
+# A variable or a substitution is no secret, and hiding it would hide what a command does.
+_LITERAL = r"(?![$`<{(])"
+_CODE = (
+    r"(?:None|null|nil|[Tt]rue|[Ff]alse)\b|[A-Za-z_.]{1,60}[(\[]|(?:self|args|settings|process)\."
+)
+_HAS_DIGIT = r"(?=[^\s\"']{0,200}\d)"
+_WORD = r"[^\s\"'\\`]"
+
 # Each pattern's last group, or else its whole match, is the secret.
-_PATTERNS = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}KEY-----|\Z)",
-        r"\b(?:sk|pk|rk|xai|gsk)[-_][A-Za-z0-9_-]{20,}",
-        r"\b(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|pypi-|tskey-|coop_)[A-Za-z0-9_-]{20,}",
-        r"\bxox[abeprs]-[A-Za-z0-9-]{10,}",
-        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-        r"\bAIza[A-Za-z0-9_-]{30,}",
-        r"(?<![\w-])eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}",
-        r"(?<!\d)\d{6,12}:[A-Za-z0-9_-]{30,}",
-        r"://[^\s/:@]{0,200}:([^\s/@]{1,500})@",
-        r"(?i)\bauthorization\\?[\"']?\s{0,3}[:=]\s{0,3}\\?[\"']?(?:[a-z]{1,10} )?([^\s\"'\\]{8,})",
-        r"(?i)\bbearer ([A-Za-z0-9._~+/=-]{16,})",
-        rf"(?i){_SECRET_NAME}(?:_key)?\\?[\"']?(?: ?= ?|: ?)\\?"
-        rf"(\"[^\"\n]{{4,500}}\"|'[^'\n]{{4,500}}')",
-        rf"(?i){_SECRET_NAME}(?:_key)?=([^\s\"'&;$]{{4,}})",
-        rf"(?i)(?:{_SECRET_NAME}: |--{_SECRET_NAME} )((?=[^\s\"']{{0,200}}\d)[^\s\"']{{6,}})",
-    )
-]
+_SHAPES = (
+    r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----.*?(?:-----END [A-Z ]{1,50}-----|\Z)",
+    _START + r"(?:sk-|xai-|gsk_|gh[pousr]_|github_pat_|glpat-|tskey-|GOCSPX-|whsec_)[\w-]{20,}",
+    # These also begin ordinary names, which have no capitals and no digits.
+    _START + r"(?:[sr]k_|npm_|hf_|pypi-|coop_|dop_v1_|shpat_)(?=[a-z_-]{0,30}[A-Z\d])[\w-]{20,}",
+    _START + r"(?:(?:xox[abeprs]|xapp)-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,})",
+    _START + r"(?:ya29\.[\w.-]{30,}|SG\.[\w-]{16,40}\.[\w-]{30,})",
+    r"(?:(?<![\w-])|(?<=\\[nt]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
+    r"(?<!\d)\d{6,12}:[\w-]{30,}",
+    r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
+)
+_PLACES = (
+    rf"://[^\s/:@]{{0,200}}:{_LITERAL}([^\s/]{{1,500}})@",
+    rf"://{_HAS_DIGIT}([A-Za-z0-9]{{32,200}})@",
+    r"(?i)[?&](?:key|sig|x-amz-signature)=([\w%+/=-]{20,})",
+    rf"(?i)\bauthorization{_QUOTE} {{0,3}}[:=] {{0,3}}{_QUOTE}(?:basic|bearer|token|bot) "
+    rf"{_LITERAL}({_WORD}{{6,}})",
+    rf"(?i)\bauthorization{_QUOTE}: {_QUOTE}{_LITERAL}{_HAS_DIGIT}({_WORD}{{16,}})",
+    r"(?i)\bbearer ([\w.~+/=-]{16,})",
+    r"(?i)\bcookie: ([\w-]{1,80}=[^\n\"']{8,})",
+    rf"\bcurl [^\n]{{0,200}}?(?:-u ?|--user[ =])[\"']?[^\s:]{{1,80}}:{_LITERAL}({_WORD}{{3,}})",
+    rf"\b(?:mysql\w{{0,8}} (?:[^\n]{{0,120}}? )?-p|sshpass -p ?)[\"']?{_LITERAL}({_WORD}{{3,}})",
+)
+_NAMED = (
+    rf"{_NAME}{_QUOTE}(?: ?= ?|: ?| (?=[\"'][^\s\"']{{0,200}}\d))\\?"
+    rf"(\"{_LITERAL}[^\"\n]{{4,500}}\"|'[^'\n]{{4,500}}')",
+    rf"(?:{_NAME}|(?<=[A-Z])_KEY(?=={_HAS_DIGIT}))=(?!{_CODE}){_LITERAL}([^\s\"'`&;]{{4,}})",
+    rf"(?:{_NAME}(?:: {{1,8}}| {{1,8}}= {{1,8}}| is |[은는] )|--[\w-]{{0,20}}{_NAME} "
+    rf"|(?i:password) )(?!{_CODE}){_LITERAL}{_HAS_DIGIT}({_WORD}{{6,}})",
+    rf"(?:[A-Z_]PASSWORD: |(?m:^) {{0,16}}password: |--password (?!-))"
+    rf"(?!{_CODE}){_LITERAL}({_WORD}{{6,}})",
+)
+# ASCII, so that a Korean word beside a secret is not taken for part of it.
+_PATTERNS = [re.compile(pattern, re.ASCII) for pattern in (*_SHAPES, *_PLACES, *_NAMED)]
 
 
 def mask(words: str) -> str:

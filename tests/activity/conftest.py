@@ -1,0 +1,18 @@
+import dataclasses
+
+import pytest
+
+from tests.support.supervision import Office
+
+
+@pytest.fixture
+def office(db, clock):
+    return Office(clock)
+
+
+@pytest.fixture
+def configure(settings):
+    def change(**values):
+        settings.COOP = dataclasses.replace(settings.COOP, **values)
+
+    return change

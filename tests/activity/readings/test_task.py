@@ -1,0 +1,106 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from activity.readings import timeline
+from activity.readings.task import keep
+from fleet.vendors.snapshot import Step
+from ledger.commands import bindings, overrides, sessions
+from ledger.commands.readings import stop_watching
+from ledger.models import Event
+from tests.support.ledger import OWNER, WORKER, accepted, fresh
+from tests.support.supervision import STOPPED, UNKNOWN, failing, idle, prompting, reads, working
+
+
+@pytest.fixture
+def dispatch(office):
+    return accepted()
+
+
+@pytest.mark.parametrize(
+    "snapshot",
+    [working(), idle(), prompting(), failing(rate_limited=True, resets_in=9), STOPPED, UNKNOWN],
+    ids=lambda snapshot: snapshot.status,
+)
+def test_an_unchanged_reading_writes_nothing(dispatch, clock, snapshot):
+    session = reads(dispatch, snapshot)
+    clock.advance(5)
+    with CaptureQueriesContext(connection) as queries:
+        keep({session: snapshot})
+    assert [query["sql"] for query in queries if not query["sql"].startswith("SELECT")] == []
+
+
+def test_a_step_is_kept_masked_and_makes_no_event(dispatch, clock):
+    reads(dispatch, working())
+    events = Event.objects.count()
+    clock.advance(5)
+    session = reads(dispatch, working(2, recent=(Step("called", "Bash: TOKEN=hunter22 make"),)))
+    assert session.recent == [{"kind": "called", "words": "Bash: TOKEN=[secret] make"}]
+    assert (session.moved_at, Event.objects.count()) == (clock.now, events)
+
+
+def test_what_is_not_text_or_is_huge_is_still_kept(dispatch):
+    session = reads(dispatch, prompting("echo \x00\ud800" + "x" * 300_000, last_words="\x00"))
+    assert session.activity_waiting.startswith("Permission for Bash: echo \ufffd\ufffdx")
+    assert (len(session.activity_waiting), session.last_words) == (20_000, "\ufffd")
+
+
+def test_a_rate_limit_and_its_end_are_kept_while_it_lasts(dispatch, clock):
+    session = reads(dispatch, failing("Limit reached", rate_limited=True, resets_in=3600))
+    assert (session.rate_limited, session.limit_ends_at) == (True, clock.now + timedelta(hours=1))
+    session = reads(dispatch, working())
+    assert (session.rate_limited, session.limit_ends_at) == (False, None)
+
+
+def test_a_dead_chats_link_is_not_where_to_answer(dispatch):
+    assert reads(dispatch, working(link="https://x.test/1")).answer_at == "https://x.test/1"
+    assert reads(dispatch, UNKNOWN).answer_at == "https://x.test/1"
+    assert reads(dispatch, STOPPED).answer_at.startswith("`claude attach")
+
+
+def test_a_chat_is_followed_and_known_to_be_gone_or_back(dispatch):
+    reads(dispatch, working())
+    session = reads(dispatch, replace(STOPPED, continued_as="next"))
+    assert (session.native_id, session.activity) == ("next", "working")
+    assert reads(dispatch, replace(STOPPED, wakeable=False)).gone
+    assert not reads(dispatch, idle()).gone
+
+
+def test_a_stopped_chat_is_back_only_after_it_was_seen_to_end(dispatch):
+    reads(dispatch, working())
+    overrides.stop(OWNER, dispatch.todo_id)
+    sessions.mark_stopped(dispatch.session_id, "")
+    assert reads(dispatch, working(2)).stopped_by_owner
+    assert reads(dispatch, STOPPED).stopped_by_owner
+    assert not reads(dispatch, idle()).stopped_by_owner
+
+
+def test_a_chat_that_is_no_longer_watched_claims_nothing(dispatch):
+    reads(dispatch, prompting())
+    stop_watching({dispatch.session_id})
+    assert fresh(dispatch.session).activity == "needs_input"
+    bindings.release(WORKER, dispatch.pk, "No.")
+    stop_watching({dispatch.session_id})
+    session = reads(dispatch, working())
+    assert (session.activity, session.activity_waiting, session.watched) == ("unknown", "", False)
+
+
+def test_the_timeline_follows_the_readings(dispatch, clock):
+    began = clock.now
+    for snapshot, seconds in [(working(), 60), (prompting(), 20), (prompting("ls"), 10)] * 2:
+        reads(dispatch, snapshot)
+        clock.advance(seconds)
+    bindings.release(WORKER, dispatch.pk, "No.")
+    clock.advance(1000)
+
+    assert timeline.seconds_by_activity(fresh(dispatch)) == {"working": 120, "needs_input": 60}
+    spans = timeline.spans_between(began + timedelta(seconds=50), began + timedelta(seconds=100))
+    assert [(each.activity, (each.end - each.start).seconds) for each in spans] == [
+        ("working", 10),
+        ("needs_input", 30),
+        ("working", 10),
+    ]
+    assert timeline.spans_between(began + timedelta(seconds=500), clock.now) == []

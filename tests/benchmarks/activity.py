@@ -1,0 +1,140 @@
+"""How soon a prompt shows, what a heartbeat costs, and what quiet costs.
+
+python -m tests.benchmarks.activity
+"""
+
+import json
+import os
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from tests.support.claude.terminal import attach
+from tests.support.processes import end_processes_under, until
+from tests.support.server import Server
+from tests.support.workers import done, sh
+from tests.support.world import World
+
+PROMPTS = 20
+HOSTS, CHATS_ON_A_HOST, BEATS = 20, 10, 30
+QUIET_SECONDS = 30
+
+
+@contextmanager
+def scratch():
+    with tempfile.TemporaryDirectory(prefix="coop-", dir="/var/tmp") as folder:
+        try:
+            yield Path(folder).resolve()
+        finally:
+            end_processes_under(Path(folder).resolve())
+
+
+def p95(samples):
+    return statistics.quantiles(samples, n=20, method="inclusive")[-1]
+
+
+def prompt_to_ledger():
+    """From Claude Code's own time for each dialog to the ledger's, on the default settings."""
+    with scratch() as folder, World(folder) as world:
+        todo = world.add()
+        commands = [f"curl --version > {number}.txt" for number in range(PROMPTS)]
+        # Pauses spread the prompts over the watcher's round.
+        pauses = [lambda _, each=each: time.sleep(each / PROMPTS) for each in range(PROMPTS)]
+        pairs = zip(pauses, map(sh, commands), strict=True)
+        world.crew.script(todo, *[step for pair in pairs for step in pair], done())
+        world.run(todo)
+        with attach(world.office.env, world.crew.worker_of(todo).native_id) as terminal:
+            delays = [_delay(world, todo, terminal, command) for command in commands]
+    return {"median_seconds": statistics.median(delays), "p95_seconds": p95(delays)}
+
+
+def _delay(world, todo, terminal, command):
+    def is_shown(shown):
+        return command in (shown["session"]["runtime"]["waiting_on"] or "")
+
+    since = world.until(todo, command, is_shown)["session"]["runtime"]["since"]
+    entries = [json.loads(path.read_text()) for path in world.office.live_claude_chats()]
+    [asked_at] = [each["statusUpdatedAt"] for each in entries if each.get("status") == "waiting"]
+    terminal.press_until("\r", (world.office.checkout / command.split()[-1]).exists)
+    return datetime.fromisoformat(since).timestamp() - asked_at / 1000
+
+
+def heartbeat_over_a_fleet():
+    """In a process of its own, since it needs Django on a ledger that no server is running."""
+    with scratch() as folder:
+        with Server(folder) as server:
+            pass
+        code = f"from tests.benchmarks.activity import _beats; _beats({str(folder)!r})"
+        return json.loads(server.django(code))
+
+
+def _beats(folder):
+    from coopsite.heartbeat import Heartbeat
+    from ledger.models import Notification, Session
+    from tests.support.recorded_fleet import HeldTasks, RecordedFleet
+
+    with RecordedFleet(folder) as fleet:
+        chats = [fleet.add_chat(f"host{n}") for n in range(HOSTS) for _ in range(CHATS_ON_A_HOST)]
+        for chat in chats[::4]:
+            chat.claims("waiting")
+        heartbeat, tasks = Heartbeat(fleet), HeldTasks()
+        heartbeat._dispatcher = tasks
+
+        def beat():
+            began = time.perf_counter()
+            heartbeat.beat()
+            seconds = time.perf_counter() - began
+            tasks.run()
+            return seconds
+
+        until("every reading", lambda: beat() and not Session.objects.filter(activity="unknown"))
+        with fleet.hanging("host0"):
+            seconds = []
+            for chat in chats[-BEATS:]:
+                chat.claims("waiting")
+                time.sleep(0.25)
+                seconds.append(beat())
+        waiting = Session.objects.filter(activity="needs_input").count()
+        assert waiting > len(chats[::4])
+        assert not Notification.objects.filter(type="escalation").exists()
+    print(json.dumps({"median_seconds": statistics.median(seconds), "worst_seconds": max(seconds)}))
+
+
+def quiet():
+    """All of Coop's processes, with nothing to watch and then with one chat at a prompt."""
+    with scratch() as folder, World(folder, settings={"wait_notice_seconds": 1}) as world:
+        time.sleep(5)
+        figures = {"nothing_to_watch": _cost_of_quiet(world.server)}
+        world.crew.script(todo := world.add(), sh("curl --version > tools.txt"))
+        world.run(todo)
+        world.until_event(todo, "session.noticed")
+        time.sleep(5)
+        return figures | {"one_waiting_chat": _cost_of_quiet(world.server)}
+
+
+def _cost_of_quiet(server):
+    processes = [each for each in server.processes() if "python" in each.name()]
+
+    def spent():
+        log = os.stat(f"{server.ledger}-wal")
+        return sum(sum(each.cpu_times()[:4]) for each in processes), log.st_mtime_ns
+
+    cpu_before, written_before = spent()
+    time.sleep(QUIET_SECONDS)
+    cpu, written = spent()
+    return {
+        "percent_of_a_core": round(100 * (cpu - cpu_before) / QUIET_SECONDS, 2),
+        "wrote": written != written_before,
+    }
+
+
+def main():
+    for measure in (prompt_to_ledger, heartbeat_over_a_fleet, quiet):
+        print(measure.__name__, json.dumps(measure()), flush=True)
+
+
+if __name__ == "__main__":
+    main()

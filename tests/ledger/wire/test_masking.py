@@ -1,0 +1,106 @@
+import pytest
+
+from ledger.wire.fields import BODY_LIMIT
+from ledger.wire.masking import HIDDEN, excerpt, mask
+
+RANDOM = "q7Zt2Lx9Vb4Kd8Rw1Ns6Hy3Jc5Mf0Pg7Ue2A"
+SHAPED = [
+    f"sk-ant-api03-{RANDOM}_{RANDOM}-AA",
+    f"sk-proj-{RANDOM}",
+    f"sk_live_{RANDOM}",
+    f"ghp_{RANDOM}",
+    f"github_pat_11AB_{RANDOM}",
+    f"glpat-{RANDOM[:20]}",
+    f"hf_{RANDOM}",
+    f"npm_{RANDOM}",
+    f"coop_{RANDOM}",
+    f"tskey-auth-{RANDOM}",
+    f"xoxb-1234567890-{RANDOM}",
+    "AKIA" + RANDOM[:16].upper(),
+    f"AIza{RANDOM}",
+    f"ya29.{RANDOM}",
+    f"SG.{RANDOM[:22]}.{RANDOM}",
+    f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}",
+    f"7012345678:{RANDOM}",
+    f"-----BEGIN OPENSSH PRIVATE KEY-----\n{RANDOM}\n-----END OPENSSH PRIVATE KEY-----",
+    f"-----BEGIN PGP PRIVATE KEY BLOCK-----\n{RANDOM}\n-----END PGP PRIVATE KEY BLOCK-----",
+]
+
+
+@pytest.mark.parametrize("secret", SHAPED, ids=lambda secret: secret[:12])
+@pytest.mark.parametrize("frame", ["Use {} now", "키는{}입니다", r'"a line\n{}"', "(`{}`)"])
+def test_a_secret_of_a_known_shape_is_hidden_wherever_it_stands(secret, frame):
+    assert mask(frame.format(secret)) == frame.format(HIDDEN)
+
+
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ("psql postgres://shop:{}@db/shop", "p@ss:word"),
+        ("git clone https://{}@example.com/shop", RANDOM),
+        ("curl -H 'Authorization: Basic {}' example.com", "ZGFkOmh1bnRlcg=="),
+        ('{{"Authorization": "{}"}}', RANDOM),
+        ("curl -H 'X-Api-Key: {}' example.com", RANDOM),
+        ("curl -H 'Cookie: {}' example.com", "sessionid=abcdef; theme=dark"),
+        ("curl -s -u dad:{} example.com", "hunter"),
+        ("https://example.com/map?key={}&zoom=3", RANDOM),
+        ("https://hooks.slack.com/services/{}", f"T000/B000/{RANDOM}"),
+        ("https://api.telegram.org/bot{}/getMe", f"7012345678:{RANDOM}"),
+        ("mysql -u root -p{} shop", "hunter"),
+        ("sshpass -p {} ssh mini", "hunter"),
+        ("PGPASSWORD={} psql", "hunter"),
+        ("DB_PASS={} make", "pa$$word"),
+        ("export STRIPE_KEY={}", RANDOM),
+        ("export SECRET_KEY={}", "'two words'"),
+        ("aws_secret_access_key = {}", f"wJalr/{RANDOM}"),
+        ("//registry.example.com/:_authToken={}", RANDOM),
+        ('{{"password": {}}}', '"correct horse"'),
+        ("  POSTGRES_PASSWORD: {}", "swordfish"),
+        ("deploy --access-token {} --yes", RANDOM),
+        ("docker login --password {}", "swordfish"),
+        ("machine example.com login dad password {}", "hunter22"),
+        ("The password is {} for now", "hunter22"),
+        ("비밀번호는 {} 입니다", "hunter22"),
+    ],
+)
+def test_a_secret_is_known_by_its_place(frame, secret):
+    assert mask(frame.format(secret)) == frame.format(HIDDEN)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "git checkout 3f9c2a1b7d8e4f60a5b9c3d2e1f0a9b8c7d6e5f4",
+        "`claude --resume 0b7e2c1a-55d4-4f0e-9a3b-7c1d2e3f4a5b` on mini",
+        "https://claude.ai/code/session_01AbCdEfGhIjKlMnOpQrStUv",
+        "ssh://git@example.com:22/shop.git and http://localhost:8470/todos/12",
+        "the task-management-dashboard-redesign branch",
+        "pk_customer_orders_2024_index, hf_hub_download_with_progress",
+        "npm_config_fetch_retry_maxtimeout and coop_home_on_the_other_host",
+        "connect(token=None, password=os.environ['DB'], api_key=settings.KEY)",
+        'TOKEN="$(cat token.txt)" PASSWORD=$FROM_VAULT make',
+        'curl -H "Authorization: Bearer $GITHUB_TOKEN" example.com',
+        "Authorization: required for every page. The password is wrong.",
+        "max_tokens=4096, input_tokens: 1234567, bypass=true, SORT_KEY=name",
+        "Unexpected token: identifier. 12 passed, 1 skipped in 12:34:56",
+        "mkdir -p build && mysql -p shop",
+        "비밀번호를 바꾸고 토큰을 새로 받았습니다.",
+    ],
+)
+def test_ordinary_words_and_code_stay(words):
+    assert mask(words) == words
+
+
+def test_a_cut_never_leaves_half_a_secret():
+    assert excerpt(f"Push with ghp_{RANDOM} today", 24) == f"Push with {HIDDEN} today"
+    assert excerpt(f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}") == HIDDEN
+    assert excerpt("x" * 30, 10) == "xxxxxxxxx…"
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(
+    "unit", ["a", "1", "eyJaaaaaaaa", r"\neyJ", "token: ", "://a:", "curl ", "mysql ", "hf_", "--"]
+)
+def test_the_longest_hostile_text_is_masked_to_its_end(unit):
+    """A pattern that backtracks would take hours over these."""
+    assert mask(unit * (BODY_LIMIT // len(unit)) + f"\n ghp_{RANDOM}").endswith(HIDDEN)
