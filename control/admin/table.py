@@ -92,7 +92,8 @@ class Table(admin.ModelAdmin[Any]):
         return rows.select_related(*named) if named else rows
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
-        return [chosen for column in self.shown if (chosen := _filter_for(column))]
+        columns = [column for column in self.shown if column.choices or column in self.listed]
+        return [*filter(None, map(_filter_for, columns)), *self.list_filter]
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
@@ -176,7 +177,7 @@ class Table(admin.ModelAdmin[Any]):
     def _related(self, row: models.Model) -> list[tuple[str, str]]:
         """The lists of the rows that point at this one."""
         return [
-            (table.title, f"{table.url}?{_lookup(link.field)}={row.pk}")
+            (table.title + _role(link.field), f"{table.url}?{_lookup(link.field)}={row.pk}")
             for link in self.opts.related_objects
             if isinstance(table := self.admin_site._registry.get(link.related_model), Table)
         ]
@@ -197,6 +198,11 @@ def _filter_for(column: Column) -> Any:
     if isinstance(column, models.DateTimeField) and column.name in ("at", "created_at"):
         return column.name
     return None
+
+
+def _role(link: Any) -> str:
+    """Tells apart two links from one table."""
+    return "" if link.name == link.related_model._meta.model_name else f" (as {link.verbose_name})"
 
 
 def _lookup(column: Column) -> str:

@@ -6,6 +6,7 @@ from django import forms
 
 from control.admin.cells import Column
 from control.admin.corrections import Correction
+from control.admin.listing import RecentValues
 from control.admin.table import Table
 from control.models import Device, Token
 from ledger import models
@@ -89,6 +90,7 @@ class Assignments(Table):
 class Sessions(Table):
     about = "The chats that Coop knows."
     columns = ("native_id", "activity", "vendor", "host", "folder", "created_at")
+    list_filter = ("launched", "gone")
     corrections = (
         Correction(
             "bind",
@@ -109,6 +111,7 @@ class Dispatches(Table):
 class Obligations(Table):
     about = "The results that bindings owe."
     columns = ("dispatch", "due_at", "parked", "discharged_at")
+    list_filter = ("due_at", "discharged_at")
     corrections = (
         Correction(
             "discharge",
@@ -118,9 +121,6 @@ class Obligations(Table):
             lambda obligation: {"todo": None},
         ),
     )
-
-    def get_list_filter(self, request: Any) -> list[Any]:
-        return ["due_at", "discharged_at"]
 
     def history(self, row: Any) -> Json:
         return {"todo": row.dispatch.todo_id}
@@ -179,6 +179,7 @@ class Checkouts(Table):
 class Events(Table):
     about = "Who changed what, when, and through which door."
     columns = ("kind", "todo", "actor", "door", "data", "at")
+    list_filter = (("table", RecentValues),)
 
 
 class Answers(Table):
