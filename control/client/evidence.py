@@ -1,5 +1,6 @@
-"""A result's evidence in words, which the command and the workspace both show."""
+"""Evidence and usage in words, as the command and the workspace both show them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,7 +27,15 @@ def duration(seconds: int) -> str:
     if seconds < 60:
         return f"{seconds} s"
     hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+    return " ".join(f"{n} {unit}" for n, unit in ((hours, "h"), (minutes, "min")) if n)
+
+
+def sums_by(usage: list[Json], by: str) -> dict[str, Counter[str]]:
+    """The items of a usage report, added up for each day, project or vendor."""
+    sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for item in usage:
+        sums[item[by]].update({name: n for name, n in item.items() if isinstance(n, int)})
+    return dict(sums)
 
 
 def facts(result: Json) -> Iterator[Fact]:

@@ -7,7 +7,7 @@ from ledger.queries.lookups import dispatches, todo_numbered
 from ledger.queries.shapes import moment
 from ledger.wire.fields import Json
 from ledger.wire.masking import mask
-from ledger.wire.refusals import Conflict
+from ledger.wire.refusals import Conflict, NotFound
 
 TOKEN_KINDS = ("input", "cached", "output")
 
@@ -22,6 +22,12 @@ def to_review() -> QuerySet[Evidence]:
     """Oldest first. A result whose todo has been reopened is no longer one."""
     awaited = evidence().filter(verdict=Evidence.Verdict.AWAITED)
     return awaited.filter(dispatch__todo__closed_by=F("dispatch")).order_by("id")
+
+
+def result_numbered(result_id: int) -> Evidence:
+    if found := evidence().filter(pk=result_id).first():
+        return found
+    raise NotFound(f"There is no result {result_id}. A todo's evidence lists its results.")
 
 
 def newest_result(todo_id: int) -> Evidence:

@@ -12,13 +12,13 @@ from fleet.vendors.snapshot import Snapshot
 from ledger.commands import overrides, reviews
 from ledger.commands.core import Origin
 from ledger.models import Check, Entry, Evidence
-from ledger.queries.evidence import check_json, evidence, evidence_json, to_review
+from ledger.queries.evidence import check_json, evidence, evidence_json, result_numbered, to_review
 from ledger.queries.lookups import todo_numbered
 from ledger.queries.shapes import entry_json, todo_json
 from ledger.wire import terms
 from ledger.wire.fields import Json, line, number, quoted, text
 from ledger.wire.masking import mask
-from ledger.wire.refusals import NotFound, Refused
+from ledger.wire.refusals import Refused
 
 RESULT = number("The id of the result that you saw. A newer one is then a conflict.")
 NEWEST = 20
@@ -48,9 +48,7 @@ def evidence_of(id: int) -> Json:
 
 
 def diff(id: int) -> Json:
-    if not (row := Evidence.objects.filter(pk=id).values("diff").first()):
-        raise NotFound(f"There is no result {id}. A todo's evidence lists its results.")
-    return {"items": row["diff"]}
+    return {"items": result_numbered(id).diff}
 
 
 def waiting(limit: int, after: int = 0) -> Json:

@@ -1,11 +1,10 @@
 """Evidence, reviews, and what the work has cost."""
 
 import os
-from collections import Counter, defaultdict
 
 from control.client.cli.frame import Cli, words_or_stdin
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
-from control.client.evidence import amount, duration, facts
+from control.client.evidence import amount, duration, facts, sums_by
 from control.client.transport import Json
 
 LISTED = 15
@@ -123,16 +122,13 @@ def _own_zone() -> str:
 
 
 def _usage_table(items: list[Json], by: str) -> str:
-    sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for item in items:
-        sums[item[by]].update({name: n for name, n in item.items() if isinstance(n, int)})
     rows = [
         (
             name,
             *(amount(total[f"{kind}_tokens"]) for kind in ("input", "cached", "output")),
             *(duration(total[f"{kind}_seconds"]) for kind in ("working", "waiting")),
         )
-        for name, total in sorted(sums.items())
+        for name, total in sorted(sums_by(items, by).items())
     ]
     headings = (by.upper(), "INPUT", "CACHED", "OUTPUT", "WORKING", "WAITING")
     return table(headings, rows) if rows else "No work was done in those days."

@@ -1,0 +1,31 @@
+"""Template tags for evidence and checks."""
+
+from django import template
+
+from control.api.catalogue.review import result_json
+from control.client.evidence import amount, duration, facts
+from ledger.models import Check, Todo
+from ledger.queries.evidence import check_json, evidence
+from ledger.wire.fields import Json
+
+register = template.Library()
+register.filter("amount", amount)
+register.filter("duration", duration)
+register.filter("facts", lambda result: list(facts(result)))
+
+RESULTS_SHOWN = 10
+CHECKS_SHOWN = 5
+
+
+@register.inclusion_tag("almanac/results/of_todo.html")
+def results_of(todo: Todo) -> Json:
+    """The newest result in full, with the checks since the one before it."""
+    rows = list(evidence().filter(dispatch__todo=todo).order_by("-id")[:RESULTS_SHOWN])
+    older = [row.dispatch_id for row in rows[1:]]
+    checks = Check.objects.filter(dispatch__todo=todo).exclude(dispatch__in=older)
+    return {
+        "result": result_json(rows[0]) if rows else None,
+        "awaited": rows and rows[0].verdict == "awaited" and todo.closed_by_id,
+        "earlier": rows[1:],
+        "checks": [check_json(check) for check in checks.order_by("-id")[:CHECKS_SHOWN]],
+    }

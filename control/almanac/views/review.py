@@ -1,0 +1,55 @@
+"""Stepping through the results that wait for review, and a project's check."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from control.almanac.diffs import commits_of
+from control.almanac.views.pages import query_of, workspace
+from control.api.catalogue.places import RISK
+from control.api.catalogue.review import RESULT, result_json
+from ledger.models import Evidence, Project
+from ledger.queries.evidence import result_numbered, to_review
+from ledger.queries.lookups import in_use
+from ledger.wire import terms
+from ledger.wire.fields import Json
+
+
+@workspace
+def review(request: HttpRequest) -> HttpResponse:
+    """Once the result shown has been judged, the same address shows the next."""
+    at, waiting = query_of(request, {"at": RESULT}).get("at", 0), to_review()
+    if not (row := waiting.filter(id__gte=at).first() or waiting.first()):
+        return render(request, "almanac/results/review.html", {"stepping": True})
+    ids = waiting.values_list("id", flat=True)
+    place = {
+        "stepping": True,
+        "position": ids.filter(id__lte=row.pk).count(),
+        "count": ids.count(),
+        "earlier": ids.filter(id__lt=row.pk).last(),
+        "later": ids.filter(id__gt=row.pk).first(),
+    }
+    return render(request, "almanac/results/review.html", {**place, **_shown(row)})
+
+
+@workspace
+def result(request: HttpRequest, result_id: int) -> HttpResponse:
+    row = result_numbered(RESULT.parse("id", result_id))
+    context = {**_shown(row), "navigation_path": "/review"}
+    return render(request, "almanac/results/review.html", context)
+
+
+def _shown(row: Evidence) -> Json:
+    todo = row.dispatch.todo
+    return {
+        "todo": todo,
+        "row": row,
+        "result": result_json(row),
+        "commits": commits_of(row.commits, row.diff),
+        "can_be_judged": todo.closed_by_id == row.dispatch_id,
+    }
+
+
+@workspace
+def check_dialog(request: HttpRequest) -> HttpResponse:
+    project = in_use(Project, query_of(request, {"name": terms.PROJECT.needed()})["name"])
+    return render(request, "almanac/results/check_dialog.html", {"project": project, "risk": RISK})
