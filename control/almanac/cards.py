@@ -29,9 +29,7 @@ def in_stage(stage: str, scope: str | None = None, q: str = "") -> QuerySet[Todo
     """A column of the board, or with "active" the three that are not done."""
     starting = Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None).values("todo")
     if stage == "starting":
-        # With no word on the status, the database starts from the few assignments.
-        found = matching("active", scope, q).filter(pk__in=starting)
-        return Todo.objects.none() if not starting.exists() else found
+        return matching("active", scope, q).filter(pk__in=starting)
     if stage == "open":
         return matching("open", scope, q).exclude(pk__in=starting)
     return matching("taken" if stage == "working" else stage, scope, q)

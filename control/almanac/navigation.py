@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.http import HttpRequest
 
-from control.almanac import needs
+from control.almanac.needs import items_for, needs_of
 from ledger.models import Scope
 from ledger.wire.fields import Json, fold
 
@@ -38,5 +38,5 @@ def navigation_for(request: HttpRequest, path: str) -> Json:
         "scopes": names,
         "listed_scopes": names[:SCOPES_SHOWN],
         "scope": scope,
-        "count": needs.count(),
+        "count": len(needs_of(items_for(request))),
     }

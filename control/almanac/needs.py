@@ -1,2 +1,73 @@
-def count() -> str:
-    return ""
+"""The inbox as the workspace draws it."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest
+
+from activity.notify import inbox
+from control.almanac.cards import as_shown
+from ledger.models import Notification
+
+Type = Notification.Type
+
+# Each kind's label, icon and tone.
+LOOKS = {
+    "prompt": ("Waiting for you", "hand", "waiting"),
+    "question": ("Asks you", "message-circle-question-mark", "waiting"),
+    "error": ("Hit an error", "triangle-alert", "trouble"),
+    "escalation": ("Needs a look", "flag", "trouble"),
+    "failure": ("Failed", "triangle-alert", "trouble"),
+    "result": ("Result", "check", "done"),
+}
+
+
+@dataclass(frozen=True)
+class Need:
+    item: inbox.Item
+    kind: str
+    words: str
+
+    @property
+    def id(self) -> str:
+        """The same before and after a wait is notified or escalated, so that a draft stays put."""
+        if self.item.type != Type.QUESTION and self.kind in ("prompt", "question", "error"):
+            return f"wait-{self.item.todo.pk}"
+        return f"notice-{self.item.notification_id}"
+
+    @property
+    def title(self) -> str:
+        return as_shown(self.item.todo, self.item.todo.title)
+
+    @property
+    def dismissible(self) -> bool:
+        """A wait that was escalated goes when it is answered, and not before."""
+        return self.item.dismissible and self.id.startswith("notice")
+
+    @property
+    def look(self) -> dict[str, str]:
+        return dict(zip(("label", "icon", "tone"), LOOKS[self.kind], strict=True))
+
+
+def items_for(request: HttpRequest) -> list[inbox.Item]:
+    """Read once for a request, since the sidebar counts what the page lists."""
+    known = vars(request)
+    if "inbox" not in known:
+        known["inbox"] = inbox.items()
+    found: list[inbox.Item] = known["inbox"]
+    return found
+
+
+def needs_of(items: list[inbox.Item]) -> list[Need]:
+    return list({need.id: need for need in map(_need, items)}.values())
+
+
+def _need(item: inbox.Item) -> Need:
+    session = item.session
+    if session and item.type in (Type.WAITING, Type.ESCALATION):
+        if session.activity == "error":
+            return Need(item, "error", session.activity_waiting)
+        if session.activity == "needs_input":
+            kind = "question" if session.asks_in_words else "prompt"
+            return Need(item, kind, session.activity_waiting)
+    # A wait whose host has since gone quiet keeps the words of its notice.
+    return Need(item, "prompt" if item.type == Type.WAITING else item.type, item.text)

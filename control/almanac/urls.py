@@ -1,13 +1,25 @@
-from django.urls import path
+from django.urls import path, re_path
 
-from control.almanac.views import changes, home, lists
+from control.almanac.views import changes, fleet, home, lists, run, timeline, todo
 
 app_name = "almanac"
 urlpatterns = [
     path("", home.home, name="home"),
-    path("navigation", home.navigation),
     path("todos", lists.todos, name="todos"),
-    path("board", lists.board),
+    path("board", lists.board, name="board"),
+    path("todos/<int:todo_id>", todo.todo, name="todo"),
+    path("fleet", fleet.fleet, name="fleet"),
+    path("timeline", timeline.timeline, name="timeline"),
+    # Fragments and dialogs.
+    path("navigation", home.navigation),
     path("palette", lists.palette),
+    path("todos/<int:todo_id>/editor", todo.editor),
+    re_path(r"^(?P<command>run|handover)$", run.dialog),
+    re_path(r"^confirm/(?P<action>close|steal|stop)$", todo.confirm),
+    path("fleet/chats", fleet.chats),
+    path("fleet/host", fleet.host_dialog),
+    path("fleet/codex", fleet.codex_dialog),
+    re_path(r"^fleet/(?P<part>project|checkout|permissions)$", fleet.project_dialog),
+    # Every change.
     path("do/<str:name>", changes.change),
 ]

@@ -12,12 +12,12 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from control.almanac import times
-from control.almanac.cards import Card
+from control.almanac.cards import Card, as_shown
 from control.almanac.markdown import rendered
 from control.almanac.navigation import navigation_for
 from control.signin.guard import device_of
 from fleet.vendors import vendor_named
-from ledger.models import Session
+from ledger.models import Session, Todo
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt, mask
 
@@ -25,7 +25,6 @@ register = template.Library()
 register.filter("markdown", rendered)
 register.filter("masked", mask)
 register.filter("excerpt", excerpt)
-register.filter("length_of_time", times.length)
 
 DOORS = {
     "workspace": "in the workspace",
@@ -124,3 +123,13 @@ def priority(card: Card) -> str:
 def _flag(name: str) -> SafeString:
     mark = "" if name == "low" else icon("flag")
     return format_html('<span class="priority {}">{} {}</span>', name, mark, name.capitalize())
+
+
+@register.filter
+def title_of(todo: Todo) -> str:
+    return as_shown(todo, todo.title)
+
+
+@register.filter
+def chat_verb(session: Session) -> str:
+    return "Answer" if session.activity == Session.Activity.NEEDS_INPUT else "Open"

@@ -1,19 +1,19 @@
 """The one way in which the workspace writes: a form's fields become a command of the catalogue."""
 
+from collections.abc import Callable
+
 from django.http import HttpRequest, JsonResponse, QueryDict
 from django.views.decorators.http import require_POST
 
 from control.almanac.quick_add import parse_line
-from control.almanac.views.pages import workspace
+from control.almanac.views.pages import TODOS, workspace
 from control.api.catalogue import command_named, perform
 from control.signin.guard import origin_of
-from ledger.wire import terms
 from ledger.wire.facade import digest
-from ledger.wire.fields import Json, line, many
+from ledger.wire.fields import Json, line
 from ledger.wire.refusals import Refused
 
 KEY = line("The form's own key.", 64)
-TODOS = many("The chosen todos.", terms.TODO)
 PROBLEMS_SHOWN = 5
 
 
@@ -33,16 +33,23 @@ def change(request: HttpRequest, name: str) -> JsonResponse:
 
     if len(ids := TODOS.parse("id", request.POST.getlist("id"))) < 2:
         return JsonResponse(_receipt(name, run(params)))
-    problems = []
+    return JsonResponse(_for_each(ids, lambda todo_id: run({**params, "id": todo_id})))
+
+
+def _for_each(ids: list[int], run: Callable[[int], Json]) -> Json:
+    refusals = []
     for todo_id in ids:
         try:
-            run({**params, "id": todo_id})
+            run(todo_id)
         except Refused as refusal:
-            problems.append(refusal.message)
-    if len(problems) == len(ids):
-        raise Refused("\n".join(list(dict.fromkeys(problems))[:PROBLEMS_SHOWN]))
-    message = f"Changed {len(ids) - len(problems)} of {len(ids)} todos."
-    return JsonResponse({"message": message, "problems": problems[:PROBLEMS_SHOWN]})
+            refusals.append(refusal.message)
+    problems = list(dict.fromkeys(refusals))[:PROBLEMS_SHOWN]
+    if len(refusals) == len(ids):
+        raise Refused("\n".join(problems))
+    return {
+        "message": f"Changed {len(ids) - len(refusals)} of {len(ids)} todos.",
+        "problems": problems,
+    }
 
 
 def _params(name: str, form: QueryDict) -> Json:
@@ -67,10 +74,10 @@ def _params(name: str, form: QueryDict) -> Json:
 
 def _receipt(name: str, answer: Json) -> Json:
     todo_id = answer.get("todo", {}).get("id") or answer.get("assignment", {}).get("todo_id")
-    problems = answer.get("problems", [])
+    checked = answer.get("hosts", [answer])
     return {
         "message": f"Added #{todo_id}." if name == "add" else answer.get("message", ""),
-        "problems": problems,
+        "problems": [problem for each in checked for problem in each.get("problems", [])],
         "id": todo_id,
         "url": f"/todos/{todo_id}" if todo_id else None,
     }

@@ -1,14 +1,49 @@
-"""The first page."""
+"""The first page: what needs you, what is under way, and what is next."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from control.almanac.views.pages import workspace
+from control.almanac.cards import cards_of, in_stage
+from control.almanac.needs import items_for, needs_of
+from control.almanac.views.pages import query_of, workspace
+from ledger.models import Assignment, Checkout, Dispatch, Host
+from ledger.queries.shapes import host_json
+from ledger.wire.fields import Json, number
+from ledger.wire.terms import OFFICE
+
+NEEDS = 12
+UNDER_WAY = 12
+NEXT = 6
+SHOWN = {"show": number("How many items to show.", 1, 1000).optional(NEEDS)}
 
 
 @workspace
 def home(request: HttpRequest) -> HttpResponse:
-    return render(request, "almanac/page.html")
+    upcoming = list(in_stage("open")[:NEXT])
+    if not (Assignment.objects.exists() or Dispatch.objects.exists()):
+        return render(
+            request, "almanac/welcome.html", {**_first_steps(), "cards": cards_of(upcoming)}
+        )
+    needs, shown = needs_of(items_for(request)), query_of(request, SHOWN)["show"]
+    busy = [*in_stage("starting")[: UNDER_WAY + 1], *in_stage("working")[: UNDER_WAY + 1]]
+    cards = cards_of(dict.fromkeys([*busy[:UNDER_WAY], *upcoming]))
+    context = {
+        "needs": needs[:shown],
+        "hidden": len(needs[shown:]),
+        "show_next": shown + 2 * NEEDS,
+        "news": sum(need.kind in ("result", "failure") for need in needs),
+        "under_way": [card for card in cards if card.standing.stage in ("starting", "working")],
+        "more_under_way": len(busy) > UNDER_WAY,
+        "upcoming": [card for card in cards if card.standing.stage == "open"],
+    }
+    return render(request, "almanac/home.html", context)
+
+
+def _first_steps() -> Json:
+    return {
+        "office": host_json(Host.objects.get(folded_name=OFFICE)),
+        "checkout": Checkout.objects.select_related("project").first(),
+    }
 
 
 @workspace

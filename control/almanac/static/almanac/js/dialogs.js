@@ -29,6 +29,7 @@ on("click", "[data-opens]", (button) => {
   dialog.showModal();
 });
 
+on("focusin", "[data-selects]", (field) => field.select());
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
 
 // A press on the backdrop, unless that would throw away what was typed.

@@ -51,5 +51,7 @@ function checkPulse() {
 
 connect();
 setInterval(checkPulse, 2000);
+// A worker's steps are too many to be events.
+setInterval(() => !document.hidden && banner.hidden && document.querySelector("[data-restless]") && refresh(), 3000);
 document.addEventListener("visibilitychange", checkPulse);
 addEventListener("offline", reconnect);

@@ -1,0 +1,83 @@
+"""What the run dialog offers, and which of it is chosen.
+
+Each choice narrows the next, so that whatever the dialog shows can really be run.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from fleet.handoff.options import RECENT_ASSIGNMENTS, options
+from ledger.models import Assignment, Host, Project, Todo
+from ledger.queries.lookups import assignments
+from ledger.queries.shapes import host_json, project_json
+from ledger.wire import terms
+from ledger.wire.fields import Json
+
+MODES = {
+    "remote": ("In the background", "A new chat, on any host."),
+    "new": ("In the desktop app", "A new chat in the app on office."),
+    "existing": ("An open chat", "One that is running already."),
+    "manual": ("Paste a brief", "Into any chat that you choose."),
+}
+
+
+def remembered(todo: Todo) -> dict[str, str]:
+    """The todo's own last request, or else the last in its scope."""
+    newest_first = assignments().order_by("-id")
+    if last := newest_first.filter(todo=todo).first():
+        return _request_of(last)
+    newest = Assignment.objects.order_by("-id").values_list("id", flat=True).first() or 0
+    recent = newest_first.filter(id__gt=newest - RECENT_ASSIGNMENTS, todo__scope=todo.scope_id)
+    choices = _request_of(last) if (last := recent.first()) else {}
+    return {**choices, "project": todo.project.name} if todo.project else choices
+
+
+def _request_of(assignment: Assignment) -> dict[str, str]:
+    return {
+        "project": assignment.project.name,
+        "host": assignment.host.name,
+        "vendor": assignment.vendor,
+        "mode": assignment.mode,
+        "effort": assignment.requested_effort,
+        "changes": "true" if assignment.changes else "false",
+    }
+
+
+def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -> Json:
+    hosts = {h.name: host_json(h) for h in Host.objects.filter(archived=False).order_by("id")}
+    places = _places(list(hosts))
+    project = _pick(wanted.get("project"), list(places))
+    modes = [mode for mode in modes if mode != "new" or terms.OFFICE in places[project]]
+    mode = _pick(wanted.get("mode"), modes)
+    host_names = [terms.OFFICE] if mode == "new" else places[project]
+    host = hosts[_pick(wanted.get("host"), host_names)]
+    # A host that has not been inspected yet may have either.
+    vendors = host["vendors"] if host["programs"] and mode != "manual" else terms.VENDORS
+    vendor = _pick(wanted.get("vendor"), vendors)
+    return {
+        "projects": list(places),
+        "project": project,
+        "modes": [(mode, *MODES[mode]) for mode in modes],
+        "mode": mode,
+        "hosts": [hosts[name] for name in host_names],
+        "host": host,
+        "vendors": vendors,
+        "vendor": vendor,
+        "problem": host["programs"].get(vendor, {}).get("problem"),
+        "efforts": terms.EFFORTS,
+        "effort": wanted.get("effort", terms.DEFAULT_EFFORT),
+        "takes_effort": mode == "remote" or (mode == "new" and vendor == "codex"),
+        "changes": wanted.get("changes") != "false",
+        "candidates": options(project=project)["candidates"] if mode == "existing" else [],
+        "candidate": wanted.get("candidate"),
+    }
+
+
+def _places(every_host: list[str]) -> dict[str, list[str]]:
+    """Each project that can be run, with its hosts. `:none` comes last."""
+    projects = Project.objects.filter(archived=False).prefetch_related("checkouts__host")
+    places = {project.name: project_json(project)["hosts"] for project in projects}
+    return {name: hosts for name, hosts in places.items() if hosts} | {terms.NO_PROJECT: every_host}
+
+
+def _pick(wanted: str | None, offered: Sequence[str]) -> str:
+    return wanted if wanted and wanted in offered else next(iter(offered), "")

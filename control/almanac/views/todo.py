@@ -1,0 +1,60 @@
+"""One todo's page, its editor, and the dialogs that ask before a todo is taken back or closed."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from control.almanac.cards import as_shown, card_of
+from control.almanac.needs import items_for
+from control.almanac.steps import steps_of
+from control.almanac.thread import thread_of
+from control.almanac.views.pages import chosen_todos, query_of, workspace
+from ledger.models import Dispatch, Project
+from ledger.queries.lookups import assignments, live_dispatch, todo_numbered
+from ledger.wire import terms
+from ledger.wire.fields import number
+
+BEFORE = {"before": number("The entry before which the thread ends.", 1, 2**62)}
+
+
+@workspace
+def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
+    todo = todo_numbered(terms.TODO.parse("id", todo_id))
+    assignment = assignments().select_related("dispatch").filter(todo=todo).order_by("id").last()
+    starting = (
+        assignment if assignment and assignment.is_active and not assignment.accepted_at else None
+    )
+    dispatch = live_dispatch(todo.pk)
+    thread, earlier = thread_of(todo.pk, before := query_of(request, BEFORE).get("before"))
+    last = dispatch or Dispatch.objects.filter(todo=todo).select_related("session__host").last()
+    context = {
+        "todo": todo,
+        "card": card_of(todo, starting, dispatch),
+        "body": as_shown(todo, todo.body),
+        "assignment": assignment,
+        "starting": starting,
+        "steps": steps_of(assignment) if assignment else [],
+        "dispatch": dispatch,
+        "session": starting.session if starting else last and last.session,
+        "unseen": any(
+            i.todo == todo and i.type in ("result", "failure") for i in items_for(request)
+        ),
+        "thread": thread,
+        "earlier": earlier,
+        "before": before,
+        "priorities": terms.PRIORITIES,
+        "projects": Project.objects.filter(archived=False),
+    }
+    return render(request, "almanac/todo.html", context)
+
+
+@workspace
+def editor(request: HttpRequest, todo_id: int) -> HttpResponse:
+    todo = todo_numbered(terms.TODO.parse("id", todo_id))
+    return render(request, "almanac/todo/editor.html", {"todo": todo})
+
+
+@workspace
+def confirm(request: HttpRequest, action: str) -> HttpResponse:
+    todos = chosen_todos(request)
+    held = sum(todo.status == "taken" for todo in todos)
+    return render(request, f"almanac/dialogs/{action}.html", {"todos": todos, "held": held})
