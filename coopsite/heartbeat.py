@@ -21,6 +21,7 @@ from fleet.handoff import duties as handoff
 from fleet.handoff.checks import tend_checks
 from fleet.links.hub import Hub
 from fleet.nudges import Listener, nudge
+from fleet.queue.duty import run_queue
 from ledger import clock
 from ledger.commands import places
 from ledger.models import Host
@@ -47,6 +48,7 @@ def duties() -> list[Duty]:
         handoff.HostCare(),
         readings := Readings(),
         Supervision(readings),
+        run_queue,
         Tidying(),
         Polling(),
         Post([*services.channels(), *telegram.channels()]),

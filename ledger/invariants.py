@@ -10,11 +10,14 @@ from ledger.models import (
     LIVE_STATES,
     PENDING_STATES,
     Assignment,
+    Dependency,
     Dispatch,
     Message,
     Obligation,
+    QueueEntry,
     Todo,
 )
+from ledger.queries.order import cycle_in
 
 EXAMPLES = 20
 
@@ -59,6 +62,15 @@ def _rules() -> Iterator[tuple[str, QuerySet[Any]]]:
             kind=Message.Kind.ENDED
         ),
     )
+    waiting = QueueEntry.objects.filter(state="waiting")
+    yield "waits for a todo that is not open", waiting.exclude(todo__status="open")
+    yield "waits for a todo that has started", waiting.filter(todo__in=active.values("todo"))
+    yield (
+        "started another todo's assignment",
+        QueueEntry.objects.filter(state="started").exclude(assignment__todo=F("todo")),
+    )
+    cycle = cycle_in(Dependency.objects.values_list("todo", "predecessor"))
+    yield "is part of a cycle", Todo.objects.filter(pk__in=cycle[:EXAMPLES])
 
 
 def violations() -> list[str]:

@@ -128,6 +128,7 @@ def _revive_no_credential() -> None:
 def describe(restored: Restored) -> Iterator[str]:
     yield f"Restored the ledger (todos: {restored.todos}). Start Coop again, and sign in afresh."
     yield "Work that no chat had accepted is cancelled, and unsent messages are dropped."
+    yield "The queue is paused. `coop queue resume` goes on."
     yield "Text that you have redacted since the backup is back."
     if restored.kept:
         yield f"What it replaced is kept as {restored.kept}"

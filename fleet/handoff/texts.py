@@ -7,6 +7,8 @@ from django.conf import settings
 from fleet.handoff.voice import Voice, paged
 from ledger.models import Assignment, Dispatch, Entry, Todo
 from ledger.queries.lookups import neighbours
+from ledger.queries.order import predecessors
+from ledger.wire.masking import mask
 
 ALREADY_OPEN = "this chat was already open"
 OWN_FILES_ONLY = (
@@ -81,10 +83,26 @@ def envelope(dispatch: Dispatch, page: int = 1) -> str:
     )
     return paged(
         "\n\n".join(section for section in sections if section),
-        todo_text(todo, todo.thread.order_by("id")),
+        "\n\n".join([todo_text(todo, todo.thread.order_by("id")), *_earlier_work(todo)]),
         page,
         lambda page: voice.call("show", id=todo.pk, page=page),
     )
+
+
+def _earlier_work(todo: Todo) -> list[str]:
+    """For each todo that it came after, the report that each of its endings left."""
+    return [
+        f"=== For background: #{todo.pk} comes after #{earlier.pk}: {earlier.title}\n"
+        f"That todo is {earlier.outcome or 'not finished'}, and is not yours to work on.\n\n"
+        f"{thread_text(_last_reports(earlier))}".rstrip()
+        for earlier in predecessors(todo.pk)
+    ]
+
+
+def _last_reports(todo: Todo) -> Iterable[Entry]:
+    """A worker whose `done` was turned back may have reported several times."""
+    reports = todo.thread.filter(type=Entry.Type.REPORT).order_by("id")
+    return {report.dispatch_id: report for report in reports}.values()
 
 
 def _where(dispatch: Dispatch) -> str:
@@ -100,6 +118,11 @@ def _where(dispatch: Dispatch) -> str:
         lines.append("changes: allowed. This is a scratch folder, so there is nothing to commit.")
     else:
         lines.append("changes: allowed. Commit your work before you report.")
+        if dispatch.project and dispatch.project.check_command:
+            lines.append(
+                "When you report, Coop runs this check there, and the todo closes only if it "
+                f"passes: {mask(dispatch.project.check_command)}"
+            )
         if dispatch.syncs:
             lines.append(
                 "Then push it, with `git push origin HEAD` as a command of its own. The todo does "

@@ -1,7 +1,7 @@
 """Making a ledger from the past safe to run."""
 
 from ledger import numbering
-from ledger.commands import assignments, invitations, messages
+from ledger.commands import assignments, invitations, messages, queue
 from ledger.commands.core import COOP, command
 from ledger.models import (
     ACTIVE_STATES,
@@ -30,4 +30,5 @@ def after_restore(highest_todo_id: int) -> None:
     # A chat that was only starting then may be deep in its work by now.
     Assignment.objects.filter(searching=True).update(searching=False)
     Session.objects.exclude(stop_due_at=None).update(stop_due_at=None)
+    queue.pause(COOP, f"{RESTORED} Cancel the entries that have run since.", tell_owner=True)
     numbering.skip_past(Todo._meta.db_table, highest_todo_id)

@@ -12,6 +12,7 @@ from ledger.commands.places import scope_for
 from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Message, Project, Todo
 from ledger.queries.lookups import in_use, live_dispatch, todo_numbered
+from ledger.queries.queue import on_standby
 from ledger.wire.fields import fold
 from ledger.wire.refusals import Conflict
 from ledger.wire.terms import DEFAULT_SCOPE, PRIORITIES
@@ -112,7 +113,7 @@ def reply(origin: Origin, todo_id: int, body: str) -> tuple[Entry, Message | Non
     dispatch = live_dispatch(todo.pk) or _invite_back(origin, todo)
     if not dispatch or (dispatch.assignment and not dispatch.holds):
         return entry, None
-    if dispatch.question_id:
+    if dispatch.question_id and not on_standby().filter(pk=dispatch.pk).exists():
         update(dispatch, question=None)
         restart_obligation(dispatch)
     kind = Message.Kind.REPLY if dispatch.holds else Message.Kind.INVITATION

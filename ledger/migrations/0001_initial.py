@@ -201,6 +201,50 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Queue",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("paused", models.TextField(blank=True, help_text="Why it starts nothing.")),
+                (
+                    "resumed_at",
+                    models.DateTimeField(
+                        blank=True, help_text="Failures before this no longer count.", null=True
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RateLimit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("vendor", models.CharField(max_length=20, unique=True)),
+                ("retry_at", models.DateTimeField()),
+                (
+                    "nudged_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="Empty while Coop waits for the time to try again.",
+                        null=True,
+                    ),
+                ),
+                ("tries", models.IntegerField(default=0)),
+                (
+                    "stalled",
+                    models.JSONField(default=list, help_text="The sessions that it has stopped."),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Scope",
             fields=[
                 (
@@ -517,6 +561,26 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Standby",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "dispatch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, to="ledger.dispatch"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "standbys",
+            },
+        ),
+        migrations.CreateModel(
             name="Todo",
             fields=[
                 (
@@ -587,6 +651,94 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="QueueEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("started", "Started"),
+                            ("completed", "Completed"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        db_index=True,
+                        default="waiting",
+                        max_length=9,
+                    ),
+                ),
+                ("paused", models.BooleanField(default=False)),
+                ("vendor", models.CharField(max_length=20)),
+                ("changes", models.BooleanField()),
+                ("effort", models.CharField(max_length=6)),
+                (
+                    "obstacle",
+                    models.TextField(
+                        blank=True, help_text="What the last look at its checkout found."
+                    ),
+                ),
+                ("obstacle_needs_owner", models.BooleanField(default=False)),
+                ("look_again_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "told",
+                    models.TextField(
+                        blank=True, help_text="The hold that the owner has been told of."
+                    ),
+                ),
+                ("created_at", models.DateTimeField()),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+                ("reason", models.TextField(blank=True)),
+                ("summarised", models.BooleanField(default=False)),
+                ("source", models.JSONField(default=dict)),
+                (
+                    "assignment",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="queue_entry",
+                        to="ledger.assignment",
+                    ),
+                ),
+                (
+                    "host",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="ledger.host",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="ledger.project",
+                    ),
+                ),
+                (
+                    "todo",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="queue_entries",
+                        to="ledger.todo",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "queue entries",
+            },
         ),
         migrations.CreateModel(
             name="Notification",
@@ -1094,6 +1246,60 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Limit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("workers", models.PositiveIntegerField(blank=True, null=True)),
+                (
+                    "per_checkout",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Workers that may change one of the project's checkouts.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "host",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="ledger.host",
+                    ),
+                ),
+                (
+                    "project",
+                    models.OneToOneField(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="ledger.project",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(
+                                ("host__isnull", False),
+                                ("per_checkout__isnull", True),
+                                ("project__isnull", True),
+                            ),
+                            models.Q(("host__isnull", True), ("project__isnull", False)),
+                            _connector="OR",
+                        ),
+                        name="a_limit_is_for_a_host_or_a_project",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Checkout",
             fields=[
                 (
@@ -1200,6 +1406,43 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="only_a_done_todo_has_an_outcome",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="queueentry",
+            index=models.Index(
+                condition=models.Q(("summarised", False)), fields=["id"], name="unsummarised"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="queueentry",
+            constraint=models.UniqueConstraint(
+                models.F("todo"),
+                condition=models.Q(("state__in", ("waiting", "started"))),
+                name="one_queue_entry",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="queueentry",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(
+                        ("assignment__isnull", True),
+                        ("ended_at__isnull", True),
+                        ("state", "waiting"),
+                    ),
+                    models.Q(
+                        ("assignment__isnull", False),
+                        ("ended_at__isnull", True),
+                        ("state", "started"),
+                    ),
+                    models.Q(
+                        models.Q(("state__in", ("waiting", "started")), _negated=True),
+                        ("ended_at__isnull", False),
+                    ),
+                    _connector="OR",
+                ),
+                name="a_queue_entry_matches_its_state",
             ),
         ),
         migrations.AddIndex(

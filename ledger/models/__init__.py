@@ -8,6 +8,7 @@ from ledger.models.messages import PENDING_STATES, Message
 from ledger.models.notifications import Notification, Outbox
 from ledger.models.order import Dependency
 from ledger.models.places import Checkout, Host, Named, Project, Scope
+from ledger.models.queue import QUEUED_STATES, Limit, Queue, QueueEntry, RateLimit, Standby
 from ledger.models.sessions import Session
 from ledger.models.todos import Entry, Todo
 
@@ -15,6 +16,7 @@ __all__ = [
     "ACTIVE_STATES",
     "LIVE_STATES",
     "PENDING_STATES",
+    "QUEUED_STATES",
     "TRANSITIONS",
     "Answer",
     "Assignment",
@@ -26,13 +28,18 @@ __all__ = [
     "Event",
     "Evidence",
     "Host",
+    "Limit",
     "Message",
     "Named",
     "Notification",
     "Obligation",
     "Outbox",
     "Project",
+    "Queue",
+    "QueueEntry",
+    "RateLimit",
     "Scope",
     "Session",
+    "Standby",
     "Todo",
 ]

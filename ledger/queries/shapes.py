@@ -2,7 +2,17 @@
 
 from datetime import datetime
 
-from ledger.models import Assignment, Entry, Event, Host, Obligation, Project, Session, Todo
+from ledger.models import (
+    Assignment,
+    Entry,
+    Event,
+    Host,
+    Obligation,
+    Project,
+    QueueEntry,
+    Session,
+    Todo,
+)
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt, mask
 
@@ -13,14 +23,26 @@ def moment(at: datetime | None) -> str | None:
     return at.isoformat() if at else None
 
 
+def _shown(todo: Todo, text: str) -> str:
+    return mask(text) if todo.source.get("surface") == WORKER_DOOR else text
+
+
+def title_of(todo: Todo) -> str:
+    return _shown(todo, todo.title)
+
+
+def mention_json(todo: Todo) -> Json:
+    outcome = todo.outcome or None
+    return {"id": todo.pk, "title": title_of(todo), "status": todo.status, "outcome": outcome}
+
+
 def todo_json(todo: Todo, with_body: bool = True) -> Json:
-    shown = mask if todo.source.get("surface") == WORKER_DOOR else str
     return {
         "kind": "todo",
         "id": todo.pk,
         "scope": todo.scope.name,
-        "title": shown(todo.title),
-        **({"body": shown(todo.body)} if with_body else {}),
+        "title": title_of(todo),
+        **({"body": _shown(todo, todo.body)} if with_body else {}),
         "priority": todo.priority_name,
         "status": todo.status,
         "outcome": todo.outcome or None,
@@ -50,6 +72,26 @@ def assignment_json(assignment: Assignment) -> Json:
         "link": (assignment.session.link if assignment.session else "") or None,
         "source": assignment.source,
         **({"brief": assignment.prompt} if assignment.mode == "manual" else {}),
+    }
+
+
+def queue_entry_json(entry: QueueEntry) -> Json:
+    return {
+        "id": entry.pk,
+        "todo_id": entry.todo_id,
+        "title": title_of(entry.todo),
+        "priority": entry.todo.priority_name,
+        "state": entry.state,
+        "paused": entry.paused,
+        "vendor": entry.vendor,
+        "project": entry.project.name,
+        "host": entry.host.name,
+        "effort": entry.effort,
+        "changes": entry.changes,
+        "assignment_id": entry.assignment_id,
+        "created_at": moment(entry.created_at),
+        "reason": excerpt(entry.reason, 2500) or None,
+        "source": entry.source,
     }
 
 
@@ -124,6 +166,7 @@ def host_json(host: Host) -> Json:
 
 
 def project_json(project: Project) -> Json:
+    check = {"command": project.check_command, "seconds": project.check_seconds}
     paths = {c.host.name: c.path for c in project.checkouts.all() if not c.host.archived}
     return {
         "name": project.name,
@@ -131,5 +174,6 @@ def project_json(project: Project) -> Json:
         "checkouts": paths,
         "permissions": project.permissions,
         "syncs_on_office": project.syncs_on_office,
+        "check": check if project.check_command else None,
         "archived": project.archived,
     }

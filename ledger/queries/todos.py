@@ -4,8 +4,17 @@ from datetime import UTC, datetime, timedelta
 
 from django.db.models import Q, QuerySet
 
-from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Entry, Scope, Todo
-from ledger.queries import shapes
+from ledger.models import (
+    ACTIVE_STATES,
+    LIVE_STATES,
+    Assignment,
+    Dispatch,
+    Entry,
+    QueueEntry,
+    Scope,
+    Todo,
+)
+from ledger.queries import order, shapes
 from ledger.queries.lookups import assignments, todo_numbered
 from ledger.wire.fields import Json, fold
 from ledger.wire.refusals import Refused
@@ -16,7 +25,9 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 
 
-def matching(status: str = "active", scope: str | None = None, q: str = "") -> QuerySet[Todo]:
+def matching(
+    status: str = "active", scope: str | None = None, q: str = "", ready: bool = False
+) -> QuerySet[Todo]:
     """Unfinished todos by priority and then newest first; done ones by closing time."""
     todos = Todo.objects.select_related("scope", "project").defer("body", "search_text")
     if status == "done":
@@ -29,7 +40,7 @@ def matching(status: str = "active", scope: str | None = None, q: str = "") -> Q
         todos = todos.filter(scope__in=Scope.objects.filter(folded_name=fold(scope))[:1])
     for word in set(fold(q).split()):
         todos = todos.filter(search_text__contains=word)
-    return todos
+    return order.ready(todos) if ready else todos
 
 
 def page_of(todos: QuerySet[Todo], cursor: str | None, limit: int) -> tuple[list[Todo], str | None]:
@@ -69,6 +80,11 @@ def listing(todos: QuerySet[Todo], cursor: str | None = None, limit: int = PAGE)
     starting = Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
     for todo_id in items.keys() & starting.values_list("todo_id", flat=True):
         items[todo_id]["starting"] = True
+    blockers = order.blockers(items)
+    entries = QueueEntry.objects.filter(state=QueueEntry.State.WAITING, todo__in=items)
+    queued = set(entries.values_list("todo", flat=True))
+    for todo_id, item in items.items():
+        item |= {"blocked_by": blockers.get(todo_id, []), "queued": todo_id in queued}
     return {"items": list(items.values()), "more": bool(next_cursor), "next": next_cursor}
 
 
@@ -93,4 +109,6 @@ def detail(todo_id: int) -> Json:
         "session": shapes.session_json(session) if session else None,
         "obligation": shapes.obligation_json(owed) if owed else None,
         "thread": [shapes.entry_json(entry) for entry in reversed(newest)],
+        "after": [shapes.mention_json(each) for each in order.predecessors(todo_id)[:PAGE]],
+        "before": [shapes.mention_json(each) for each in order.followers(todo_id)[:PAGE]],
     }

@@ -9,6 +9,7 @@ from control.api.catalogue import (
     corrections,
     handoff,
     places,
+    queue,
     review,
     setup,
     telegram,
@@ -31,6 +32,7 @@ _AREAS = (
     activity,
     chief,
     review,
+    queue,
 )
 COMMANDS: dict[str, Command] = {n: c for area in _AREAS for n, c in area.COMMANDS.items()}
 READS: dict[str, Read] = {path: read for area in _AREAS for path, read in area.READS.items()}

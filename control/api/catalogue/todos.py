@@ -4,6 +4,7 @@ from typing import Any
 
 from control.api.operations import OPERATOR_AND_CHIEF, Command, Read
 from control.api.waiting import WAIT, wait_for
+from fleet.queue import overview
 from ledger.commands import overrides, todos
 from ledger.commands.core import Origin
 from ledger.models import Entry, Event
@@ -12,11 +13,12 @@ from ledger.queries.shapes import entry_json, event_json, todo_json
 from ledger.queries.todos import PAGE, detail, listing, matching
 from ledger.wire import terms
 from ledger.wire.facade import ACTIONS
-from ledger.wire.fields import Json, flag, line, number
+from ledger.wire.fields import Json, flag, line, many, number
 
 LIMIT = number("How many at most.", 1, 1000).optional(PAGE)
 AFTER = number("Only what is newer than this id: the `next` of an earlier page.", 0, 2**62)
 DEFAULT_PROJECT = terms.PROJECT._replace(help="The project that it is run in unless you say.")
+PREDECESSORS = many("Todos that must be completed before it starts.", terms.TODO)
 
 
 def add(origin: Origin, **fields: Any) -> Json:
@@ -38,7 +40,11 @@ def reopen(origin: Origin, id: int, reason: str = "") -> Json:
 
 
 COMMANDS = {
-    "add": Command(ACTIONS["add"].help, {**ACTIONS["add"].fields, "project": DEFAULT_PROJECT}, add),
+    "add": Command(
+        ACTIONS["add"].help,
+        {**ACTIONS["add"].fields, "project": DEFAULT_PROJECT, "after": PREDECESSORS},
+        add,
+    ),
     "edit": Command(
         "Change a todo. Its worker is told of new text.",
         {
@@ -50,6 +56,8 @@ COMMANDS = {
             "priority": terms.PRIORITY,
             "project": DEFAULT_PROJECT,
             "clear_project": flag("Leave it without a project."),
+            "after": PREDECESSORS._replace(help="More todos for it to come after."),
+            "not_after": PREDECESSORS._replace(help="Todos that it no longer comes after."),
             "reason": terms.REASON,
         },
         edit,
@@ -74,6 +82,10 @@ def list_todos(limit: int, cursor: str | None = None, **filters: Any) -> Json:
     return listing(matching(**filters), cursor, limit)
 
 
+def show(id: int) -> Json:
+    return {**detail(id), "queue_entry": overview.of_todo(id)}
+
+
 def _page(items: list[Json], limit: int, after: int) -> Json:
     page = items[:limit]
     return {"items": page, "more": len(items) > limit, "next": page[-1]["id"] if page else after}
@@ -93,10 +105,15 @@ def events(limit: int, wait: int, after: int = 0, todo: int | None = None) -> Js
 READS = {
     "todos": Read(
         "Find todos, by priority and then newest first; done ones by closing time.",
-        {**ACTIONS["list"].fields, "limit": LIMIT, "cursor": line("The `next` of a page.", 40)},
+        {
+            **ACTIONS["list"].fields,
+            "ready": flag("Only open todos that come after nothing unfinished."),
+            "limit": LIMIT,
+            "cursor": line("The `next` of a page.", 40),
+        },
         list_todos,
     ),
-    "todos/{id}": Read(ACTIONS["show"].help, {"id": terms.TODO}, lambda id: detail(id)),
+    "todos/{id}": Read(ACTIONS["show"].help, {"id": terms.TODO}, show),
     "todos/{id}/thread": Read(
         "A todo's whole thread, oldest first.",
         {"id": terms.TODO, "after": AFTER, "limit": LIMIT},

@@ -20,6 +20,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
     "Workers": {
         "options": ("running", "See the projects, hosts and open chats to run a todo with"),
         "run": ("running", "Hand todos to coding agents"),
+        "queue": ("queue", "See and steer the todos that run when they are ready"),
         "reply": ("workers", "Add to a todo's thread, and tell its worker"),
         "cancel": ("workers", "Withdraw an assignment that no worker has accepted"),
         "steal": ("workers", "Take a todo back from its worker"),

@@ -1,6 +1,8 @@
 """Reading todos."""
 
+from control.client.cli import review
 from control.client.cli.frame import Cli
+from control.client.cli.queue import standing
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
 from control.client.cli.todos import headline
 from control.client.transport import Json
@@ -10,9 +12,11 @@ def list_(cli: Cli) -> None:
     cli.argument("--status", help="active (the default: open or taken), open, taken or done")
     cli.argument("--scope", "-s")
     cli.argument("-q", nargs="+", metavar="WORDS", help="words that must all occur in the todo")
+    cli.argument("--ready", action="store_true", help="only those that can start now")
     cli.argument("--all", "-a", action="store_true", help="every match, and not the first 40")
     given = cli.parse()
     filters = {"status": given.status, "scope": given.scope, "q": " ".join(given.q or ()) or None}
+    filters["ready"] = "true" if given.ready else None
     answer = cli.read("todos", **filters, limit=1000 if given.all else None)
     while given.all and answer["more"]:
         page = cli.read("todos", **filters, limit=1000, cursor=answer["next"])
@@ -36,13 +40,22 @@ def _standing(todo: Json) -> str:
         return f"taken, {todo['runtime']['activity'].replace('_', ' ')}"
     if todo["starting"]:
         return "starting"
+    if todo["status"] == "open" and (todo["queued"] or todo["blocked_by"]):
+        first = [f"#{todo_id}" for todo_id in todo["blocked_by"][:2]]
+        after = f", after {' '.join(first)}{'…' * (len(todo['blocked_by']) > 2)}" if first else ""
+        return ("queued" if todo["queued"] else "open") + after
     return "dropped" if todo["outcome"] == "dropped" else str(todo["status"])
 
 
 def show(cli: Cli) -> None:
     cli.todo_argument()
     answer = cli.read(f"todos/{cli.parse().id}")
-    cli.finish(answer, lambda: "\n\n".join(filter(None, _sections(answer))))
+
+    def describe() -> str:
+        evidence = review.sections(cli.read(f"todos/{answer['todo']['id']}/evidence"))
+        return "\n\n".join(filter(None, [*_sections(answer), *evidence]))
+
+    cli.finish(answer, describe)
 
 
 def _sections(answer: Json) -> list[str]:
@@ -53,9 +66,21 @@ def _sections(answer: Json) -> list[str]:
     return [
         f"{styled(headline(todo), 'bold')}\n{one_line(' · '.join(filter(None, [*about, added])))}",
         printable(todo["body"]).strip("\n"),
+        "\n".join(_order_lines(answer)),
         "\n".join(_worker_lines(answer)),
         *map(entry_text, answer["thread"]),
     ]
+
+
+def _order_lines(answer: Json) -> list[str]:
+    lines = [
+        f"{side.capitalize()} {headline(other)} ({other['outcome'] or other['status']})"
+        for side in ("after", "before")
+        for other in answer[side]
+    ]
+    if entry := answer["queue_entry"]:
+        lines.append(f"In the queue: {standing(entry)}")
+    return lines
 
 
 def _worker_lines(answer: Json) -> list[str]:

@@ -2,6 +2,7 @@
 
 from control.client.cli.following import follow
 from control.client.cli.frame import Cli, Failed, number
+from control.client.cli.queue import await_change, enqueue, standing
 from control.client.cli.terminal import one_line, printable, table
 from control.client.transport import Json
 
@@ -46,8 +47,35 @@ def _run_arguments(cli: Cli) -> None:
 def run(cli: Cli) -> int:
     cli.argument("ids", type=number, nargs="+", metavar="ID")
     _run_arguments(cli)
+    cli.argument("--when-ready", action="store_true", help="queue them; see `coop queue`")
     request = vars(cli.parse())
-    return _start(cli, "run", list(dict.fromkeys(request.pop("ids"))), request)
+    ids = list(dict.fromkeys(request.pop("ids")))
+    return (
+        _queue(cli, ids, request) if request.pop("when_ready") else _start(cli, "run", ids, request)
+    )
+
+
+def _queue(cli: Cli, ids: list[int], request: Json) -> int:
+    if request.pop("candidate") or (request.pop("mode") or "remote").lower() != "remote":
+        cli.parser.error(
+            "--when-ready starts new chats by itself: leave out --mode and --candidate"
+        )
+    wait = request.pop("wait")
+    entries = enqueue(cli, ids, **request)
+    answers = [_follow_entry(cli, entry) if wait else {"entry": entry} for entry in entries]
+    cli.finish(answers[0] if len(ids) == 1 else {"items": answers})
+    return int(wait and any(answer["entry"]["state"] != "completed" for answer in answers))
+
+
+def _follow_entry(cli: Cli, entry: Json) -> Json:
+    """An entry whose host leaves before a chat accepts waits again, so it may start twice."""
+    ended: Json = {"assignment": None}
+    while entry["state"] in ("waiting", "started"):
+        entry = await_change(cli, entry)
+        cli.say(f"#{entry['todo_id']}: {standing(entry)}")
+        if entry["assignment_id"] not in (None, (ended["assignment"] or {}).get("id")):
+            ended = follow(cli, cli.read(f"assignments/{entry['assignment_id']}")["assignment"])
+    return {"entry": entry, **ended}
 
 
 def handover(cli: Cli) -> int:

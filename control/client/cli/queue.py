@@ -1,0 +1,118 @@
+"""Running todos when they are ready, and steering the queue."""
+
+import time
+
+from control.client.cli.frame import Cli, Failed, number
+from control.client.cli.terminal import local_time, one_line, styled, table
+from control.client.transport import Json
+
+
+def queue(cli: Cli) -> None:
+    action = cli.action(
+        list="See what runs from the queue, and what each entry waits for",
+        pause="Start nothing more; or with IDs, not those todos",
+        resume="Go on; or with IDs, with those todos",
+        cancel="Take todos out of the queue",
+        limit="See or set how many workers may run at once",
+    )
+    if action == "limit":
+        _limit(cli)
+    elif action == "cancel":
+        _cancel(cli)
+    else:
+        if action != "list":
+            cli.argument("ids", type=number, nargs="*", metavar="ID", help="a todo's number")
+        given = cli.parse()
+        listing = action == "list"
+        answer = (
+            cli.read("queue") if listing else cli.command(f"queue.{action}", ids=given.ids or None)
+        )
+        cli.finish(answer, lambda: _overview(answer))
+
+
+def _overview(answer: Json) -> str:
+    lines = []
+    if answer["paused"]:
+        lines.append(f"The queue is paused. {answer['paused']} `coop queue resume` goes on.")
+    for limit in answer["rate_limits"]:
+        when = f"at {local_time(limit['retry_at'], '%a %H:%M')}" if limit["retry_at"] else "now"
+        lines.append(f"{limit['vendor']} has hit a rate limit. Coop tries again {when}.")
+    lines = [styled(one_line(line), "yellow") for line in lines]
+    if not answer["items"]:
+        return "\n".join([*lines, "The queue is empty. `coop run ID --when-ready` adds to it."])
+    return "\n".join([*lines, *map(_entry_lines, answer["items"])])
+
+
+def _entry_lines(entry: Json) -> str:
+    place = f"{entry['vendor']} on {entry['host']} in {entry['project']}, {entry['priority']}"
+    heading = one_line(f"#{entry['todo_id']} {entry['title']}")
+    return f"{heading} {styled(one_line(f'({place})'), 'dim')}\n  {standing(entry)}"
+
+
+def standing(entry: Json) -> str:
+    if wait := entry["waits_for"]:
+        return (
+            styled(one_line(wait["text"]), "yellow")
+            if wait["needs_owner"]
+            else one_line(wait["text"])
+        )
+    if entry["state"] == "started":
+        return f"Started, as assignment {entry['assignment_id']}."
+    return one_line(f"{entry['state'].capitalize()}. {entry['reason'] or ''}")
+
+
+def _cancel(cli: Cli) -> None:
+    cli.argument("ids", type=number, nargs="*", metavar="ID", help="a todo's number")
+    cli.argument("--all", "-a", action="store_true", help="every entry that waits")
+    given = cli.parse()
+    if given.all == bool(given.ids):
+        cli.parser.error("name the todos, or say --all")
+    answer = cli.command("queue.cancel", **vars(given))
+    taken = ", ".join(f"#{entry['todo_id']}" for entry in answer["items"])
+    cli.finish(answer, lambda: f"Took {taken} out of the queue." if taken else "Nothing waits.")
+
+
+def _limit(cli: Cli) -> None:
+    cli.argument("workers", type=int, nargs="?", metavar="WORKERS", help="how many may run at once")
+    cli.argument("--host")
+    cli.argument("--project", "-p")
+    cli.argument("--per-checkout", type=int, metavar="N", help="how many may change one checkout")
+    cli.argument("--reset", action="store_const", const=True, help="go back to the defaults")
+    given = vars(cli.parse())
+    sets = any(value is not None for value in given.values())
+    limits = (cli.command("queue.limit", **given) if sets else cli.read("queue"))["limits"]
+    cli.finish({"limits": limits}, lambda: _limit_tables(limits))
+
+
+def _limit_tables(limits: Json) -> str:
+    def cells(place: Json, *columns: str) -> list[str]:
+        return ["none" if place[column] is None else str(place[column]) for column in columns]
+
+    columns = ("name", "running", "workers")
+    hosts = [cells(host, *columns) for host in limits["hosts"]]
+    projects = [cells(project, *columns, "per_checkout") for project in limits["projects"]]
+    return (
+        f"{table(('HOST', 'RUNNING', 'LIMIT'), hosts)}\n\n"
+        f"{table(('PROJECT', 'RUNNING', 'LIMIT', 'PER CHECKOUT'), projects)}"
+    )
+
+
+def enqueue(cli: Cli, ids: list[int], **request: object) -> list[Json]:
+    entries: list[Json] = cli.command("queue.add", ids=ids, **request)["items"]
+    for entry in entries:
+        cli.say(f"Queued #{entry['todo_id']}. {standing(entry)}")
+    return entries
+
+
+def await_change(cli: Cli, entry: Json) -> Json:
+    """The entry once it reads differently. A restart of Coop is waited out."""
+    while True:
+        try:
+            present: Json = cli.read(f"queue/{entry['id']}")["entry"]
+        except Failed as failure:
+            if failure.error["code"] not in ("unreachable", "busy"):
+                raise
+        else:
+            if (present["state"], standing(present)) != (entry["state"], standing(entry)):
+                return present
+        time.sleep(0.5)

@@ -1,0 +1,1 @@
+"""Starting todos when they are ready and there is a place for them."""

@@ -1,0 +1,54 @@
+"""The heartbeat's part in the queue."""
+
+from collections.abc import Sequence
+
+from fleet.beat import LAUNCH_LANE, Beat
+from fleet.queue import facts, looks, news, rate_limits, rules, starting
+from ledger.commands import queue
+from ledger.models import Dependency, QueueEntry, RateLimit
+from ledger.queries.queue import on_standby, waiting
+
+
+def run_queue(beat: Beat) -> None:
+    rate_limits.tend()
+    for retry_at in RateLimit.objects.filter(nudged_at=None).values_list("retry_at", flat=True):
+        beat.again_in((retry_at - beat.now).total_seconds())
+    if not (QueueEntry.objects.filter(summarised=False).exists() or on_standby().exists()):
+        return
+    queue.follow_up()
+    if entries := list(waiting()):
+        news.pause_if_failing()
+    elif not QueueEntry.objects.filter(state=QueueEntry.State.STARTED).exists():
+        news.summarise()
+    _act(beat, entries, rules.decide(facts.gather(entries)))
+
+
+def _act(beat: Beat, entries: Sequence[QueueEntry], decision: rules.Decision) -> None:
+    if decision.come_back:
+        starting.bring_back()
+    _start(beat, [entry for entry in entries if entry.todo_id in decision.start])
+    news.tell_of_holds(entries, decision.waits)
+    for entry in entries:
+        if entry.look_again_at and entry.look_again_at > beat.now:
+            beat.again_in((entry.look_again_at - beat.now).total_seconds())
+    if any(wait.cause in ("place", "commits") for wait in decision.waits.values()):
+        _look_at_askers(beat)
+
+
+def _start(beat: Beat, due: Sequence[QueueEntry]) -> None:
+    """An entry with predecessors starts from a task, which first looks for their commits."""
+    dependencies = Dependency.objects.filter(todo__in=[entry.todo_id for entry in due])
+    followers = set(dependencies.values_list("todo", flat=True))
+    for entry in due:
+        if entry.todo_id in followers:
+            # In the lane of launches, so that two pulls never meet in a checkout.
+            beat.start(looks.start_follower, entry.pk, lane=LAUNCH_LANE, host_id=entry.host_id)
+        else:
+            starting.start(entry.pk)
+
+
+def _look_at_askers(beat: Beat) -> None:
+    askers = facts.resting_askers().values_list("id", "session__episode", "session__host")
+    for dispatch_id, episode, host_id in askers:
+        look = (looks.free_place, dispatch_id, episode)
+        beat.start(*look, lane="queue", host_id=host_id, pause=looks.SECONDS_BETWEEN)

@@ -1,0 +1,153 @@
+"""Gathering from the ledger what the rules decide on. The queries do not grow with the queue."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+
+from fleet.handoff.plans import folder_of
+from fleet.queue import rate_limits
+from fleet.queue.rules import Asker, Facts, Fate, Limits, Place, Request, Wait, Worker
+from ledger import clock
+from ledger.models import (
+    ACTIVE_STATES,
+    LIVE_STATES,
+    PENDING_STATES,
+    Assignment,
+    Checkout,
+    Dispatch,
+    Limit,
+    Message,
+    QueueEntry,
+    Todo,
+)
+from ledger.queries.order import unmet
+from ledger.queries.queue import on_standby, the_queue
+
+# For dispatches: the chat's turn is over, and no dialog is open.
+_AT_REST = Q(session__episode_activity__in=["idle", "stopped"]) | Q(
+    session__episode_activity="needs_input", session__asks_in_words=True
+)
+_PLACE_OF_DISPATCH = ("session__host__name", "project__name", "folder", "changes")
+
+
+def gather(waiting: Sequence[QueueEntry]) -> Facts:
+    """`waiting` is every entry that waits, in order."""
+    askers, workers = _askers(), _workers()
+    busy = {worker.todo_id for worker in workers} | {entry.todo_id for entry in waiting}
+    aside = {asker.todo_id for asker in askers}
+    return Facts(
+        requests=_requests(waiting, _blockers(busy)),
+        workers=[worker for worker in workers if worker.todo_id not in aside],
+        askers=askers,
+        limits=limits(),
+        paused=bool(the_queue().paused),
+        hosts_away=frozenset(entry.host.name for entry in waiting if not entry.host.reachable),
+        rate_limits=rate_limits.in_words(),
+    )
+
+
+def _requests(waiting: Sequence[QueueEntry], blockers: dict[int, dict[int, Fate]]) -> list[Request]:
+    checkouts = Checkout.objects.values_list("project", "host", "path")
+    paths = {(project, host): path for project, host, path in checkouts}
+    requests = []
+    for entry in waiting:
+        project, host = entry.project, entry.host
+        folder = folder_of(project, host) if project.is_none else paths.get((project.pk, host.pk))
+        place = Place(host.name, project.name, folder or "", entry.changes)
+        hindrances = (blockers.get(entry.todo_id, {}), _obstacle(entry, place))
+        requests.append(Request(entry.todo_id, entry.vendor, place, entry.paused, *hindrances))
+    return requests
+
+
+def _obstacle(entry: QueueEntry, place: Place) -> Wait | None:
+    if entry.project.archived or entry.host.archived or not place.folder:
+        text = (
+            f"Held: {place.project} on {place.host} is archived or has no checkout. "
+            "Bring it back, or cancel the entry."
+        )
+        return Wait("held", text, needs_owner=True)
+    if entry.look_again_at and clock.now() < entry.look_again_at:
+        return obstacle_of(entry)
+    return None
+
+
+def obstacle_of(entry: QueueEntry) -> Wait | None:
+    """What the last look at its checkout found in the way."""
+    return Wait("commits", entry.obstacle, entry.obstacle_needs_owner) if entry.obstacle else None
+
+
+def _blockers(busy: set[int]) -> dict[int, dict[int, Fate]]:
+    def newest(model: type[Assignment | Dispatch]) -> Subquery:
+        rows = model.objects.filter(todo=OuterRef("predecessor")).order_by("-id")
+        return Subquery(rows.values("state")[:1])
+
+    waits = QueueEntry.objects.filter(state=QueueEntry.State.WAITING).values("todo")
+    rows = unmet().filter(todo__in=waits).order_by("predecessor")
+    found: dict[int, dict[int, Fate]] = defaultdict(dict)
+    for todo_id, predecessor_id, *history in rows.values_list(
+        "todo", "predecessor", "predecessor__outcome", newest(Assignment), newest(Dispatch)
+    ):
+        found[todo_id][predecessor_id] = "coming" if predecessor_id in busy else _fate(*history)
+    return found
+
+
+def _fate(outcome: str, assignment: str | None, dispatch: str | None) -> Fate:
+    if outcome == Todo.Outcome.DROPPED:
+        return "dropped"
+    if assignment in ("failed", "expired"):
+        return "failed"
+    return (
+        "given_back" if assignment == "declined" or dispatch in ("released", "stolen") else "idle"
+    )
+
+
+def _workers() -> list[Worker]:
+    """Everyone who has or is being given a todo, whether or not through the queue."""
+    assigned = Assignment.objects.filter(state__in=ACTIVE_STATES)
+    others = Dispatch.objects.filter(state__in=LIVE_STATES, assignment=None)
+    rows = [
+        *assigned.values_list("todo", "host__name", "project__name", "folder", "changes"),
+        *others.values_list("todo", *_PLACE_OF_DISPATCH),
+    ]
+    return [Worker(todo_id, Place(*place)) for todo_id, *place in rows]
+
+
+def _pending() -> QuerySet[Message]:
+    return Message.objects.filter(dispatch=OuterRef("pk"), state__in=PENDING_STATES)
+
+
+def _askers() -> list[Asker]:
+    rows = on_standby().annotate(
+        answered=Exists(_pending().exclude(kind=Message.Kind.NEWCOMER)),
+        stirring=~Exists(Dispatch.objects.filter(_AT_REST, pk=OuterRef("pk"))),
+        from_queue=Exists(QueueEntry.objects.filter(assignment=OuterRef("assignment"))),
+    )
+    columns = ("todo", "answered", "stirring", "from_queue", *_PLACE_OF_DISPATCH)
+    return [
+        Asker(todo_id, Place(*place), answered, stirring, from_queue)
+        for todo_id, answered, stirring, from_queue, *place in rows.order_by(
+            "-todo__priority", "id"
+        ).values_list(*columns)
+    ]
+
+
+def resting_askers() -> QuerySet[Dispatch]:
+    """The workers that would give up their place if their checkout were clean."""
+    asking = Dispatch.objects.filter(state="accepted", question__isnull=False, standby=None)
+    read_since = Q(session__moved_at__gte=F("question__created_at"))
+    return asking.filter(_AT_REST, read_since, ~Exists(_pending()))
+
+
+def is_in_use(host: str, folder: str) -> bool:
+    places = [worker.place for worker in gather([]).workers]
+    return any((place.host, place.folder) == (host, folder) for place in places)
+
+
+def limits() -> Limits:
+    rows = list(Limit.objects.values_list("host__name", "project__name", "workers", "per_checkout"))
+    return Limits(
+        hosts={host: most for host, _, most, _ in rows if host and most is not None},
+        projects={project: most for _, project, most, _ in rows if project and most is not None},
+        checkouts={project: most for _, project, _, most in rows if most is not None},
+    )

@@ -1,0 +1,178 @@
+"""Putting todos in the queue, steering it, and following what it has started."""
+
+from collections.abc import Collection
+
+from ledger import clock
+from ledger.commands import assignments
+from ledger.commands.assignments import Plan
+from ledger.commands.core import COOP, Origin, command, record, update
+from ledger.commands.notifications import notify
+from ledger.commands.queue_entries import move, withdraw_notices
+from ledger.models import (
+    ACTIVE_STATES,
+    Assignment,
+    Host,
+    Limit,
+    Notification,
+    Project,
+    QueueEntry,
+    RateLimit,
+    Todo,
+)
+from ledger.queries.lookups import todo_numbered
+from ledger.queries.queue import queued, the_queue, waiting
+from ledger.wire.refusals import Conflict
+
+State = QueueEntry.State
+
+
+@command
+def enqueue(origin: Origin, todo_id: int, plan: Plan) -> QueueEntry:
+    todo = todo_numbered(todo_id)
+    assignments.require_free(todo)
+    if earlier := queued().filter(todo=todo).first():
+        if not earlier.assignment:
+            raise Conflict(
+                f"#{todo_id} is already in the queue. To run it another way, cancel its entry "
+                f"first: `coop queue cancel {todo_id}`."
+            )
+        _conclude(earlier, earlier.assignment)
+    entry = QueueEntry.objects.create(
+        todo=todo,
+        vendor=plan.vendor,
+        project=plan.project,
+        host=plan.host,
+        changes=plan.changes,
+        effort=plan.requested_effort,
+        created_at=clock.now(),
+        source=origin.source,
+    )
+    record(origin, "added", entry)
+    return entry
+
+
+@command
+def start(entry: QueueEntry, plan: Plan) -> Assignment:
+    """The assignment is stamped with the source of the request that queued it."""
+    message = dict(entry.source)
+    origin = Origin(message.pop("actor"), message.pop("surface"), message)
+    assignment = assignments.prepare(origin, entry.todo_id, plan, by_hand=False)
+    move(COOP, entry, State.STARTED, assignment=assignment)
+    return assignment
+
+
+@command
+def meet_obstacle(entry_id: int, obstacle: str, needs_owner: bool, seconds: float) -> None:
+    if entry := waiting().filter(pk=entry_id).first():
+        if obstacle != entry.obstacle:
+            record(COOP, "obstructed", entry)
+        found = {"obstacle": obstacle, "obstacle_needs_owner": needs_owner}
+        update(entry, **found, look_again_at=clock.after(seconds))
+
+
+def follow_up() -> None:
+    """End each started entry whose assignment has ended."""
+    over = queued().filter(state=State.STARTED).exclude(assignment__state__in=ACTIVE_STATES)
+    for entry_id in over.order_by("assignment__ended_at").values_list("pk", flat=True):
+        _follow_up(entry_id)
+
+
+@command
+def _follow_up(entry_id: int) -> None:
+    entry = queued().filter(pk=entry_id).first()
+    if not (entry and entry.assignment):
+        return
+    if _was_only_unlucky(entry.assignment):
+        move(COOP, entry, State.WAITING, assignment=None)
+    else:
+        _conclude(entry, entry.assignment)
+
+
+def _was_only_unlucky(assignment: Assignment) -> bool:
+    """Its host left, or a rate limit came, before a chat could accept."""
+    todo = assignment.todo
+    untouched = (
+        todo.status == Todo.Status.OPEN
+        and not todo.assignments.filter(pk__gt=assignment.pk).exists()
+        and not todo.dispatches.filter(ended_at=None).exists()
+    )
+    if not untouched or assignment.state not in ("failed", "expired"):
+        return False
+    limit = RateLimit.objects.filter(vendor=assignment.vendor).first()
+    return not assignment.host.reachable or bool(limit and assignment.session_id in limit.stalled)
+
+
+def _conclude(entry: QueueEntry, assignment: Assignment) -> None:
+    if assignment.state in ("failed", "expired", "declined"):
+        state = State.FAILED
+    elif assignment.state == "resolved" and (
+        assignment.dispatch.state == "resolved" or entry.todo.outcome == Todo.Outcome.COMPLETED
+    ):
+        state = State.COMPLETED
+    else:
+        state = State.CANCELLED
+    move(COOP, entry, state, reason=assignment.reason)
+
+
+def _waiting_for(todo_ids: Collection[int]) -> list[QueueEntry]:
+    found = {entry.todo_id: entry for entry in queued().filter(todo__in=todo_ids)}
+    for todo_id in todo_ids:
+        if not (entry := found.get(todo_id)):
+            raise Conflict(f"#{todo_numbered(todo_id).pk} is not in the queue.")
+        if entry.state == State.STARTED:
+            raise Conflict(f"#{todo_id} has already started. Stop, steal or close the todo.")
+    return list(found.values())
+
+
+@command
+def cancel(origin: Origin, todo_ids: Collection[int] | None) -> list[QueueEntry]:
+    """With None, every entry that waits. The todos stay open."""
+    chosen = list(waiting()) if todo_ids is None else _waiting_for(todo_ids)
+    for entry in chosen:
+        move(origin, entry, State.CANCELLED, reason=f"Cancelled by {origin.actor}.")
+    return chosen
+
+
+@command
+def set_paused(origin: Origin, todo_ids: Collection[int], paused: bool) -> None:
+    for entry in _waiting_for(todo_ids):
+        if entry.paused != paused:
+            update(entry, paused=paused)
+            record(origin, "paused" if paused else "resumed", entry)
+
+
+@command
+def pause(origin: Origin, reason: str, tell_owner: bool = False) -> None:
+    """Nothing more starts. Workers that have started go on."""
+    queue = the_queue()
+    if queue.paused:
+        return
+    queue.paused = reason
+    queue.save()
+    event = record(origin, "paused", queue, reason=reason)
+    if tell_owner and (last := waiting().last()):
+        text = (
+            f"The queue is paused, with {waiting().count()} waiting. {reason}\n\n"
+            "`coop queue resume` goes on."
+        )
+        notify(event, Notification.Type.FAILURE, last.todo, last.host, text)
+
+
+@command
+def resume(origin: Origin) -> None:
+    """It also tries again at once whatever waits for a rate limit or for another look."""
+    queue, now = the_queue(), clock.now()
+    queue.paused, queue.resumed_at = "", now
+    queue.save()
+    withdraw_notices(queue)
+    RateLimit.objects.filter(nudged_at=None).update(retry_at=now)
+    waiting().exclude(look_again_at=None).update(look_again_at=now)
+    record(origin, "resumed", queue)
+
+
+@command
+def set_limit(origin: Origin, place: Host | Project, **numbers: int | None) -> None:
+    """A number of None goes back to the default."""
+    where = {str(place._meta.model_name): place}
+    limit, _ = Limit.objects.update_or_create(numbers, **where)
+    record(origin, "set", limit, **numbers)

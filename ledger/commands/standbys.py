@@ -1,0 +1,29 @@
+"""A worker that waits for an answer gives up its place, and gets one back."""
+
+from django.db.models import QuerySet
+
+from ledger.commands import messages
+from ledger.commands.bindings import restart_obligation
+from ledger.commands.core import COOP, command, record, update
+from ledger.models import Dispatch, Entry, Message, Standby
+from ledger.queries.lookups import neighbours
+
+
+@command
+def stand_by(still_resting: QuerySet[Dispatch]) -> None:
+    for dispatch in still_resting:
+        Standby.objects.create(dispatch=dispatch)
+        record(COOP, "stood_by", dispatch)
+
+
+@command
+def come_back(dispatch: Dispatch) -> None:
+    """Its messages now leave. Until now its question stayed open, so that nothing woke it."""
+    Standby.objects.filter(dispatch=dispatch).delete()
+    replies = dispatch.todo.thread.filter(type=Entry.Type.REPLY)
+    if dispatch.question_id and replies.filter(pk__gt=dispatch.question_id).exists():
+        update(dispatch, question=None)
+        restart_obligation(dispatch)
+    if not neighbours(dispatch):
+        messages.drop(dispatch.messages.filter(kind=Message.Kind.NEWCOMER), "That chat has left.")
+    record(COOP, "came_back", dispatch)

@@ -1,0 +1,49 @@
+"""The queue's rows."""
+
+from django.db.models import Q, QuerySet
+
+from ledger.models import QUEUED_STATES, Dispatch, Queue, QueueEntry, Session
+from ledger.wire.refusals import NotFound
+
+# For dispatches: the worker has given up its place.
+ON_STANDBY = Q(state=Dispatch.State.ACCEPTED, standby__isnull=False)
+
+
+def the_queue() -> Queue:
+    return Queue.objects.first() or Queue(pk=1)
+
+
+def entries() -> QuerySet[QueueEntry]:
+    """In the order in which they get a place: by priority, and then as they were queued."""
+    rows = QueueEntry.objects.select_related("todo", "project", "host")
+    return rows.defer("todo__body", "todo__search_text").order_by("-todo__priority", "id")
+
+
+def waiting() -> QuerySet[QueueEntry]:
+    return entries().filter(state=QueueEntry.State.WAITING)
+
+
+def queued() -> QuerySet[QueueEntry]:
+    return entries().filter(state__in=QUEUED_STATES)
+
+
+def entry_numbered(entry_id: int) -> QueueEntry:
+    if not (entry := entries().filter(pk=entry_id).first()):
+        raise NotFound(f"There is no queue entry {entry_id}. List the queue to find its number.")
+    return entry
+
+
+def on_standby() -> QuerySet[Dispatch]:
+    return Dispatch.objects.filter(ON_STANDBY)
+
+
+def rate_limited() -> QuerySet[Session]:
+    """The chats that have work, and stand at a rate limit."""
+    return Session.objects.filter(
+        watched=True,
+        activity=Session.Activity.ERROR,
+        rate_limited=True,
+        gone=False,
+        stopped_by_owner=False,
+        stop_due_at=None,
+    )
