@@ -1,6 +1,7 @@
 """How a chat's state is put to the owner. Each text says what happened, and where to go."""
 
-from ledger.models import Host, Session
+from fleet.vendors import vendor_named
+from ledger.models import Session
 from ledger.wire.masking import excerpt
 
 QUOTE = 1800  # leaves room in a notification for what follows the quotation
@@ -75,8 +76,20 @@ def from_chief(session: Session, text: str) -> str:
     return _paragraphs(excerpt(text, QUOTE), _open_it(session))
 
 
-def place_to_answer(link: str, command: str, host: Host) -> str:
-    return link or (f"`{command}` on {host}" if command else f"the chat's own window on {host}")
+def command_to_open(session: Session) -> str:
+    return vendor_named(session.vendor).answer_command(session.native_id, _is_as_launched(session))
+
+
+def place_to_answer(session: Session) -> str:
+    """For a chat without a link."""
+    if not (command := command_to_open(session)):
+        return f"the chat's own window on {session.host}"
+    folder = "" if _is_as_launched(session) or not session.folder else f" in {session.folder}"
+    return f"`{command}`{folder} on {session.host}"
+
+
+def _is_as_launched(session: Session) -> bool:
+    return session.launched and not session.continued
 
 
 def span(seconds: float) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from ledger.commands.bindings import ASKED
 from ledger.models import Notification
 
 Cause = Notification.Cause
@@ -36,7 +35,7 @@ class Case:
     quiet: float  # since that, or since a message to the chat
     awake: float  # since office started or woke
     asks_in_words: bool = False
-    question_open: bool = False  # asked with `todo ask`, and not answered
+    excuse: str = ""  # why it may rest: it waits for a reply, or for a check of its result
     reachable: bool = True  # neither gone nor stopped by the owner
     message_pending: bool = False
     reminders_left: int = 0
@@ -51,7 +50,7 @@ class Case:
 
     @property
     def is_excused(self) -> bool:
-        return self.question_open and (self.rests or self.activity == "stopped")
+        return bool(self.excuse) and (self.rests or self.activity == "stopped")
 
 
 class Verdict(NamedTuple):
@@ -61,7 +60,7 @@ class Verdict(NamedTuple):
 
 
 def is_to_be_reminded(case: Case, limits: Limits) -> bool:
-    may = case.rests and case.reachable and not (case.question_open or case.message_pending)
+    may = case.rests and case.reachable and not (case.excuse or case.message_pending)
     return may and case.reminders_left > 0 and case.quiet >= limits.idle_reminder_seconds
 
 
@@ -104,7 +103,7 @@ def is_repeat(case: Case) -> bool:
 def look(case: Case, limits: Limits) -> Verdict:
     """What the chief does about an obligation that has fallen due."""
     if case.is_excused:
-        return Verdict("park", limits.obligation_seconds, ASKED)
+        return Verdict("park", limits.obligation_seconds, case.excuse)
     if is_repeat(case):
         return Verdict("park", limits.obligation_seconds, ESCALATED)
     escalation = Verdict("escalate", limits.obligation_seconds, ESCALATED)

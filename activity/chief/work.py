@@ -11,10 +11,12 @@ from django.db.models.functions import Coalesce
 
 from activity.chief.rules import Case
 from ledger import clock
+from ledger.commands.bindings import ASKED
 from ledger.models import (
     LIVE_STATES,
     PENDING_STATES,
     Assignment,
+    Check,
     Dispatch,
     Event,
     Message,
@@ -30,6 +32,7 @@ Cause = Notification.Cause
 
 REMINDERS_OF_A_RESULT = 2
 REMINDERS_OF_AN_INVITATION = 1
+BEING_CHECKED = "Its result is being checked."
 _BULKY = ("todo__body", "todo__search_text", "session__recent")
 
 
@@ -60,6 +63,13 @@ class Alarm(NamedTuple):
     vendor: str | None
 
 
+class Facts(NamedTuple):
+    mail: dict[int, Mail]  # by session
+    alarms: dict[int, list[Alarm]]  # by host
+    checking: set[int]  # the dispatches whose result is being checked
+    awake_seconds: float
+
+
 def work_of(session_ids: Collection[int], awake_seconds: float) -> list[Work]:
     """The same few queries for any number of chats. Passed alarms must have been swept."""
     if not session_ids:
@@ -70,8 +80,10 @@ def work_of(session_ids: Collection[int], awake_seconds: float) -> list[Work]:
     for table in (dispatches, enrolling):
         related = table.filter(session_id__in=session_ids).select_related("todo", "session")
         rows += related.defer(*_BULKY).order_by("id")
-    mail, alarms = _mail(session_ids), _alarms_by_host()
-    return [_work(row, mail, alarms, awake_seconds) for row in rows]
+    checks = Check.objects.filter(on_host=True, state=Check.State.RUNNING)
+    checking = set(checks.values_list("dispatch_id", flat=True))
+    facts = Facts(_mail(session_ids), _alarms_by_host(), checking, awake_seconds)
+    return [_work(row, facts) for row in rows]
 
 
 def _mail(session_ids: Collection[int]) -> dict[int, Mail]:
@@ -91,23 +103,21 @@ def _alarms_by_host() -> dict[int, list[Alarm]]:
     return alarms
 
 
-def _work(
-    row: Assignment | Dispatch, mail: dict[int, Mail], alarms: dict[int, list[Alarm]], awake: float
-) -> Work:
+def _work(row: Assignment | Dispatch, facts: Facts) -> Work:
     session = row.session
     assert session
     owed = row.obligation if isinstance(row, Dispatch) and row.holds else None
-    pending, newest_message = mail.get(session.pk, Mail())
-    told = [alarm for alarm in alarms[session.host_id] if _covers(alarm, session)]
+    pending, newest_message = facts.mail.get(session.pk, Mail())
+    told = [alarm for alarm in facts.alarms[session.host_id] if _covers(alarm, session)]
     moved_at = session.moved_at or session.activity_since
     case = Case(
         activity=session.activity,
         lasted=_since(session.activity_since),
         silent=_since(moved_at),
         quiet=_since(max(filter(None, [moved_at, newest_message, row.accepted_at]))),
-        awake=awake,
+        awake=facts.awake_seconds,
         asks_in_words=session.asks_in_words,
-        question_open=isinstance(row, Dispatch) and row.question_id is not None,
+        excuse=_excuse(row, facts.checking) if isinstance(row, Dispatch) else "",
         reachable=session.can_be_reached,
         message_pending=pending,
         reminders_left=_reminders_left(row, owed),
@@ -116,6 +126,12 @@ def _work(
         noticed=any(_is_of_episode(alarm, session) for alarm in told),
     )
     return Work(row, session, owed, case)
+
+
+def _excuse(dispatch: Dispatch, checking: set[int]) -> str:
+    if dispatch.question_id:
+        return ASKED
+    return BEING_CHECKED if dispatch.pk in checking else ""
 
 
 def _since(moment: datetime) -> float:

@@ -111,6 +111,7 @@ def _notice(notification: Notification) -> Notice:
 
 def _attempt(channel: Channel, outbox: Outbox, notification: Notification) -> None:
     notice = _notice(notification)
+    outboxes.begin_attempt(outbox, _pause(outbox.attempts + 1))
     try:
         channel.send(notice)
     except NotSent as failure:
@@ -122,11 +123,14 @@ def _attempt(channel: Channel, outbox: Outbox, notification: Notification) -> No
         outboxes.mark_sent(outbox, notification.pk)
 
 
+def _pause(attempts: int) -> int:
+    return min(int(2 ** (attempts - 1)), LONGEST_PAUSE_SECONDS)
+
+
 def _fail(outbox: Outbox, notification: Notification, failure: NotSent) -> None:
     problem = excerpt(storable(str(failure)), 300)
     if problem != outbox.problem:
         logger.warning("%s did not take notification %s: %s", outbox, notification.pk, problem)
-    pause = min(2**outbox.attempts, LONGEST_PAUSE_SECONDS)
-    outboxes.postpone(outbox, max(pause, failure.retry_after), problem)
+    outboxes.mark_failed(outbox, max(_pause(outbox.attempts), failure.retry_after), problem)
     if isinstance(failure, Unsendable) or outbox.attempts >= MOST_ATTEMPTS:
         outboxes.move_past(outbox, notification.pk)

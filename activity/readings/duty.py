@@ -73,7 +73,7 @@ class HostReadings:
 
     def tend(self, beat: Beat, host: Host, chats: list[Chat]) -> set[int]:
         """Gives the sessions whose reading is current."""
-        self.watcher.watch(host.name, chats)
+        self.watcher.watch(host.name, chats if host.reachable else ())
         awake_since = beat.now - timedelta(seconds=beat.awake_seconds)
         if not (look := self._present_look(beat, host, chats, awake_since)):
             beat.again_in()

@@ -100,14 +100,13 @@ def _evidence(reading: Reading) -> str:
 
 def _details(session: Session, snapshot: Snapshot) -> dict[str, object]:
     link = storable(snapshot.link)
-    command = vendor_named(session.vendor).answer_command(session.native_id, session.launched)
     steps = [
         {"kind": step.kind, "words": excerpt(storable(step.words), KEPT_OF_A_STEP)}
         for step in snapshot.recent
     ]
     found = {
         "link": link,
-        "answer_at": words.place_to_answer(link, command, session.host),
+        "answer_at": link or words.place_to_answer(session),
         "last_words": _kept(snapshot.last_words),
         "recent": steps,
     }

@@ -21,15 +21,21 @@ def keep_channels(channels: Collection[str]) -> None:
 
 
 @command
-def move_past(outbox: Outbox, notification_id: int) -> None:
-    update(outbox, handled_to=notification_id, attempts=0)
+def begin_attempt(outbox: Outbox, retry_in: float) -> None:
+    """Committed before sending, so that a ledger that cannot be written causes no flood."""
+    update(outbox, attempts=outbox.attempts + 1, due_at=clock.after(retry_in))
+
+
+@command
+def mark_failed(outbox: Outbox, retry_in: float, problem: str) -> None:
+    update(outbox, due_at=clock.after(retry_in), problem=problem)
 
 
 @command
 def mark_sent(outbox: Outbox, notification_id: int) -> None:
-    update(outbox, handled_to=notification_id, attempts=0, problem="")
+    update(outbox, handled_to=notification_id, attempts=0, due_at=clock.now(), problem="")
 
 
 @command
-def postpone(outbox: Outbox, seconds: float, problem: str) -> None:
-    update(outbox, attempts=outbox.attempts + 1, due_at=clock.after(seconds), problem=problem)
+def move_past(outbox: Outbox, notification_id: int) -> None:
+    update(outbox, handled_to=notification_id, attempts=0)

@@ -27,7 +27,7 @@ def follow(session_id: int, native_id: str) -> bool:
     if twins.exists():
         return False
     record(COOP, "continued", session, before=session.native_id, after=native_id)
-    update(session, native_id=native_id, gone=False)
+    update(session, native_id=native_id, continued=True, gone=False)
     return True
 
 

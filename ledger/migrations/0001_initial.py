@@ -432,6 +432,10 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField()),
                 ("launched", models.BooleanField(default=False, help_text="Coop started it.")),
                 (
+                    "continued",
+                    models.BooleanField(default=False, help_text="Its id is no longer its first."),
+                ),
+                (
                     "gone",
                     models.BooleanField(
                         default=False, help_text="It has ended and cannot be woken."

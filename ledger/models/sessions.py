@@ -21,6 +21,7 @@ class Session(models.Model):
     link = models.TextField(blank=True)
     created_at = models.DateTimeField()
     launched = models.BooleanField(default=False, help_text="Coop started it.")
+    continued = models.BooleanField(default=False, help_text="Its id is no longer its first.")
     gone = models.BooleanField(default=False, help_text="It has ended and cannot be woken.")
     stopped_by_owner = models.BooleanField(default=False)
     stop_due_at = models.DateTimeField(null=True, blank=True, db_index=True)

@@ -54,6 +54,10 @@ def inbox(world, todo):
     return [item["type"] for item in world.read("inbox")["items"] if item["todo_id"] == todo]
 
 
+def until_sent(world):
+    until("an empty outbox", lambda: world.read("channels")["items"][0]["unsent"] == 0)
+
+
 def activities(world, todo):
     events = world.read("events", todo=todo, limit=1000)["items"]
     return {event["data"]["activity"] for event in events if event["kind"] == "session.read"}
@@ -149,6 +153,7 @@ def test_a_wait_makes_one_notice_and_one_escalation_across_restarts(scratch, pho
         first, second = f"curl --version {secret} > first", "curl --version > second"
         todo = start(world, verb("ask", question="Blue?"), sh(first), sh(second), done())
         notice = phone.hears(todo, "waits for you")
+        until_sent(world)
         world.server.kill()
         world.server.start()
         escalation = phone.hears(todo, "Unanswered for")
@@ -161,6 +166,7 @@ def test_a_wait_makes_one_notice_and_one_escalation_across_restarts(scratch, pho
         assert sorted(item["type"] for item in listed) == ["escalation", "question"]
         assert secret not in str(listed)
 
+        until_sent(world)
         world.server.restart()
         with attach(world.office.env, chat) as terminal:
             terminal.await_words("proceed")

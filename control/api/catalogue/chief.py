@@ -85,7 +85,7 @@ def _due_json(work: Work, obligation: Obligation) -> Json:
         "silent_seconds": round(work.case.silent),
         "reminders": obligation.reminders_sent,
         "woken": work.case.woken,
-        "question_open": work.case.question_open,
+        "excuse": work.case.excuse or None,
         "suggestion": rules.look(work.case, settings.COOP).action,
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from fleet.vendors.claude.fields import Record, chat_id, items, moment, parsed, part, text
+from fleet.vendors.claude.fields import Record, chat_id, items, moment, number, parsed, part, text
 
 Kind = Literal[
     "prompt",  # a message that began a turn
@@ -31,6 +31,7 @@ class Event:
     input: Record = field(default_factory=dict)
     by: Author = "chat"
     rate_limited: bool = False
+    resets_at: float = 0  # only a subscription's limit says
     row_id: str = ""
     at: float = 0
     copied: bool = False  # from the chat that this one was forked from
@@ -68,7 +69,9 @@ def _assistant(row: Record) -> Iterator[Event]:
     message = part(row, "message")
     if row.get("isApiErrorMessage"):
         limited = row.get("error") == "rate_limit" or row.get("apiErrorStatus") == 429
-        yield Event("error", _words(message.get("content")), rate_limited=limited)
+        resets_at = number(row, "quotaLimits", "resetsAt")
+        words = _words(message.get("content"))
+        yield Event("error", words, rate_limited=limited, resets_at=resets_at)
     elif text(message, "model") != "<synthetic>":
         for event in _reply(message):
             yield replace(event, reply_id=text(message, "id"), usage=part(message, "usage"))

@@ -108,7 +108,9 @@ def _idle(link: Link, tail: Tail, seen: Snapshot) -> Snapshot:
     if newest and newest.kind == "error":
         advice = f"\n{how_to_sign_in(link)}" if "/login" in newest.words else ""
         detail = newest.words[:MAX_WORDS] + advice
-        return replace(seen, status="failed", detail=detail, rate_limited=newest.rate_limited)
+        resets_in = max(newest.resets_at - link.now(), 0) if newest.resets_at else None
+        failed = replace(seen, status="failed", detail=detail)
+        return replace(failed, rate_limited=newest.rate_limited, resets_in=resets_in)
     # After an interruption the newest words belong to an earlier question, which was answered.
     spoke_last = newest is not None and newest.kind == "said"
     return replace(seen, status="idle", last_words=seen.last_words if spoke_last else "")

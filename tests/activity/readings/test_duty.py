@@ -69,7 +69,7 @@ def test_only_a_change_starts_a_task_and_it_reads_only_what_changed(bench):
     bench.looks_again()
 
     assert [job.args[1] for job in bench.tasks.waiting.values()] == [(asking.dispatch.session_id,)]
-    assert bench.reads(asking, "needs_input").activity_waiting.endswith("rm -r drafts")
+    assert bench.reads(asking, "needs_input").activity_waiting.endswith("rm -r exports/2025")
     assert fresh(quiet.dispatch.session).activity == "working"
 
 
@@ -120,14 +120,14 @@ def test_a_host_that_is_away_reads_unknown_and_its_wait_goes_on_afterwards(bench
 
 def test_records_that_break_the_parser_hide_only_their_own_chat(bench, monkeypatch, caplog):
     broken, sound = bench.fleet.add_chat("mini"), bench.fleet.add_chat("mini")
-    snapshots = type(VENDOR).snapshots
+    snapshots = VENDOR.snapshots
 
-    def fail_on_one(vendor, link, native_ids):
+    def fail_on_one(link, native_ids):
         assert broken.dispatch.session.native_id not in native_ids
-        return snapshots(vendor, link, native_ids)
+        return snapshots(link, native_ids)
 
     with monkeypatch.context() as patch:
-        patch.setattr(type(VENDOR), "snapshots", fail_on_one)
+        patch.setattr(VENDOR, "snapshots", fail_on_one)
         bench.reads(sound, "working")
         bench.beat_until("a retry", lambda: bench.tasks.started > 2)
         assert "AssertionError" in bench.reads(broken, "unknown").activity_waiting

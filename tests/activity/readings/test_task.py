@@ -65,6 +65,7 @@ def test_a_chat_is_followed_and_known_to_be_gone_or_back(dispatch):
     reads(dispatch, working())
     session = reads(dispatch, replace(STOPPED, continued_as="next"))
     assert (session.native_id, session.activity) == ("next", "working")
+    assert reads(dispatch, idle()).answer_at == "`claude --resume next` in /home/dad/shop on office"
     assert reads(dispatch, replace(STOPPED, wakeable=False)).gone
     assert not reads(dispatch, idle()).gone
 
