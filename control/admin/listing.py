@@ -74,11 +74,11 @@ class RecentValues(admin.AllValuesFieldListFilter):
 def matching(columns: list[Column], typed: str) -> Q:
     """Rows that hold every word. `#12` is row 12 and the rows of todo 12."""
     typed = storable(typed.strip()[:SEARCH_LIMIT])
-    by_words = Q(*(Q.create(list(_holds(columns, word)), Q.OR) for word in typed.split()))
+    by_words = Q(*(Q(*_holds(columns, word), _connector=Q.OR) for word in typed.split()))
     if not (number := NUMBER.fullmatch(typed)):
         return by_words
     numbered = [(name, number[2]) for name in ("id", "todo") if name in {c.name for c in columns}]
-    return Q.create(numbered if number[1] else [*numbered, by_words], Q.OR)
+    return Q(*numbered, *([] if number[1] else [by_words]), _connector=Q.OR)
 
 
 def _holds(columns: list[Column], word: str) -> Iterator[tuple[str, Any]]:

@@ -76,7 +76,8 @@ class Table(admin.ModelAdmin[Any]):
         return {"table": self.opts.model_name, "row": row.pk}
 
     def workspace_url(self, row: Any) -> str | None:
-        return f"/todos/{row.todo_id}" if getattr(row, "todo_id", None) else None
+        rows: tuple[Any, ...] = (row, getattr(row, "dispatch", None))
+        return next((f"/todos/{r.todo_id}" for r in rows if getattr(r, "todo_id", None)), None)
 
     # What Django's ChangeList asks.
 

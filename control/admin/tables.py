@@ -73,6 +73,10 @@ class Entries(Table):
     columns = ("body", "type", "todo", "author", "created_at")
 
 
+class Dependencies(Table):
+    about = "Which todo comes after which."
+
+
 class Assignments(Table):
     about = "Requests to get a todo to a chat."
     columns = ("todo", "state", "mode", "vendor", "project", "host", "created_at")
@@ -125,13 +129,20 @@ class Obligations(Table):
     def history(self, row: Any) -> Json:
         return {"todo": row.dispatch.todo_id}
 
-    def workspace_url(self, row: Any) -> str:
-        return f"/todos/{row.dispatch.todo_id}"
-
 
 class Messages(Table):
     about = "What chats have to be told."
     columns = ("kind", "state", "todo", "session", "attempts", "problem", "created_at")
+
+
+class Checks(Table):
+    about = "Runs of a project's check command."
+    columns = ("command", "state", "dispatch", "ending", "created_at")
+
+
+class Evidence(Table):
+    about = "What Coop itself saw of each binding's work."
+    columns = ("dispatch", "state", "verdict", "problem", "result_at")
 
 
 class Places(Table):
@@ -205,13 +216,20 @@ class Devices(Table):
 
 
 GROUPS: dict[str, dict[Any, type[Table]]] = {
-    "Work": {models.Todo: Todos, models.Entry: Entries, models.Scope: Scopes},
+    "Work": {
+        models.Todo: Todos,
+        models.Entry: Entries,
+        models.Dependency: Dependencies,
+        models.Scope: Scopes,
+    },
     "Hand-off": {
         models.Assignment: Assignments,
         models.Session: Sessions,
         models.Dispatch: Dispatches,
         models.Obligation: Obligations,
         models.Message: Messages,
+        models.Check: Checks,
+        models.Evidence: Evidence,
     },
     "Places": {models.Project: Projects, models.Host: Hosts, models.Checkout: Checkouts},
     "Records": {

@@ -14,7 +14,7 @@ from django.db.models import Q
 
 from ledger.commands import todos
 from ledger.commands.core import Origin, command, record
-from ledger.models import Todo
+from ledger.models import Named, Todo
 from ledger.wire.fields import Json, fold
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.terms import NO_PROJECT, OFFICE
@@ -27,6 +27,8 @@ SHORTEST = 6
 TELLING_START = 12
 # A column this narrow holds Coop's own words, such as states, and nobody's prose.
 OWN_WORDS_WIDTH = 40
+# White space, plain or escaped, with the marks that start a line of a diff or a quotation.
+BETWEEN_WORDS = r"(?:[\s+>-]|\\[nrt])+"
 
 Column = models.Field[Any, Any]
 
@@ -69,7 +71,7 @@ def _spellings(forms: set[str]) -> Iterator[str]:
     """Each form plain and quoted as JSON, whatever has become of its spaces and line ends."""
     for words in sorted((form.split() for form in forms), key=lambda words: -len("".join(words))):
         for spelled in (words, [json.dumps(word)[1:-1] for word in words]):
-            yield r"(?:\s|\\[nrt])+".join(map(re.escape, spelled))
+            yield BETWEEN_WORDS.join(map(re.escape, spelled))
 
 
 def _own_word(place: str) -> Conflict:
@@ -105,7 +107,7 @@ def _holders(model: type[models.Model], secret: Secret) -> Iterator[tuple[models
     if not columns:
         return
     clues = [(f"{column.name}__icontains", secret.clue) for column in columns]
-    for row in model._base_manager.filter(Q.create(clues, Q.OR)).iterator(200):
+    for row in model._base_manager.filter(Q(*clues, _connector=Q.OR)).iterator(200):
         if clean := dict(_cleaned(row, columns, secret)):
             yield row, clean
 
@@ -120,7 +122,7 @@ def _cleaned(row: models.Model, columns: list[Any], secret: Secret) -> Iterator[
 
 
 def _is_structure(column: Column, value: Any) -> bool:
-    if column.name in ("name", "folded_name"):
+    if issubclass(column.model, Named) and column.name in ("name", "folded_name"):
         return value in (OFFICE, NO_PROJECT)
     return column.unique or 0 < (column.max_length or 0) <= OWN_WORDS_WIDTH
 

@@ -28,9 +28,10 @@ pytestmark = pytest.mark.django_db
 
 
 def paths(patterns=None, above="/"):
-    """Every route, with 1 for each of its parts. Row 1 exists."""
+    """Every route, with 1 or the first choice for each of its parts. Row 1 exists."""
     for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        path = above + re.sub("<[^>]+>", "1", str(pattern.pattern))
+        route = re.sub(r"\(\?P<\w+>([\w-]+)[^)]*\)", r"\1", str(pattern.pattern).strip("^$"))
+        path = above + re.sub("<[^>]+>", "1", route)
         if isinstance(pattern, URLResolver):
             yield from paths(pattern.url_patterns, path)
         else:

@@ -11,10 +11,3 @@ def signed_in_client(**options):
     token = client.get(link).context["csrf_token"]
     assert client.post(link, {"csrfmiddlewaretoken": str(token)}).status_code == 302
     return client
-
-
-def sign_in(page, server):
-    """Leaves a Playwright page on the workspace of a real server."""
-    page.goto(server.command("login").json()["url"])
-    page.get_by_role("button", name="Sign in").click()
-    page.wait_for_url(lambda url: "/signin/" not in url)

@@ -4,28 +4,26 @@ import json
 import socket
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
+from tests.support.browser import Showroom, chromium, signed_in, until_live
 from tests.support.proxy import TlsProxy
-from tests.support.server import Server
-from tests.support.signin import sign_in
 
 pytestmark = pytest.mark.live
 NAME = "office.tailnet.test"
 
 
 @pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        rules = f"--host-resolver-rules=MAP {NAME} 127.0.0.1"
-        yield playwright.chromium.launch(executable_path="/usr/bin/chromium", args=[rules])
+def browser():
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
-def page(chromium):
-    with chromium.new_context(ignore_https_errors=True, timezone_id="Asia/Seoul") as context:
+def page(browser):
+    with browser.new_context(ignore_https_errors=True, timezone_id="Asia/Seoul") as context:
         yield context.new_page()
 
 
@@ -40,7 +38,7 @@ def use_coop(page, server, address, title):
     page.get_by_label("Short code").fill(server.command("login").json()["code"].lower())
     page.keyboard.press("Enter")
     page.wait_for_url(f"{address}/todos")
-    page.wait_for_selector("body[data-event]", state="attached")
+    until_live(page)
     todo = server.command("add", title=title).json()["todo"]
     expect(page.get_by_text(title)).to_be_visible()
     page.goto(f"{address}/admin/ledger/todo/{todo['id']}/change/")
@@ -57,7 +55,7 @@ def test_a_tailnet_name_on_plain_http(scratch, page):
     address = f"http://{NAME}:{(port := free_port())}"
     errors = []
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    with Server(
+    with Showroom(
         scratch, settings={"public_url": address}, arguments=["--port", str(port)]
     ) as server:
         assert use_coop(page, server, address, "From the phone") == {False}
@@ -70,7 +68,7 @@ def test_a_tailnet_name_on_plain_http(scratch, page):
 def test_an_https_proxy_with_loopback_beside_it(scratch, page, careful):
     with (
         TlsProxy(scratch, NAME, careful) as proxy,
-        Server(scratch, settings={"public_url": proxy.url}) as server,
+        Showroom(scratch, settings={"public_url": proxy.url}) as server,
     ):
         proxy.upstream_port = int(server.url.rpartition(":")[2])
         assert json.loads(server.coop("login", "--json").stdout)["url"].startswith(proxy.url)
@@ -79,9 +77,8 @@ def test_an_https_proxy_with_loopback_beside_it(scratch, page, careful):
         assert not any(cookie["secure"] for cookie in page.context.cookies(server.url))
 
 
-def test_the_socket_opens_to_a_signed_in_page_only_and_closes_on_signing_out(scratch, page):
-    with Server(scratch) as server:
-        sign_in(page, server)
+def test_the_socket_opens_to_a_signed_in_page_only_and_closes_on_signing_out(scratch, browser):
+    with Showroom(scratch) as server, signed_in(browser, server) as page:
         cookie = {"Cookie": "; ".join(f"{c['name']}={c['value']}" for c in page.context.cookies())}
         bearer = {"Authorization": f"Bearer {server.token('operator')}"}
 

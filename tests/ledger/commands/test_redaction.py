@@ -52,6 +52,7 @@ def test_a_secret_leaves_every_table_and_every_byte_of_the_files(transactional_d
         ("line one\r\nline two", "line one\nline two"),
         ("line one\nline two", "line one line two"),
         ('pa"ss\\wörd\nmore', json.dumps('pa"ss\\wörd\nmore')[1:-1]),
+        ("--BEGIN--\nabc+/\n--END--", "--BEGIN--\n+abc+/\n+--END--"),
         ("100%_(sure)*", "100%_(sure)*"),
         ("Straße-1234", "Straße-1234"),
     ],
