@@ -39,8 +39,8 @@ test-postgres: tools
 test-install: tools
 	scripts/check-install $(ARGS)
 
-demo: .venv/.run vendors
-	@exec $(BIN)/python -m coopsite.demo $(ARGS)
+demo: .venv/.test vendors
+	@exec $(BIN)/python -m tests.demo $(ARGS)
 
 bench: tools
 	$(BIN)/python -m tests.benchmarks $(ARGS)

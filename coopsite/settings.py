@@ -106,7 +106,7 @@ WHITENOISE_ALLOW_ALL_ORIGINS = False
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["control.api.access.BearerToken"],
     "DEFAULT_PERMISSION_CLASSES": ["control.api.access.HasRole"],
-    "DEFAULT_RENDERER_CLASSES": ["control.api.rendering.SizedJSON"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "EXCEPTION_HANDLER": "control.api.errors.as_response",
     "UNAUTHENTICATED_USER": None,
 }

@@ -130,7 +130,7 @@ def test_closing_or_cancelling_in_mid_launch_leaves_no_taken_todo_and_no_live_ch
         ("dispatched", "close"),
     ]:
         todo = world.add()
-        world.crew.next_opening = lambda: (enroll, Gate(), accept, work)
+        world.crew.next_opening = lambda chat: (enroll, Gate(), accept, work)
         assignment = world.run(todo)
         world.until_event(todo, f"assignment.{state}")
         subject = {"id": todo} if command == "close" else {"assignment_id": assignment["id"]}

@@ -46,12 +46,17 @@ class Chat:
     def respond(self, heard):
         self.resting = False
         self.heard.append(heard)
+        if running := re.search(r"Script running with cell ID (\w+)", heard):
+            # A message that joins Codex's turn cuts its wait for a tool short.
+            return codex.Call(
+                "wait", {"cell_id": running[1], "yield_time_ms": 120_000}, direct=True
+            )
         if more := re.search(r"Read page (\d+) before you act:\n.*?/bin/todo'? (\w+) (\S+)", heard):
             page, name, subject = more.groups()
             arguments = {"marker": subject} if name == "enroll" else {"id": int(subject)}
             return verb(name, **arguments, page=int(page))(self)
         if not self.steps and "Enroll to see the invitation" in heard:
-            self.then(*self.crew.next_opening())
+            self.then(*self.crew.next_opening(self))
         reply = self._next_reply()
         self.resting = isinstance(reply, str)
         return reply
@@ -164,8 +169,11 @@ class Gate:
         self._reached.set()
         self._opened.wait(240)
 
+    def is_reached(self):
+        return self._reached.is_set()
+
     def reached(self):
-        until("a chat to reach the gate", self._reached.is_set)
+        until("a chat to reach the gate", self.is_reached)
 
 
 class Crew:
@@ -187,7 +195,7 @@ class Crew:
         """What the next chat does on its set-up prompt, in place of enroll, accept, work."""
         self._openings.append(steps)
 
-    def next_opening(self):
+    def next_opening(self, chat):
         with self._lock:
             return self._openings.popleft() if self._openings else (enroll, accept, work)
 
@@ -204,11 +212,9 @@ class Crew:
         return self._respond("claude", conversation.session_id, conversation, conversation.last)
 
     def codex(self, conversation):
-        if not conversation.tools:
+        if "\nUser prompt:\n" in conversation.prompt:  # a side thread that names a new chat
             return "A title"
-        heard = conversation.last
-        if conversation.after_tool:
-            heard = "\n".join(map(_tool_text, heard.split("\n")))
+        heard = "\n".join(map(_tool_text, conversation.news.split("\n")))
         return self._respond("codex", conversation.thread_id, conversation, heard)
 
     def _respond(self, vendor, native_id, conversation, heard):

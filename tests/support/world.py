@@ -178,15 +178,20 @@ class World:
     def events(self, todo_id):
         return [event["kind"] for event in self.read("events", todo=todo_id, limit=1000)["items"]]
 
-    def until_event(self, todo_id, kind):
+    def until_event(self, todo_id, kind, after=0):
         """Returns within milliseconds of the commit."""
-        after = 0
         for _ in range(100):
             page = self.read("events", todo=todo_id, after=after, wait=1)
             if any(event["kind"] == kind for event in page["items"]):
                 return
             after = page["next"]
         raise AssertionError(f"#{todo_id} never had the event {kind}")
+
+    def until_host(self, name, reachable):
+        def state():
+            return {host["name"]: host["reachable"] for host in self.read("hosts")["items"]}
+
+        until(f"{name} to be reachable={reachable}", lambda: state()[name] == reachable)
 
     def origin_log(self):
         return self.office.sh("git log --format=%s main", cwd=self.origin).splitlines()

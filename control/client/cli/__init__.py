@@ -50,6 +50,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "backup": (None, "Copy the ledger to a file"),
         "restore": (None, "Replace the ledger with a backup"),
         "service": (None, "Keep Coop running under launchd or systemd"),
+        "move-to-postgres": (None, "Move the ledger from SQLite to PostgreSQL"),
     },
 }
 
@@ -57,7 +58,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
 def overview() -> str:
     lines = ["usage: coop COMMAND [--json] [--help]"]
     for group, verbs in VERBS.items():
-        lines += ["", group, *(f"  {verb:<10}{about}" for verb, (_, about) in verbs.items())]
+        lines += ["", group, *(f"  {verb:<18}{about}" for verb, (_, about) in verbs.items())]
     return "\n".join(lines)
 
 

@@ -29,6 +29,7 @@ class Conversation:
     after_tool: bool  # whether `last` is tool output
     prompt: str  # the newest message
     text: str  # every message, tool call and tool output so far
+    news: str  # every message and tool output since the model last spoke
     effort: str | None
     tools: list[str]  # offered up front; MCP tools are callable but never listed
 
@@ -148,15 +149,21 @@ def _conversation(body, thread_id):
     items = body["input"]
     heard = [item for item in items if _is_message(item) or item["type"].endswith("_output")]
     offered = [tool for holder in (body, *items) for tool in holder.get("tools") or []]
+    spoke = max((i for i, item in enumerate(items) if _is_models(item)), default=-1)
     return Conversation(
         thread_id=thread_id,
         last=_text(heard[-1]),
         after_tool=not _is_message(heard[-1]),
         prompt=_text([item for item in heard if _is_message(item)][-1]),
         text="\n".join(map(_text, items)),
+        news="\n".join(_text(item) for item in items[spoke + 1 :] if item in heard),
         effort=(body.get("reasoning") or {}).get("effort"),
         tools=[t.get("name", t["type"]) for group in offered for t in group.get("tools", [group])],
     )
+
+
+def _is_models(item):
+    return item.get("role") == "assistant" or item["type"].endswith("_call")
 
 
 def _is_message(item):
