@@ -55,7 +55,7 @@ def facts(result: Json) -> Iterator[Fact]:
 
 def _of_the_repository(result: Json) -> Iterator[Fact]:
     commits, files = result["commits"], result["files"]
-    others = f" ({result['other_commits']} more came by a pull or from another worker)"
+    others = f" ({result['other_commits']} more came by a pull or are somebody else's)"
     yield Fact("Commits", f"{len(commits) or 'none'}{others if result['other_commits'] else ''}")
     if unsure := result["unattributed_commits"]:
         whose = "made in the checkout meanwhile, perhaps by you or by a script"

@@ -1,5 +1,7 @@
 """A binding's commits: what git shows as new, less what is not its worker's."""
 
+import contextlib
+from collections.abc import Sequence
 from datetime import datetime
 
 from fleet.evidence import changes, repository
@@ -8,18 +10,22 @@ from fleet.evidence.hosttime import host_time
 from fleet.evidence.repository import Commit
 from fleet.links.link import Link
 from fleet.vendors import vendor_named
+from fleet.vendors.interface import VendorError
+from ledger import clock
 from ledger.models import Dispatch, Session
 from ledger.queries.evidence import checkout_mates
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 
+MOST_NAMED = 50
+
 
 def credited(
-    link: Link, dispatch: Dispatch, sighting: Json, until: datetime
+    link: Link, dispatch: Dispatch, new: Sequence[Commit], until: datetime
 ) -> dict[Commit, Credit]:
-    folder, since = dispatch.folder, dispatch.git_tips
-    if not (new := repository.new_commits(link, folder, since, sighting.get("tips", {}))):
+    if not new:
         return {}
+    folder, since = dispatch.folder, dispatch.git_tips
     assert dispatch.accepted_at
     made = repository.made_here(link, folder, *host_time(link, dispatch.accepted_at, until))
     if made is not None:
@@ -34,20 +40,38 @@ def _git_commands(link: Link, session: Session) -> Commands:
     return vendor_named(session.vendor).commands_run(link, session.native_id, "git")
 
 
-def unpushed(link: Link, dispatch: Dispatch, sighting: Json, until: datetime) -> list[str]:
+def unpushed(link: Link, dispatch: Dispatch, sighting: Json) -> list[str]:
     """One line for each unpushed commit that is, or may be, this worker's."""
     if not (waiting := sighting.get("unpushed")):
         return []
-    return [
-        f"{commit.id[:7]} {commit.subject}"
-        for commit, credit in credited(link, dispatch, sighting, until).items()
-        if commit.id in waiting and credit != "other"
-    ][:50]
+    new = repository.new_commits(link, dispatch.folder, dispatch.git_tips, sighting["tips"])
+    credit: dict[Commit, Credit] = {}
+    with contextlib.suppress(VendorError, OSError):
+        credit = credited(link, dispatch, new, clock.now())
+    return _lines([each for each in new if each.id in waiting and credit.get(each) != "other"])
+
+
+def made_since(link: Link, dispatch: Dispatch, tips: Json, sighting: Json | None) -> list[str]:
+    """One line for each commit of the worker's own that `tips` did not have."""
+    if not (tips and sighting) or sighting.get("tips", tips) == tips:
+        return []
+    with contextlib.suppress(VendorError, OSError):
+        new = repository.new_commits(link, dispatch.folder, tips, sighting["tips"])
+        credit = credited(link, dispatch, new, clock.now())
+        return _lines([commit for commit in new if credit[commit] == "own"])
+    return []
+
+
+def _lines(commits: Sequence[Commit]) -> list[str]:
+    return [f"{commit.id[:7]} {commit.subject[:200]}" for commit in commits[:MOST_NAMED]]
 
 
 def findings(link: Link, dispatch: Dispatch, sighting: Json, until: datetime) -> Json:
     """The columns of its evidence that git fills."""
-    new = credited(link, dispatch, sighting, until)
+    found = repository.new_commits(
+        link, dispatch.folder, dispatch.git_tips, sighting.get("tips", {})
+    )
+    new = credited(link, dispatch, found, until)
     kept = {commit.id: commit for commit, credit in new.items() if credit != "other"}
     files = changes.files_by_commit(link, dispatch.folder, list(kept)) if kept else {}
     return {

@@ -4,7 +4,6 @@ from fleet.evidence import commits, repository
 from fleet.git import git, tips_in
 from fleet.links.link import Link
 from fleet.links.shapes import Uncertain
-from ledger import clock
 from ledger.models import Dispatch
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
@@ -59,7 +58,7 @@ def unpushed(link: Link, dispatch: Dispatch, sighting: Json | None) -> list[str]
         return []
     try:
         sighting = sighting or repository.sight(link, dispatch.folder, dispatch.git_tips)
-        return commits.unpushed(link, dispatch, sighting, clock.now())
+        return commits.unpushed(link, dispatch, sighting)
     except repository.GitFailed:
         return []  # the evidence will say so
 

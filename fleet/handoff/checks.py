@@ -3,9 +3,9 @@
 import contextlib
 
 from fleet.beat import Beat
-from fleet.evidence import checking, gathering
+from fleet.evidence import checking, commits, gathering
 from fleet.evidence.checking import Outcome
-from fleet.handoff import checkouts, notices
+from fleet.handoff import notices
 from fleet.links.link import Link
 from fleet.links.shapes import LinkError
 from fleet.reach import alone_with, link_for
@@ -50,9 +50,12 @@ def _see_through(link: Link, check: Check) -> bool:
             return False
         dispatch = dispatches().get(pk=check.dispatch_id)
         sighting = gathering.glance(link, dispatch) if outcome.passed else None
-        late = outcome.passed and not check.unpushed_because
-        unpushed = checkouts.unpushed(link, dispatch, sighting) if late else []
-        conclude(check.pk, outcome, sighting, unpushed)
+        conclude(
+            check.pk,
+            outcome,
+            sighting,
+            commits.made_since(link, dispatch, check.git_tips, sighting),
+        )
     if cleared := checking.clear(link, check):
         checks.mark_cleared(check)
     return cleared
@@ -66,8 +69,8 @@ def _outcome(link: Link, check: Check) -> Outcome | None:
 
 
 @command
-def conclude(check_id: int, outcome: Outcome, sighting: Json | None, unpushed: list[str]) -> None:
-    """`unpushed` are commits that the worker made while its check ran."""
+def conclude(check_id: int, outcome: Outcome, sighting: Json | None, unchecked: list[str]) -> None:
+    """`unchecked` are commits that the worker made while its check ran."""
     check = Check.objects.get(pk=check_id)
     if not check.is_running:
         return
@@ -78,8 +81,8 @@ def conclude(check_id: int, outcome: Outcome, sighting: Json | None, unpushed: l
         _send_back(dispatch, check)
     elif _is_overtaken(dispatch, check):
         return
-    elif unpushed:
-        messages.prompt(dispatch, notices.unpushed_commits(dispatch, unpushed))
+    elif unchecked:
+        messages.prompt(dispatch, notices.unchecked_commits(dispatch, unchecked))
     else:
         bindings.resolve(COOP, dispatch, check.report.body, check.unpushed_because)
         evidence.witness(dispatch.pk, clock.now(), sighting)

@@ -79,6 +79,14 @@ def check_runs(dispatch: Dispatch, check: Check) -> str:
     )
 
 
+def unchecked_commits(dispatch: Dispatch, commits: list[str]) -> str:
+    listed = "\n".join(commits)
+    return (
+        f"The check passed, but #{dispatch.todo_id} stays yours: you made these commits while it "
+        f"ran.\n{listed}\nWhen you have finished, report again:\n{done_call(dispatch)}"
+    )
+
+
 def check_failed(dispatch: Dispatch, check: Check, gives_up: bool) -> str:
     what_next = (
         f"It keeps failing, so {texts.owner()} has been told. End your turn; his reply comes as "

@@ -1,7 +1,6 @@
 """What a worker records: notes, questions, results and follow-ups."""
 
 from collections.abc import Callable
-from datetime import datetime
 
 from fleet.evidence import gathering
 from fleet.handoff import checkouts, notices, texts
@@ -10,7 +9,7 @@ from fleet.handoff.delivery import collect_receipts
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, todos
 from ledger.commands.core import Origin, Provisional, once
-from ledger.models import Check, Dispatch
+from ledger.models import Dispatch
 from ledger.queries.lookups import dispatches
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json
@@ -54,24 +53,20 @@ def ask(caller: Caller, question: str, id: int | None = None) -> Json:
 
 
 def release(caller: Caller, reason: str, id: int | None = None) -> Json:
-    dispatch = caller.dispatch(id)
+    dispatch, called_at = caller.dispatch(id), clock.after(-caller.waited)
     sighting = gathering.glance(caller.link, dispatch) if dispatch.holds else None
 
     def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
         after = bindings.release(origin, dispatch_id, reason)
         if dispatch.holds:
-            evidence.witness(dispatch_id, _called_at(caller), sighting)
+            evidence.witness(dispatch_id, called_at if caller.spooled else clock.now(), sighting)
         return after
 
     return _record(caller, id, release, reason, "given back. Stop working on it.")
 
 
-def _called_at(caller: Caller) -> datetime:
-    """A call that is answered at once lasts until its answer. A spooled one is long over."""
-    return clock.after(-caller.waited if caller.spooled else 0)
-
-
 def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "") -> Json:
+    called_at = clock.after(-caller.waited)
     dispatch, origin = caller.dispatch(id), caller.origin
     # Kept before anything is asked of the host, which may not answer.
     bindings.keep_report(origin, dispatch.pk, report)
@@ -88,24 +83,13 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
             return Provisional(ok=False, text=objection)
         if current.changes and current.project and current.project.check_command:
             tips = (sighting or {}).get("tips", {})
-            check = _check_for(caller, current, report, excuse, tips)
+            check = checks.attempt(origin, current, called_at, report, excuse, tips)
             return Provisional(ok=True, text=notices.check_runs(current, check))
         bindings.resolve(origin, current, report, excuse)
-        evidence.witness(current.pk, _called_at(caller), sighting)
+        evidence.witness(current.pk, called_at if caller.spooled else clock.now(), sighting)
         return {"ok": True, "text": texts.ended(current)}
 
     return _once(dispatch.pk, "done", report, judge)
-
-
-def _check_for(caller: Caller, dispatch: Dispatch, report: str, excuse: str, tips: Json) -> Check:
-    """A repeated call is the same attempt, unless it was made after that attempt had ended."""
-    entry = bindings.reports_saying(dispatch, report).earliest("id")
-    last = dispatch.checks.order_by("id").last()
-    if last and (last.report_id, last.revision) == (entry.pk, dispatch.todo.revision):
-        is_same = _called_at(caller) < last.ended_at if last.ended_at else last.git_tips == tips
-        if is_same:
-            return last
-    return checks.begin(caller.origin, dispatch, entry, excuse, tips)
 
 
 def _objection(caller: Caller, dispatch: Dispatch, unpushed: list[str]) -> str:

@@ -1,7 +1,6 @@
 """What a worker records on its binding, and how a binding ends."""
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from ledger import clock
 from ledger.commands import checks, evidence, messages
@@ -99,13 +98,9 @@ def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
 def keep_report(origin: Origin, dispatch_id: int, report: str) -> Dispatch:
     """A report is kept whether or not it closes the todo, and is never doubled."""
     dispatch = dispatches().get(pk=dispatch_id)
-    if not reports_saying(dispatch, report).exists():
+    if not dispatch.entries.filter(type=Entry.Type.REPORT, body=report).exists():
         write_entry(origin, dispatch.todo, Entry.Type.REPORT, report, dispatch)
     return dispatch
-
-
-def reports_saying(dispatch: Dispatch, report: str) -> QuerySet[Entry]:
-    return dispatch.entries.filter(type=Entry.Type.REPORT, body=report)
 
 
 @command

@@ -1,6 +1,7 @@
 """A project's check, which stands between a worker's report and the closing of its todo."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from ledger import clock
 from ledger.commands.assignments import new_token
@@ -9,13 +10,21 @@ from ledger.models import Check, Dispatch, Entry
 
 
 @command
-def begin(
+def attempt(
     origin: Origin,
     dispatch: Dispatch,
-    report: Entry,
+    called_at: datetime,
+    report: str,
     unpushed_because: str,
     git_tips: Mapping[str, str],
 ) -> Check:
+    """A repeated call is the same attempt, unless it follows new commits or that attempt's end."""
+    entry = dispatch.entries.filter(type=Entry.Type.REPORT, body=report).earliest("id")
+    same = (
+        dispatch.checks.filter(report=entry, revision=dispatch.todo.revision).order_by("id").last()
+    )
+    if same and (called_at < same.ended_at if same.ended_at else same.git_tips == git_tips):
+        return same
     assert dispatch.project
     abandon(dispatch, "The worker reported again.")
     check = Check.objects.create(
@@ -23,7 +32,7 @@ def begin(
         name=new_token(),
         command=dispatch.project.check_command,
         seconds=dispatch.project.check_seconds,
-        report=report,
+        report=entry,
         unpushed_because=unpushed_because,
         revision=dispatch.todo.revision,
         git_tips=dict(git_tips),
