@@ -17,6 +17,7 @@ from ledger.models import Dispatch, Obligation, Session
 
 # The rest wait for the next beat, so that a backlog never holds up a launch.
 CHATS_IN_A_BEAT = 20
+ACTS_FOR_A_CHAT = 10
 FORESIGHT = timedelta(minutes=1)
 
 
@@ -61,8 +62,11 @@ def _watched() -> Collection[tuple[int, str, str]]:
 @command
 def _settle(session_id: int, awake_seconds: float) -> None:
     """Decided afresh inside the transaction, since the worker may have reported meanwhile."""
-    while due := [act for work in work_of([session_id], awake_seconds) if (act := _next_act(work))]:
-        due[0]()
+    for _ in range(ACTS_FOR_A_CHAT):
+        works = work_of([session_id], awake_seconds)
+        if not (act := next(filter(None, map(_next_act, works)), None)):
+            return
+        act()
 
 
 def _next_act(work: Work) -> Callable[[], None] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from activity.chief.rules import Case
@@ -22,10 +22,11 @@ from ledger.models import (
     Message,
     Notification,
     Obligation,
+    RateLimit,
     Session,
     Todo,
 )
-from ledger.queries.notifications import not_passed
+from ledger.queries.notifications import ALARMS, not_passed
 
 Type = Notification.Type
 Cause = Notification.Cause
@@ -61,6 +62,7 @@ class Alarm(NamedTuple):
     session_id: int | None
     episode: int
     vendor: str | None
+    of_limit: bool  # it told of a rate limit that Coop is still waiting out
 
 
 class Facts(NamedTuple):
@@ -97,10 +99,20 @@ def _mail(session_ids: Collection[int]) -> dict[int, Mail]:
 
 def _alarms_by_host() -> dict[int, list[Alarm]]:
     fields = ("host_id", "type", "cause", "session_id", "episode", "session__vendor")
+    sources = [(not_passed(*ALARMS), False)]
+    sources += [(_told_since_meeting(limit), True) for limit in RateLimit.objects.all()]
     alarms = defaultdict(list)
-    for host_id, *alarm in not_passed(Type.WAITING, Type.ESCALATION).values_list(*fields):
-        alarms[host_id].append(Alarm(*alarm))
+    for notifications, of_limit in sources:
+        for host_id, *alarm in notifications.values_list(*fields):
+            alarms[host_id].append(Alarm._make([*alarm, of_limit]))
     return alarms
+
+
+def _told_since_meeting(limit: RateLimit) -> QuerySet[Notification]:
+    """Each retry that fails is a new error of the chat's, but no news to the owner."""
+    met = Event.objects.filter(table="ratelimit", row=limit.pk).order_by("id").values("id")[:1]
+    since = Notification.objects.filter(event_id__gt=Subquery(met), type__in=ALARMS)
+    return since.filter(session__vendor=limit.vendor, event__data__activity="error")
 
 
 def _work(row: Assignment | Dispatch, facts: Facts) -> Work:
@@ -139,13 +151,13 @@ def _since(moment: datetime) -> float:
 
 
 def _is_of_episode(alarm: Alarm, session: Session) -> bool:
-    is_own = (alarm.session_id, alarm.episode) == (session.pk, session.episode)
-    return is_own and alarm.cause != Cause.HOST_UNKNOWN
+    is_same = session.rate_limited if alarm.of_limit else alarm.episode == session.episode
+    return is_same and alarm.session_id == session.pk and alarm.cause != Cause.HOST_UNKNOWN
 
 
 def _covers(alarm: Alarm, session: Session) -> bool:
     if alarm.cause == Cause.HOST_ERROR:
-        return alarm.vendor == session.vendor
+        return alarm.vendor == session.vendor and (session.rate_limited or not alarm.of_limit)
     return alarm.cause == Cause.HOST_UNKNOWN or _is_of_episode(alarm, session)
 
 

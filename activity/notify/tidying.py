@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 from fleet.beat import Beat
 from ledger.commands.notifications import mark_passed
 from ledger.models import Notification
-from ledger.queries.notifications import not_passed, standing
+from ledger.queries.notifications import ALARMS, not_passed, standing
 
 Type = Notification.Type
 
-ALARMS = (Type.WAITING, Type.ESCALATION)
 ROUND = timedelta(minutes=10)
 BATCH = 10_000
 

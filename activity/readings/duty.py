@@ -1,7 +1,7 @@
 """The heartbeat's part in readings: which chats are watched, and which have changed."""
 
-import contextlib
 import secrets
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -39,10 +39,8 @@ class Readings:
     def __call__(self, beat: Beat) -> None:
         self.current = set()
         watched = todos_by_session().keys()
-        if (
-            dropped := {*Session.objects.filter(watched=True).values_list("id", flat=True)}
-            - watched
-        ):
+        claiming = set(Session.objects.filter(watched=True).values_list("id", flat=True))
+        if dropped := claiming - watched:
             readings.stop_watching(dropped)
         by_host = _chats_by_host(watched, beat.hosts)
         for host_id in self._hosts.keys() - by_host.keys():
@@ -67,7 +65,7 @@ class HostReadings:
         self.watcher = watcher
         self.served_at = 0.0
         self._read: dict[Chat, Read] = {}
-        self._unreadable: dict[Chat, str] = {}
+        self._retry_at: dict[Chat, float] = {}
         self._offered: Request | None = None
         self._started: Request | None = None
 
@@ -79,14 +77,19 @@ class HostReadings:
             beat.again_in()
             return set()
         self._collect(host)
-        self._read = {chat: self._read[chat] for chat in chats if chat in self._read}
         self._mark_unknown({chat: look.troubles[chat] for chat in chats if chat in look.troubles})
-        seen = [chat for chat in chats if chat in look.fingerprints]
-        changed = [chat for chat in seen if self._has_changed(chat, look)]
-        if changed:
-            self._ask(beat, host, {c: Read(look.fingerprints[c], look.began_at) for c in changed})
-        stale = {c for c in changed if c not in self._read or self._read[c].looked_at < awake_since}
-        return {chat.session_id for chat in [*self._unreadable, *seen] if chat not in stale}
+        seen = {
+            c: Read(look.fingerprints[c], look.began_at) for c in chats if c in look.fingerprints
+        }
+        self._read = {chat: self._read[chat] for chat in seen if chat in self._read}
+        if changed := {chat: read for chat, read in seen.items() if self._has_changed(chat, read)}:
+            self._ask(beat, host, changed)
+        # A chat that never stops changing is current by any reading since office woke.
+        return {
+            chat.session_id
+            for chat, read in self._read.items()
+            if chat not in changed or read.looked_at >= awake_since
+        }
 
     def _present_look(
         self, beat: Beat, host: Host, chats: list[Chat], awake_since: datetime
@@ -98,30 +101,37 @@ class HostReadings:
         look = self.watcher.look
         return look if look and look.began_at >= awake_since else None
 
-    def _has_changed(self, chat: Chat, look: Look) -> bool:
-        return chat not in self._read or self._read[chat].fingerprint != look.fingerprints[chat]
+    def _has_changed(self, chat: Chat, seen: Read) -> bool:
+        return chat not in self._read or self._read[chat].fingerprint != seen.fingerprint
 
     def _collect(self, host: Host) -> None:
         """The fingerprints from before a reading count as read, so a change during it is seen."""
-        with contextlib.suppress(FileNotFoundError):
-            if self._started and task.ticket_file(host.pk).read_text() == self._started.ticket:
-                self._read.update(self._started.chats)
-                self._started = self._offered = None
+        if not self._started or (failed := task.failures(host.pk, self._started.ticket)) is None:
+            return
+        for chat, read in self._started.chats.items():
+            self._read[chat] = read
+            if chat.session_id in failed:
+                del self._read[chat]
+                self._retry_at[chat] = time.monotonic() + RETRY_SECONDS
+        self._started = self._offered = None
 
     def _mark_unknown(self, causes: dict[Chat, str]) -> None:
-        self._unreadable = causes
         if not causes:
             return
         if self._started and self._started.chats.keys() & causes.keys():
             self._started = self._offered = None  # what it read is being overwritten
-        for chat in causes:
-            self._read.pop(chat, None)
         by_id = {chat.session_id: Observation("unknown", cause) for chat, cause in causes.items()}
         sessions = Session.objects.filter(pk__in=by_id).defer("recent", "last_words")
         readings.observe({session: by_id[session.pk] for session in sessions})
 
     def _ask(self, beat: Beat, host: Host, chats: dict[Chat, Read]) -> None:
-        """The same request again is a retry, which waits out its pause."""
+        """A request keeps its ticket, so that repeating one that died waits out the pause."""
+        beat.again_in()
+        self._retry_at = {chat: at for chat, at in self._retry_at.items() if at > time.monotonic()}
+        if not (
+            chats := {chat: read for chat, read in chats.items() if chat not in self._retry_at}
+        ):
+            return
         if not self._offered or _fingerprints(self._offered.chats) != _fingerprints(chats):
             self._offered = Request(secrets.token_hex(8), chats)
         arguments = (host.pk, tuple(chat.session_id for chat in chats), self._offered.ticket)

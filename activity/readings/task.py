@@ -1,5 +1,6 @@
 """The task that reads the chats of one host whose fingerprints have changed."""
 
+import json
 from pathlib import Path
 
 from django.conf import settings
@@ -24,21 +25,31 @@ KEPT_OF_A_STEP = 600
 
 
 def read(host_id: int, session_ids: tuple[int, ...], ticket: str) -> None:
-    """Leaves the ticket once every chat is read. Until then the heartbeat asks again."""
+    """Leaves its ticket when it has finished. Until then the heartbeat asks again."""
     chats = list(Session.objects.filter(pk__in=session_ids).select_related("host"))
-    vendors = {chat.vendor for chat in chats}
-    done = [_read_together([chat for chat in chats if chat.vendor == each]) for each in vendors]
-    if all(done):
-        ticket_file(host_id).parent.mkdir(parents=True, exist_ok=True)
-        ticket_file(host_id).write_text(ticket)
+    failed = []
+    for vendor in {chat.vendor for chat in chats}:
+        failed += _read_together([chat for chat in chats if chat.vendor == vendor])
+    path = _ticket_file(host_id)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({ticket: failed}))
 
 
-def ticket_file(host_id: int) -> Path:
+def failures(host_id: int, ticket: str) -> list[int] | None:
+    """The sessions that a finished task could not read; None until it has finished."""
+    try:
+        failed: list[int] = json.loads(_ticket_file(host_id).read_text())[ticket]
+    except (FileNotFoundError, ValueError, KeyError):
+        return None
+    return failed
+
+
+def _ticket_file(host_id: int) -> Path:
     """A file, because a reading that finds nothing new writes nothing to the ledger."""
     return Path(settings.COOP_HOME, "run", "readings", str(host_id))
 
 
-def _read_together(chats: list[Session]) -> bool:
+def _read_together(chats: list[Session]) -> list[int]:
     try:
         vendor, link = vendor_named(chats[0].vendor), link_for(chats[0].host)
         found = vendor.snapshots(link, [chat.native_id for chat in chats])
@@ -46,12 +57,12 @@ def _read_together(chats: list[Session]) -> bool:
     except Exception as trouble:
         if len(chats) > 1 and not isinstance(trouble, LinkError):
             # One chat's broken records must not hide its neighbours.
-            return all([_read_together([chat]) for chat in chats])  # noqa: C419
+            return [failed for chat in chats for failed in _read_together([chat])]
         cause = cause_of(trouble, known=[chats[0].activity_waiting])
         readings.observe(dict.fromkeys(chats, Observation(Activity.UNKNOWN.value, cause)))
-        return False
+        return [chat.pk for chat in chats]
     keep(snapshots)
-    return True
+    return []
 
 
 def keep(snapshots: dict[Session, Snapshot]) -> None:

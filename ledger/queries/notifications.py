@@ -10,6 +10,7 @@ from ledger.models import ACTIVE_STATES, Assignment, Dispatch, Entry, Event, Mes
 Type = Notification.Type
 Cause = Notification.Cause
 
+ALARMS = (Type.WAITING, Type.ESCALATION)
 # An acceptance is news for this long, even of a todo that was finished at once.
 FRESH = timedelta(seconds=15)
 

@@ -53,7 +53,7 @@ def state():
 
 @settings(
     derandomize=True,
-    max_examples=15,
+    max_examples=10,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from fleet.queue import rate_limits
 from fleet.vendors.snapshot import PendingCall, Snapshot, Step
 from ledger.commands import bindings, invitations, overrides, sessions
 from ledger.models import Obligation
@@ -163,6 +164,21 @@ def test_each_error_is_noticed_and_one_is_escalated_for_each_vendor_on_a_host(of
     office.passes(2 * HOUR, step=HOUR / 2)
     assert [each.session.vendor for each in told("escalation")] == ["claude", "codex"]
     assert (len(told()), prompts()) == (5, [])
+
+
+def test_a_night_of_retries_against_a_rate_limit_is_told_once(office, dispatch):
+    for attempt in range(5):
+        reads(dispatch, failing("Limit reached", rate_limited=True))
+        rate_limits.tend()
+        office.passes(31 * MINUTE, step=20 * MINUTE)
+        assert inbox_types() in (["waiting"], ["escalation"])
+        rate_limits.tend()
+        reads(dispatch, working(attempt))
+        office.beat()
+    assert types_told() == ["waiting", "escalation"]
+    reads(dispatch, failing("Signed out"))
+    office.passes(MINUTE)
+    assert "Signed out" in told()[-1].text
 
 
 def test_a_nights_sleep_causes_no_storm(office):

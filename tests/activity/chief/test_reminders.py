@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.commands import bindings, todos
+from ledger.commands import bindings, checks, todos
 from ledger.models import Message
 from tests.support.ledger import OWNER, WORKER, accepted, enrolling, fresh, invited, resolved
 from tests.support.supervision import (
@@ -121,6 +121,15 @@ def test_an_open_question_excuses_the_worker_until_it_is_answered(office, dispat
     assert inbox_types() == []
     office.passes(2 * MINUTE)
     assert len(prompts()) == 1
+
+
+def test_a_worker_rests_in_peace_while_its_result_is_checked(office, dispatch):
+    report = bindings.keep_report(WORKER, dispatch.pk, "Fixed.").entries.get()
+    checks.begin(WORKER, dispatch, report, "", {})
+    reads(dispatch, idle())
+    office.passes(HOUR, step=HOUR / 2)
+    assert (prompts(), told()) == ([], [])
+    assert fresh(dispatch.obligation).parked == "Its result is being checked."
 
 
 def test_a_chat_that_has_not_enrolled_gets_its_set_up_prompt_once_more(office):

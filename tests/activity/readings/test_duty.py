@@ -121,6 +121,7 @@ def test_a_host_that_is_away_reads_unknown_and_its_wait_goes_on_afterwards(bench
 def test_records_that_break_the_parser_hide_only_their_own_chat(bench, monkeypatch, caplog):
     broken, sound = bench.fleet.add_chat("mini"), bench.fleet.add_chat("mini")
     snapshots = VENDOR.snapshots
+    monkeypatch.setattr("activity.readings.duty.RETRY_SECONDS", 0.1)
 
     def fail_on_one(link, native_ids):
         assert broken.dispatch.session.native_id not in native_ids
@@ -130,6 +131,7 @@ def test_records_that_break_the_parser_hide_only_their_own_chat(bench, monkeypat
         patch.setattr(VENDOR, "snapshots", fail_on_one)
         bench.reads(sound, "working")
         bench.beat_until("a retry", lambda: bench.tasks.started > 2)
+        assert bench.readings.current == {sound.dispatch.session_id}
         assert "AssertionError" in bench.reads(broken, "unknown").activity_waiting
     assert len(caplog.records) == 1
     bench.reads(broken, "working")
