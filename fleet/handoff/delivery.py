@@ -11,6 +11,7 @@ from fleet.vendors.interface import ChatGone
 from ledger import clock
 from ledger.commands import messages, sessions, unreachable
 from ledger.models import PENDING_STATES, Message, Session
+from ledger.queries.queue import on_standby
 from ledger.wire.fields import storable
 
 # A send that was cut off may still land. Until this has passed, its absence proves nothing.
@@ -25,7 +26,7 @@ def deliver(session_id: int) -> None:
         pending = session.messages.filter(state__in=PENDING_STATES).order_by("id")
         try:
             link = link_for(session.host)
-            for message in pending:
+            for message in pending.exclude(dispatch__in=on_standby()):
                 if not _advance(link, message):
                     break  # a later message must not overtake it
         except TROUBLE as trouble:

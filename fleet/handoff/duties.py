@@ -11,6 +11,7 @@ from ledger.commands.assignments import OWNER_PATIENCE_SECONDS
 from ledger.models import ACTIVE_STATES, PENDING_STATES, Assignment, Dispatch, Message, Session
 from ledger.models.assignments import State
 from ledger.queries import lookups
+from ledger.queries.queue import on_standby
 
 # As long as `todo enroll` and `todo accept` wait out an outage of Coop.
 CATCH_UP_SECONDS = 60
@@ -79,7 +80,7 @@ def search_for_chats(beat: Beat) -> None:
 
 def deliver_messages(beat: Beat) -> None:
     pending = Message.objects.filter(state__in=PENDING_STATES).select_related("session__host")
-    for message in pending.defer("detail").order_by("due_at"):
+    for message in pending.exclude(dispatch__in=on_standby()).defer("detail").order_by("due_at"):
         session = message.session
         beat.again_in()
         if message.due_at <= beat.now:

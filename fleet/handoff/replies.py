@@ -8,6 +8,7 @@ from fleet.vendors.snapshot import Snapshot
 from ledger.commands import sessions, todos
 from ledger.commands.core import Origin
 from ledger.models import Message, Session
+from ledger.queries.queue import on_standby
 from ledger.queries.shapes import entry_json
 from ledger.queries.todos import worker_dispatch
 from ledger.wire.fields import Json
@@ -49,6 +50,8 @@ def _fate(message: Message, worker: Snapshot | None) -> str:
     queued += ", as an invitation to reopen." if message.kind == Message.Kind.INVITATION else "."
     if not session.host.reachable:
         return f"{queued} {session.host} is away, so it will be delivered when that host is back."
+    if on_standby().filter(pk=message.dispatch_id or 0, assignment__queue_entry__gt=0).exists():
+        return f"{queued} It gave up its place when it asked, and gets the next that is free."
     if worker and worker.prompt:
         where = f" Answer it first: {session.answer_at}" if session.answer_at else ""
         return f"{queued} The chat stands at a prompt, which a reply cannot answer.{where}"

@@ -52,7 +52,7 @@ def invitation_parts(dispatch: Dispatch) -> tuple[str, str]:
     else:
         opening = f"{owner()} replied to todo #{todo.pk}, which you had finished."
         accept = "If the reply asks for more work, accept first. That reopens the todo:"
-        decline = "If it only needs an answer, decline with your answer, which he is sent:"
+        decline = "If it only needs an answer, decline with your answer, which is passed on:"
     instructions = (
         f"{opening}\n\n{accept}\n{voice.call('accept', token=dispatch.token)}\n\n"
         f"{decline}\n{voice.call('decline', token=dispatch.token, reason='REASON')}"
@@ -146,12 +146,12 @@ def _sharing(dispatch: Dispatch) -> str:
 
 def _how_to_report(voice: Voice, todo_id: int) -> str:
     return (
-        f"{owner()} does not read this chat. He sees only what you record, and his replies reach "
+        f"{owner()} does not read this chat, and sees only what you record. Replies reach "
         "you as messages from Coop.\n"
         "When you have finished, say what you did, how you checked it, and what is left:\n"
         f"{voice.call('done', id=todo_id, report='REPORT')}\n"
         f"To record progress on long work:\n{voice.call('note', id=todo_id, text='TEXT')}\n"
-        "If only he can decide something, ask, and end your turn until he replies:\n"
+        f"If only {owner()} can decide something, ask, and end your turn until the reply comes:\n"
         f"{voice.call('ask', id=todo_id, question='QUESTION')}\n"
         f"If you cannot finish, give it back:\n{voice.call('release', id=todo_id, reason='REASON')}"
     )

@@ -45,7 +45,7 @@ def _obstacle(entry: QueueEntry, needs: Needs) -> tuple[str, bool]:
     link, folder = link_for(entry.host), folder_of(entry.project, entry.host)
     if not (todo_id := _lacking(link, folder, needs)):
         return "", False
-    why = f"Pull them there: Coop does not pull {entry.project} on {entry.host}."
+    why = "Pull them there, or let Coop: `coop project set NAME --sync`."
     if entry.project.syncs_on(entry.host):
         if facts.is_in_use(entry.host.name, folder):
             return (

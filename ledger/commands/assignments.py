@@ -10,6 +10,7 @@ from ledger import clock
 from ledger.commands import messages, sessions
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
+from ledger.commands.queue_entries import leave_queue
 from ledger.models import (
     TRANSITIONS,
     Assignment,
@@ -84,9 +85,11 @@ def require_free(todo: Todo) -> None:
 
 
 @command
-def prepare(origin: Origin, todo_id: int, plan: Plan) -> Assignment:
+def prepare(origin: Origin, todo_id: int, plan: Plan, by_hand: bool = True) -> Assignment:
     todo = todo_numbered(todo_id)
     require_free(todo)
+    if by_hand:
+        leave_queue(origin, todo_id, "It was run by hand.")
     assignment = Assignment.objects.create(
         todo=todo,
         revision=todo.revision,

@@ -15,6 +15,7 @@ from ledger.commands.assignments import (
 )
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
+from ledger.commands.queue_entries import leave_queue
 from ledger.commands.threads import write_entry
 from ledger.models import (
     Dispatch,
@@ -118,6 +119,7 @@ def bind(origin: Origin, dispatch: Dispatch, git_tips: Mapping[str, str]) -> Non
         dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)
     )
     messages.mark_shown(dispatch)
+    leave_queue(origin, todo.pk, f"{session} took it.")
     event = record(origin, "accepted", dispatch)
     text = f"Accepted by {session}. {session.link}"
     notify(event, Notification.Type.ACCEPTED, todo, session.host, text)

@@ -4,6 +4,7 @@ from ledger.commands import assignments, invitations, messages, sessions
 from ledger.commands.assignments import Plan
 from ledger.commands.bindings import end_binding, settle
 from ledger.commands.core import Origin, command, record
+from ledger.commands.queue_entries import leave_queue
 from ledger.commands.threads import write_entry
 from ledger.models import Assignment, Dispatch, Entry, Message, Session, Todo
 from ledger.models.assignments import State
@@ -41,6 +42,7 @@ def steal(origin: Origin, todo_id: int, reason: str) -> Todo:
 def close(origin: Origin, todo_id: int, reason: str, dropped: bool = False) -> Todo:
     outcome = Todo.Outcome.DROPPED if dropped else Todo.Outcome.COMPLETED
     todo_numbered(todo_id)
+    leave_queue(origin, todo_id, "It was closed by hand.")
     ended_something = _take_back(origin, todo_id, Dispatch.State.CLOSED, reason, outcome)
     todo = todo_numbered(todo_id)
     if todo.status != Todo.Status.DONE:

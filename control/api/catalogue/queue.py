@@ -6,6 +6,7 @@ from control.api.catalogue.handoff import RUN
 from control.api.operations import Command, Read
 from fleet.handoff.plans import plan_for
 from fleet.queue import overview
+from fleet.queue.rules import numbers
 from ledger.commands import queue
 from ledger.commands.core import Origin
 from ledger.models import Host, Project
@@ -32,7 +33,8 @@ def add(origin: Origin, ids: list[int], **request: Any) -> Json:
                 raise
             message = f"Nothing was queued, because of #{todo_id}. {refusal.message}"
             raise type(refusal)(message, todo_id=todo_id) from None
-    return {"items": overview.described(entries)}
+    queued = numbers(ids)
+    return {"items": overview.described(entries), "message": f"Queued {queued}."}
 
 
 def cancel(origin: Origin, all: bool, ids: list[int] | None = None) -> Json:
@@ -57,16 +59,16 @@ def resume(origin: Origin, ids: list[int] | None = None) -> Json:
     return overview.overview()
 
 
-def limit(origin: Origin, reset: bool, host: str = "", project: str = "", **numbers: Any) -> Json:
+def limit(origin: Origin, reset: bool, host: str = "", project: str = "", **most: Any) -> Json:
     if bool(host) == bool(project):
         raise Refused("A limit is for a host or for a project. Name one of the two.")
-    if host and "per_checkout" in numbers:
+    if host and "per_checkout" in most:
         raise Refused("per_checkout is a project's limit. Name a project, and no host.")
-    if not (numbers or reset):
+    if not (most or reset):
         raise Refused("Give workers or per_checkout, or reset to go back to the defaults.")
     defaults = {"workers": None, "per_checkout": None} if reset else {}
     place = in_use(Host, host) if host else in_use(Project, project)
-    queue.set_limit(origin, place, **defaults | numbers)
+    queue.set_limit(origin, place, **defaults | most)
     return {"limits": overview.limits()}
 
 

@@ -1,0 +1,31 @@
+"""Template tags for a todo's dependencies and its place in the queue."""
+
+from django import template
+
+from control.almanac.cards import Card, cards_of
+from fleet.queue import overview
+from fleet.queue.rules import numbers
+from ledger.queries import order
+from ledger.wire.fields import Json
+
+register = template.Library()
+register.filter("numbers", numbers)
+
+DRAWN = 12  # on each side
+
+
+@register.inclusion_tag("almanac/queue/order.html")
+def order_of(card: Card) -> Json:
+    """Unfinished predecessors come first, since they are what it waits for."""
+    earlier = order.predecessors(card.id).select_related("scope").order_by("outcome", "id")
+    later = order.followers(card.id).select_related("scope")
+    after, before = list(earlier[:DRAWN]), list(later[:DRAWN])
+    cards = cards_of([*after, *before])
+    return {
+        "card": card,
+        "entry": overview.of_todo(card.id),
+        "after": cards[: len(after)],
+        "before": cards[len(after) :],
+        "more_after": earlier.count() - DRAWN if len(after) == DRAWN else 0,
+        "more_before": later.count() - DRAWN if len(before) == DRAWN else 0,
+    }
