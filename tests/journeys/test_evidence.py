@@ -121,7 +121,8 @@ def test_in_a_shared_checkout_nobody_gets_anothers_commits(scratch):
 
 
 def test_a_check_outlasts_a_kill_and_a_cut_link_and_its_failure_goes_back(scratch):
-    with World(scratch, codex=True, settings={"idle_reminder_seconds": 1}) as world:
+    impatient = {"idle_reminder_seconds": 1, "obligation_seconds": 3}
+    with World(scratch, codex=True, settings=impatient) as world:
         laptop, todo = world.add_host(), world.add()
         runs, go = laptop.home / "runs", laptop.home / "go"
         check = f"echo run >> {runs}; until [ -e {go} ]; do sleep 0.1; done; cat fix.txt"
@@ -136,6 +137,8 @@ def test_a_check_outlasts_a_kill_and_a_cut_link_and_its_failure_goes_back(scratc
         chat.rests()
         assert "End your turn now" in chat.heard[-1]
         assert [entry["type"] for entry in world.show(todo)["thread"]] == ["report"]
+        world.until(todo, "an excuse", lambda s: "checked" in (s["obligation"]["parked"] or ""))
+        assert "obligation.reminded" not in world.events(todo)
         world.server.kill()
         laptop.sshd.cut()
         world.server.start()
@@ -149,7 +152,6 @@ def test_a_check_outlasts_a_kill_and_a_cut_link_and_its_failure_goes_back(scratc
             "failed",
         ]
         assert runs.read_text() == "run\nrun\n"
-        assert "obligation.reminded" not in world.events(todo)
         result = gathered(world, todo, len(chat.heard), "codex")
         assert [each["subject"] for each in result["commits"]] == ["Add todo-1.txt", "Fix"]
         until("the host to be tidy", lambda: not any((laptop.home / ".coop/checks").iterdir()))

@@ -70,7 +70,7 @@ def _set_check(cli: Cli) -> None:
 
 
 def _check_of(project: Json) -> str:
-    return f" The check is: {project['check']['command']}" if project.get("check") else ""
+    return f" The check is: {project['check']['command']}" if project["check"] else ""
 
 
 def _permissions(project: Json) -> str:
