@@ -55,8 +55,8 @@ class Readings:
 def _chats_by_host(session_ids: Iterable[int], host_ids: Iterable[int]) -> dict[int, list[Chat]]:
     rows = Session.objects.filter(pk__in=list(session_ids), host_id__in=list(host_ids))
     by_host = defaultdict(list)
-    for host_id, *chat in rows.order_by("id").values_list("host_id", "id", "vendor", "native_id"):
-        by_host[host_id].append(Chat(*chat))
+    for row in rows.order_by("id").values("host_id", "id", "vendor", "native_id"):
+        by_host[row["host_id"]].append(Chat(row["id"], row["vendor"], row["native_id"]))
     return by_host
 
 
