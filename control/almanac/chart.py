@@ -21,7 +21,7 @@ ACTIVITIES = {
     "unknown": "No reading",
 }
 HOUR = timedelta(hours=1)
-MOST_TICKS = 8
+MOST_TICKS = 7
 THINNEST = 0.3
 
 

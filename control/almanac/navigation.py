@@ -23,8 +23,10 @@ PLACES = (
     Place("/", "Needs you", "inbox", "g n"),
     Place("/todos", "Todos", "list-todo", "g t"),
     Place("/board", "Board", "square-kanban", "g b"),
-    Place("/fleet", "Fleet", "server", "g f"),
+    Place("/review", "Review", "eye", "g r"),
+    Place("/fleet", "Fleet", "server", "g f", on_phone=False),
     Place("/timeline", "Timeline", "chart-gantt", "g d", on_phone=False),
+    Place("/usage", "Usage", "chart-column", "g u", on_phone=False),
 )
 
 

@@ -13,9 +13,9 @@ from ledger.wire import terms
 from ledger.wire.fields import Json
 
 MODES = {
-    "remote": ("In the background", "A new chat, on any host."),
-    "new": ("In the desktop app", "A new chat in the app on office."),
-    "existing": ("An open chat", "One that is running already."),
+    "remote": ("Background", "A new chat, on any host."),
+    "new": ("Desktop app", "A new chat, in the app on office."),
+    "existing": ("Open chat", "One that is running already."),
     "manual": ("Paste a brief", "Into any chat that you choose."),
 }
 

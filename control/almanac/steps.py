@@ -38,7 +38,7 @@ def steps_of(assignment: Assignment) -> list[Step]:
 
 def _ending(assignment: Assignment) -> Step:
     state = getattr(assignment, "dispatch", assignment).state
-    overruled = {"stolen": "Taken back", "closed": "Closed over its head", "released": "Given back"}
+    overruled = {"stolen": "Taken back", "closed": "Closed for it", "released": "Given back"}
     if state in overruled:
         return Step(overruled[state], assignment.ended_at)
     return Step(assignment.state.capitalize(), assignment.ended_at, ENDINGS[assignment.state])

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from control.almanac.views import changes, fleet, home, lists, run, timeline, todo
+from control.almanac.views import changes, fleet, home, lists, review, run, timeline, todo, usage
 
 app_name = "almanac"
 urlpatterns = [
@@ -10,6 +10,9 @@ urlpatterns = [
     path("todos/<int:todo_id>", todo.todo, name="todo"),
     path("fleet", fleet.fleet, name="fleet"),
     path("timeline", timeline.timeline, name="timeline"),
+    path("review", review.review, name="review"),
+    path("results/<int:result_id>", review.result, name="result"),
+    path("usage", usage.usage, name="usage"),
     # Fragments and dialogs.
     path("navigation", home.navigation),
     path("palette", lists.palette),
@@ -17,6 +20,7 @@ urlpatterns = [
     re_path(r"^(?P<command>run|handover)$", run.dialog),
     re_path(r"^confirm/(?P<action>close|steal|stop)$", todo.confirm),
     path("fleet/chats", fleet.chats),
+    path("fleet/check", review.check_dialog),
     path("fleet/host", fleet.host_dialog),
     path("fleet/codex", fleet.codex_dialog),
     re_path(r"^fleet/(?P<part>project|checkout|permissions)$", fleet.project_dialog),

@@ -16,7 +16,7 @@ from ledger.wire import terms
 CHATS_ON_A_HOST = 8
 HOST = {"host": terms.HOST.optional(terms.OFFICE)}
 PERMISSION_NAMES = {
-    "default": "Read only",
+    "default": "Ask first",
     "acceptEdits": "Edit",
     "commit": "Edit and commit",
     "push": "Edit, commit and push",

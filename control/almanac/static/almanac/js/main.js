@@ -8,3 +8,4 @@ import "./live.js";
 import "./navigation.js";
 import "./palette.js";
 import "./preferences.js";
+import "./review.js";
