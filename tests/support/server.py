@@ -158,6 +158,14 @@ class Server:
         key = {"Idempotency-Key": uuid.uuid4().hex}
         return self.request("POST", f"/api/commands/{name}", headers=key, json=params)
 
+    def sign_in(self):
+        """The Cookie header of a browser that has followed a sign-in link."""
+        link = self.command("login").json()["url"]
+        with httpx.Client(trust_env=False) as browser:
+            token = re.search(r'"csrfmiddlewaretoken" value="(\w+)"', browser.get(link).text)[1]
+            browser.post(link, data={"csrfmiddlewaretoken": token})
+            return "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
+
     # Running programs on the same home, whether or not the server is up.
 
     def coop(self, *arguments, **options):

@@ -1,13 +1,11 @@
 import json
 import os
-import re
 import signal
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
-import httpx
 import pytest
 from websockets.sync.client import connect
 
@@ -89,17 +87,9 @@ def test_doubled_parts_launch_once_and_outlast_a_restart_of_the_database(scratch
         (server.coop_home / "coop.log").unlink()  # the outages leave tracebacks, as they should
 
 
-def cookie_from_a_link(server):
-    link = server.command("login").json()["url"]
-    with httpx.Client(trust_env=False) as browser:
-        token = re.search(r'"csrfmiddlewaretoken" value="(\w+)"', browser.get(link).text)[1]
-        browser.post(link, data={"csrfmiddlewaretoken": token})
-        return "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
-
-
 def test_pages_on_either_web_process_hear_of_the_others_writes(scratch, url):
     with Server(scratch, database_url=url, settings=DOUBLED) as server, ExitStack() as pages:
-        headers = {"Cookie": cookie_from_a_link(server), "Origin": server.url}
+        headers = {"Cookie": server.sign_in(), "Origin": server.url}
         live = server.url.replace("http", "ws") + "/live"
         sockets = []
         for other in map(server.pid, ("web", "web-2")):
