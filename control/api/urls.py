@@ -1,6 +1,7 @@
 from django.urls import path, re_path
 
 from control.api.catalogue import READS
+from control.api.export import ExportView
 from control.api.views import CommandView, NowhereView, ReadView, SchemaView
 from control.facade.views import ControlView
 
@@ -11,6 +12,7 @@ urlpatterns = [
         path(route.replace("{", "<").replace("}", ">"), ReadView.as_view(read=read))
         for route, read in READS.items()
     ),
+    path("export", ExportView.as_view()),
     path("schema", SchemaView.as_view()),
     re_path("", NowhereView.as_view()),
 ]

@@ -140,6 +140,20 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Import",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("format", models.CharField(max_length=10)),
+                ("name", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Outbox",
             fields=[
                 (
@@ -743,6 +757,43 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "queue entries",
             },
+        ),
+        migrations.CreateModel(
+            name="Provenance",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "mark",
+                    models.CharField(
+                        db_index=True, help_text="Outlives a move of the file.", max_length=20
+                    ),
+                ),
+                (
+                    "alias",
+                    models.CharField(
+                        db_index=True, help_text="Outlives a new title.", max_length=20
+                    ),
+                ),
+                (
+                    "digest",
+                    models.CharField(
+                        help_text="Of what its source said at the time.", max_length=20
+                    ),
+                ),
+                (
+                    "todo",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="provenance",
+                        to="ledger.todo",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Notification",

@@ -4,6 +4,7 @@ from ledger.models.assignments import ACTIVE_STATES, TRANSITIONS, Assignment
 from ledger.models.dispatches import LIVE_STATES, Dispatch, Obligation
 from ledger.models.evidence import Check, Evidence
 from ledger.models.history import Answer, Event
+from ledger.models.imports import Import, Provenance
 from ledger.models.messages import PENDING_STATES, Message
 from ledger.models.notifications import Notification, Outbox
 from ledger.models.order import Dependency
@@ -28,6 +29,7 @@ __all__ = [
     "Event",
     "Evidence",
     "Host",
+    "Import",
     "Limit",
     "Message",
     "Named",
@@ -35,6 +37,7 @@ __all__ = [
     "Obligation",
     "Outbox",
     "Project",
+    "Provenance",
     "Queue",
     "QueueEntry",
     "RateLimit",

@@ -14,6 +14,7 @@ from control.api.catalogue import (
     setup,
     telegram,
     todos,
+    transfer,
 )
 from control.api.operations import Command, Read
 from ledger.commands.core import Origin
@@ -23,6 +24,7 @@ from ledger.wire.refusals import NotFound
 
 _AREAS = (
     todos,
+    transfer,
     handoff,
     places,
     corrections,

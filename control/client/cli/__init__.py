@@ -32,6 +32,10 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "evidence": ("review", "See a todo's commits, check, time and tokens"),
         "usage": ("review", "See tokens and hours by day, project or vendor"),
     },
+    "Moving in and out": {
+        "import": ("importing", "Bring todos in from Beads, Backlog.md, GitHub, CSV or Coop"),
+        "export": ("exporting", "Write everything as JSON Lines, or the todos as CSV"),
+    },
     "Setting up": {
         "project": ("places", "Add, list and change projects"),
         "host": ("places", "Add, list and check machines"),

@@ -1,0 +1,100 @@
+"""Importing. An import that is larger than a request is first uploaded in parts."""
+
+import io
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from control.api.operations import Command, Read
+from ledger.commands.core import Origin, Provisional
+from ledger.transfer import arrivals, importing
+from ledger.transfer.shape import FORMATS, PART_LIMIT, check_limit, hashed
+from ledger.wire.fields import Json, choice, flag, line, number, text
+from ledger.wire.refusals import Busy, Conflict
+
+ABANDONED_SECONDS = 3600
+
+
+def _path(upload: str) -> Path:
+    return Path(settings.COOP_HOME, "uploads", hashed(upload))
+
+
+def _store_part(upload: str, offset: int, lines: str) -> Json:
+    path, part = _path(upload), lines.encode()
+    check_limit("bytes of text", offset + len(part))
+    try:
+        path.parent.mkdir(0o700, exist_ok=True)
+        _clear_abandoned(path.parent)
+        path.touch(0o600)
+        with path.open("r+b") as file:
+            if (size := file.seek(0, io.SEEK_END)) < offset:
+                raise Conflict(f"That upload has {size:,} bytes. Send the part from there.")
+            file.seek(offset)
+            file.write(part)
+    except OSError as error:
+        raise Busy(f"The upload cannot be stored in Coop's home: {error.strerror}.") from None
+    return {"size": offset + len(part)}
+
+
+def _clear_abandoned(folder: Path) -> None:
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                path.unlink()
+
+
+def _uploaded(upload: str) -> list[Json]:
+    try:
+        with _path(upload).open(encoding="utf-8", errors="surrogateescape") as file:
+            return arrivals.checked(file)
+    except FileNotFoundError:
+        raise Conflict(
+            "There is no such upload. It is used up by one import: send it again."
+        ) from None
+    finally:
+        _path(upload).unlink(missing_ok=True)
+
+
+def _gather(upload: str, dry_run: bool, **fields: Any) -> Json:
+    """All checking, and the whole of a dry run, happens before the write lock is taken."""
+    todos = _uploaded(upload)
+    return {**fields, "todos": todos, "foreseen": arrivals.planned(todos) if dry_run else None}
+
+
+def _import(
+    origin: Origin, format: str, name: str, todos: list[Json], foreseen: arrivals.Plan | None
+) -> Json:
+    if foreseen:
+        return Provisional(foreseen.summary())
+    return importing.bring_in(origin, format, name, todos).summary()
+
+
+UPLOAD = line("Any name that is new for this import.", 100).needed()
+
+COMMANDS = {
+    "import_part": Command(
+        "Upload part of an import. The ledger does not change.",
+        {
+            "upload": UPLOAD,
+            "offset": number("How many bytes come before this part.", 0).optional(0),
+            "lines": text("JSON Lines, one todo each, cut anywhere.", PART_LIMIT).optional(""),
+        },
+        lambda origin, size: Provisional(size=size),
+        _store_part,
+    ),
+    "import": Command(
+        "Add the uploaded todos that are not here yet: all or none. No work starts.",
+        {
+            "upload": UPLOAD,
+            "format": choice("Where they come from.", list(FORMATS)).needed(),
+            "name": line("The name of the file or folder.").optional(""),
+            "dry_run": flag("Only say what would be added.").optional(False),
+        },
+        _import,
+        _gather,
+    ),
+}
+READS: dict[str, Read] = {}

@@ -1,0 +1,64 @@
+"""Reading other tools' files. It runs in the client, without Django."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain
+
+from ledger.transfer.reading import backlog, beads, files, github, own, table
+from ledger.transfer.reading.drafts import Options, Reading
+from ledger.transfer.reading.rows import Row
+from ledger.wire.refusals import Refused
+
+__all__ = ["Options", "Reading", "read"]
+
+
+def read(path: str, options: Options) -> Reading:
+    """`path` is a file, a folder, or - for standard input."""
+    reading = Reading(os.path.realpath(path), options)
+    try:
+        if path != "-" and os.path.isdir(path):
+            _read_folder(path, reading)
+        else:
+            _read_file(path, reading)
+    except OSError as error:
+        raise Refused(f"{error.filename or path} cannot be read: {error.strerror}.") from None
+    reading.finish()
+    return reading
+
+
+def _read_folder(path: str, reading: Reading) -> None:
+    found = [*backlog.folders_in(path), *beads.files_in(path)]
+    if not found:
+        raise Refused(
+            "This folder is not Backlog.md's, which holds tasks/, and has no Beads issues.jsonl. "
+            "Name that folder, or a file."
+        )
+    if len(found) > 1:
+        raise Refused(f"This folder holds {' and '.join(found)}. Name the one that you mean.")
+    reading.place = os.path.realpath(found[0])
+    (backlog.read if os.path.isdir(found[0]) else _read_file)(found[0], reading)
+
+
+def _read_file(path: str, reading: Reading) -> None:
+    with files.lines_of(path) as lines:
+        opening, lines = files.peek(lines)
+        if not opening:
+            raise Refused("It is empty.")
+        if files.is_json(opening):
+            _read_json(files.objects(opening, lines), reading)
+        elif opening.rstrip() == "---":
+            raise Refused("It looks like one Backlog.md task. Name the whole backlog folder.")
+        else:
+            table.read(lines, reading)
+
+
+def _read_json(rows: Iterator[Row], reading: Reading) -> None:
+    if (first := next(rows, None)) is None:
+        return github.read(rows, reading)  # what `gh` prints when there is no issue
+    for format in (own, beads, github):
+        if format.recognises(first):
+            return format.read(chain([first], rows), reading)
+    raise Refused(
+        f"{first.where}: this JSON is not from Beads, `gh issue list --json` or `coop export`. "
+        f"For GitHub, ask for these fields: {github.FIELDS}."
+    )

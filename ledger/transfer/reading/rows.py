@@ -1,0 +1,69 @@
+"""One record of any format. Its fields are taken one by one, so what is left can be named."""
+
+import functools
+import re
+from typing import Any
+
+from ledger.wire.fields import fold, quoted
+from ledger.wire.refusals import Refused
+
+_NOTHING: tuple[Any, ...] = (None, "", [], {})
+
+
+@functools.lru_cache(maxsize=4096)
+def key(word: str) -> str:
+    """The same for createdAt, created_at and "Created at"."""
+    return re.sub(r"[\W_]+", "", fold(word))
+
+
+class Row:
+    def __init__(self, where: str, fields: Any) -> None:
+        if not isinstance(fields, dict):
+            raise Refused(f"{where}: expected an object with fields, not {quoted(fields)}.")
+        self.where = where
+        self._fields = {key(str(name)): (name, value) for name, value in fields.items()}
+
+    def has(self, *names: str) -> bool:
+        return any(key(name) in self._fields for name in names)
+
+    def take(self, name: str) -> Any:
+        value = self._fields.pop(key(name), ("", None))[1]
+        return None if value in _NOTHING else value
+
+    def ignore(self, *names: str) -> None:
+        """For bookkeeping, which nobody would miss."""
+        for name in names:
+            self._fields.pop(key(name), None)
+
+    def left(self) -> list[str]:
+        return [name for name, value in self._fields.values() if value and value != "{}"]
+
+    def refusal(self, problem: str) -> Refused:
+        return Refused(f"{self.where}: {problem}")
+
+    def text(self, name: str) -> str:
+        return self._text(name, self.take(name))
+
+    def texts(self, name: str) -> list[str]:
+        return [text for item in self._list(name) if (text := self._text(name, item))]
+
+    def flag(self, name: str) -> bool:
+        return self.text(name).casefold() not in ("", "false", "no", "0")
+
+    def row(self, name: str) -> "Row":
+        return Row(f"{self.where}, {name}", self.take(name) or {})
+
+    def rows(self, name: str) -> list["Row"]:
+        items = enumerate(self._list(name), 1)
+        return [Row(f"{self.where}, {name} {count}", item) for count, item in items]
+
+    def _list(self, name: str) -> list[Any]:
+        value = self.take(name)
+        return value if isinstance(value, list) else [] if value is None else [value]
+
+    def _text(self, name: str, value: Any) -> str:
+        if isinstance(value, list | dict):
+            raise self.refusal(f"{name} must be text, not a list or an object.")
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        return "" if value is None else str(value).replace("\r\n", "\n").strip()
