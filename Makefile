@@ -8,7 +8,7 @@ PROCESSES ?= 2
 # Django's checks read a home, and it must not be yours.
 SCRATCH := COOP_HOME="$(CURDIR)/.tools/no-home"
 
-.PHONY: run test quick lint test-postgres test-install demo bench pins tools vendors
+.PHONY: run test quick lint test-postgres test-install demo reference bench pins tools vendors
 .NOTPARALLEL:
 
 run: .venv/.run
@@ -41,6 +41,9 @@ test-install: tools
 
 demo: .venv/.test vendors
 	@exec $(BIN)/python -m tests.demo $(ARGS)
+
+reference: .venv/.test
+	$(BIN)/python -m tests.docs.reference
 
 bench: tools
 	$(BIN)/python -m tests.benchmarks $(ARGS)

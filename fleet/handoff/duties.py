@@ -15,6 +15,8 @@ from ledger.queries.queue import on_standby
 
 # As long as `todo enroll` and `todo accept` wait out an outage of Coop.
 CATCH_UP_SECONDS = 60
+# An inspection starts the vendors' programs, which a flapping link must not do each time.
+INSPECTION_SECONDS = 3600
 LATE_MESSAGE = timedelta(minutes=10)
 
 
@@ -107,7 +109,7 @@ def lapse_invitations(beat: Beat) -> None:
 
 
 class HostCare:
-    """Inspects a host whenever its link comes up, and keeps a Mac awake while it owes work."""
+    """Inspects a host when its link comes up, and keeps a Mac awake while it owes work."""
 
     def __init__(self) -> None:
         self._inspected: dict[int, float] = {}
@@ -118,9 +120,8 @@ class HostCare:
             if not host.reachable:
                 continue
             connection = beat.hub.status(host.name).tried_at
-            if self._inspected.get(host.pk) != connection and beat.start(
-                hosts.inspect, host.pk, lane="care", host_id=host.pk
-            ):
+            stale = connection - self._inspected.get(host.pk, 0) > INSPECTION_SECONDS
+            if stale and beat.start(hosts.inspect, host.pk, lane="care", host_id=host.pk):
                 self._inspected[host.pk] = connection
             if host.facts.get("platform") == "darwin":
                 self._keep_awake(beat, host.pk, connection)

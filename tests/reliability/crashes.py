@@ -212,7 +212,7 @@ class Sweep:
         return [
             command
             for command in map(command_of, processes_under(self.world.folder))
-            if re.match(r"\S*python", command) and not command.endswith("todo mcp")
+            if re.match(r"\S*python", command) and not command.endswith("/.coop mcp")
         ]
 
     def summary(self):

@@ -58,11 +58,16 @@ class Chat:
         if not self.steps and "Enroll to see the invitation" in heard:
             self.then(*self.crew.next_opening(self))
         reply = self._next_reply()
-        self.resting = isinstance(reply, str)
+        self.resting = self.resting or (isinstance(reply, str) and bool(reply))
         return reply
 
     def _next_reply(self):
+        request = len(self.heard)
         while self.steps:
+            if isinstance(gate := self.steps[0], Gate):
+                gate(self)
+                if len(self.heard) > request:
+                    return ""  # the chat gave this request up, and a newer one takes its steps
             step = self.steps.popleft()
             reply = step(self) if callable(step) else step
             if isinstance(reply, list):
