@@ -244,7 +244,9 @@ def test_long_commands_and_background_jobs_raise_no_alarm(scratch, phone):
 
 
 def test_errors_carry_the_vendors_words_and_a_lost_host_is_escalated_once(scratch, phone):
-    with a_world(scratch, phone, **BRISK, obligation_seconds=1) as world:
+    # The pause before a rate limit is tried again is as long as that before a reminder.
+    settings = {**BRISK, "idle_reminder_seconds": 600, "obligation_seconds": 1}
+    with a_world(scratch, phone, **settings) as world:
         laptop = world.add_host()
         impatient = {"env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}
         (world.office.home / ".claude/settings.json").write_text(json.dumps(impatient))
@@ -254,8 +256,9 @@ def test_errors_carry_the_vendors_words_and_a_lost_host_is_escalated_once(scratc
 
         reads(world, limited, "error", "You have used up your hour.")
         phone.hears(limited, "You have used up your hour.")
-        limits = "Session.objects.filter(rate_limited=True).count()"
-        assert world.server.django(f"from ledger.models import Session; print({limits})") == "1"
+        assert "ratelimit.met" in [
+            each["kind"] for each in world.read("events", limit=999)["items"]
+        ]
 
         for todo in away:
             world.until_status(todo, "taken")

@@ -28,11 +28,6 @@ from tests.support.supervision import (
 LINK = "https://claude.ai/code/session_01"
 
 
-@pytest.fixture
-def dispatch(office):
-    return accepted()
-
-
 def on_mini(count, **plan):
     a_host("mini")
     return [accepted(host="mini", folder=f"/home/dad/{each}", **plan) for each in range(count)]

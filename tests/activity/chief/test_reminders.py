@@ -2,7 +2,7 @@ import pytest
 
 from ledger.commands import bindings, checks, todos
 from ledger.models import Message
-from tests.support.ledger import OWNER, WORKER, accepted, enrolling, fresh, invited, resolved
+from tests.support.ledger import OWNER, WORKER, enrolling, fresh, invited, resolved
 from tests.support.supervision import (
     HOUR,
     MINUTE,
@@ -15,11 +15,6 @@ from tests.support.supervision import (
     types_told,
     working,
 )
-
-
-@pytest.fixture
-def dispatch(office):
-    return accepted()
 
 
 def test_an_idle_worker_is_reminded_after_a_minute_and_twice_at_most(office, dispatch):
@@ -124,8 +119,8 @@ def test_an_open_question_excuses_the_worker_until_it_is_answered(office, dispat
 
 
 def test_a_worker_rests_in_peace_while_its_result_is_checked(office, dispatch):
-    report = bindings.keep_report(WORKER, dispatch.pk, "Fixed.").entries.get()
-    checks.begin(WORKER, dispatch, report, "", {})
+    bindings.keep_report(WORKER, dispatch.pk, "Fixed.")
+    checks.attempt(WORKER, dispatch, office.clock.now, "Fixed.", "", {})
     reads(dispatch, idle())
     office.passes(HOUR, step=HOUR / 2)
     assert (prompts(), told()) == ([], [])

@@ -69,7 +69,8 @@ def test_an_hours_outage_loses_nothing_and_keeps_the_order(channel, office, cloc
     drain(channel)
 
     assert channel.texts == ["Done. First.", "Done. Second."]
-    assert [notice.todo_id for notice in channel.notices if notice.silent] == [2, 3]
+    still_held = [answered.todo_id, asking.todo_id]
+    assert [notice.todo_id for notice in channel.notices if notice.silent] == still_held
     assert Outbox.objects.get().problem == ""
 
 

@@ -11,13 +11,8 @@ from fleet.vendors.snapshot import Step
 from ledger.commands import bindings, overrides, sessions
 from ledger.commands.readings import stop_watching
 from ledger.models import Event
-from tests.support.ledger import OWNER, WORKER, accepted, fresh
+from tests.support.ledger import OWNER, WORKER, fresh
 from tests.support.supervision import STOPPED, UNKNOWN, failing, idle, prompting, reads, working
-
-
-@pytest.fixture
-def dispatch(office):
-    return accepted()
 
 
 @pytest.mark.parametrize(
