@@ -49,12 +49,12 @@ def _tell(entry_id: int, cause: str, others: list[int]) -> None:
 
 
 def pause_if_failing() -> None:
-    the = the_queue()
-    if the.paused:
+    whole = the_queue()
+    if whole.paused:
         return
     ended = QueueEntry.objects.filter(summarised=False, state__in=[State.COMPLETED, State.FAILED])
-    if the.resumed_at:
-        ended = ended.filter(ended_at__gt=the.resumed_at)
+    if whole.resumed_at:
+        ended = ended.filter(ended_at__gt=whole.resumed_at)
     recent = ended.select_related("host").order_by("-ended_at", "-id")[:RECENT]
     oldest_first = list(recent)[::-1]
     endings = [Ending(e.todo_id, e.host.name, e.vendor, e.state == "failed") for e in oldest_first]

@@ -8,6 +8,7 @@ from ledger.queries.shapes import moment, queue_entry_json
 from ledger.wire.fields import Json
 
 _NEXT = Wait("next", "It is next to start.")
+_STANDBY = Wait("answer", "Its worker waits for your answer, and has given up its place.")
 
 
 def waits() -> dict[int, Wait]:
@@ -21,12 +22,9 @@ def waits() -> dict[int, Wait]:
         )
     for todo_id in decision.waits.keys() - {entry.todo_id for entry in entries}:
         found[todo_id] = Wait(
-            "return", f"It has your answer coming. {decision.waits[todo_id].text}"
+            "return", f"Its worker gets your answer when it is back. {decision.waits[todo_id].text}"
         )
     return found
-
-
-_STANDBY = Wait("answer", "Its worker waits for your answer, and has given up its place.")
 
 
 def described(entries: list[QueueEntry]) -> list[Json]:
@@ -57,7 +55,7 @@ def overview() -> Json:
 
 def limits() -> Json:
     known = facts.gather([])
-    set_, places = known.limits, [worker.place for worker in known.workers]
+    most, places = known.limits, [worker.place for worker in known.workers]
     hosts, projects = (
         model.objects.filter(archived=False).values_list("name", flat=True)
         for model in (Host, Project)
@@ -66,7 +64,7 @@ def limits() -> Json:
         "hosts": [
             {
                 "name": name,
-                "workers": set_.on_host(name),
+                "workers": most.on_host(name),
                 "running": sum(place.host == name for place in places),
             }
             for name in hosts
@@ -74,8 +72,8 @@ def limits() -> Json:
         "projects": [
             {
                 "name": name,
-                "workers": set_.projects.get(name),
-                "per_checkout": set_.in_checkout(name),
+                "workers": most.projects.get(name),
+                "per_checkout": most.in_checkout(name),
                 "running": sum(place.project == name for place in places),
             }
             for name in projects

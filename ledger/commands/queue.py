@@ -1,6 +1,7 @@
 """Putting todos in the queue, steering it, and following what it has started."""
 
 from collections.abc import Collection
+from typing import Any
 
 from ledger import clock
 from ledger.commands import assignments
@@ -10,6 +11,7 @@ from ledger.commands.notifications import notify
 from ledger.commands.queue_entries import move, withdraw_notices
 from ledger.models import (
     ACTIVE_STATES,
+    QUEUED_STATES,
     Assignment,
     Host,
     Limit,
@@ -30,7 +32,7 @@ State = QueueEntry.State
 def enqueue(origin: Origin, todo_id: int, plan: Plan) -> QueueEntry:
     todo = todo_numbered(todo_id)
     assignments.require_free(todo)
-    if earlier := queued().filter(todo=todo).first():
+    if earlier := todo.queue_entries.filter(state__in=QUEUED_STATES).first():
         if not earlier.assignment:
             raise Conflict(
                 f"#{todo_id} is already in the queue. To run it another way, cancel its entry "
@@ -173,6 +175,6 @@ def resume(origin: Origin) -> None:
 @command
 def set_limit(origin: Origin, place: Host | Project, **numbers: int | None) -> None:
     """A number of None goes back to the default."""
-    where = {str(place._meta.model_name): place}
+    where: dict[str, Any] = {str(place._meta.model_name): place}
     limit, _ = Limit.objects.update_or_create(numbers, **where)
     record(origin, "set", limit, **numbers)

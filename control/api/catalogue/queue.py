@@ -8,8 +8,9 @@ from fleet.handoff.plans import plan_for
 from fleet.queue import overview
 from fleet.queue.rules import numbers
 from ledger.commands import queue
+from ledger.commands.assignments import Plan
 from ledger.commands.core import Origin
-from ledger.models import Host, Project
+from ledger.models import Host, Project, Todo
 from ledger.queries.lookups import in_use
 from ledger.queries.queue import entry_numbered
 from ledger.wire import terms
@@ -24,10 +25,14 @@ def add(origin: Origin, ids: list[int], **request: Any) -> Json:
     """All of them or none, so that priority decides among the whole selection."""
     if not ids:
         raise Refused("Choose at least one todo.")
+    projects = dict(Todo.objects.filter(pk__in=ids).values_list("id", "project"))
+    plans: dict[int | None, Plan] = {}
     entries = []
     for todo_id in ids:
         try:
-            entries.append(queue.enqueue(origin, todo_id, plan_for(todo_id, **request)))
+            if (project := projects.get(todo_id)) not in plans:
+                plans[project] = plan_for(todo_id, **request)
+            entries.append(queue.enqueue(origin, todo_id, plans[project]))
         except Refused as refusal:
             if len(ids) == 1:
                 raise

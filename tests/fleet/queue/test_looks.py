@@ -1,0 +1,146 @@
+"""What the queue asks of git, in real checkouts."""
+
+import subprocess
+
+import pytest
+
+from fleet.queue import looks, overview
+from ledger.commands import bindings, todos
+from ledger.models import Message, QueueEntry
+from ledger.queries.lookups import active_assignment
+from ledger.queries.queue import on_standby
+from tests.support.ledger import OWNER, WORKER, a_host, a_todo, accepted, fresh
+from tests.support.links import local_link
+from tests.support.processes import SYSTEM_PATH
+from tests.support.queue import accept, beat, finish, queued, reads
+from tests.support.world import GIT_CONFIG
+
+pytestmark = pytest.mark.usefixtures("office_is_up")
+
+
+class Shop:
+    """Two clones of one repository. Both hosts are this machine."""
+
+    def __init__(self, folder):
+        self.folder, self.env = folder, {"HOME": str(folder), "PATH": SYSTEM_PATH}
+        (folder / ".gitconfig").write_text(GIT_CONFIG)
+        self.sh(".", "git init -q --bare origin; git clone -q origin office 2>&1")
+        self.commit("office")
+        self.sh("office", "git push -q -u origin main; git clone -q ../origin ../mini")
+
+    def sh(self, host, script):
+        where = {"cwd": self.folder / host, "env": self.env}
+        return subprocess.check_output(["sh", "-ec", script], text=True, **where).strip()
+
+    def commit(self, host):
+        return self.sh(host, "echo x >> log; git add .; git commit -qm Work; git rev-parse HEAD")
+
+    def on(self, host):
+        return {"host": host, "folder": str(self.folder / host)}
+
+
+@pytest.fixture
+def shop(scratch, monkeypatch):
+    a_host("mini")
+    shop = Shop(scratch)
+    with local_link(shop.env) as link:
+        monkeypatch.setattr(looks, "link_for", lambda host: link)
+        yield shop
+
+
+def beat_and_look():
+    for task, *arguments in beat():
+        getattr(looks, task)(*arguments)
+    beat()
+
+
+def test_a_follower_waits_for_a_push_and_a_clean_checkout_and_then_pulls(shop, clock):
+    first = accepted(**shop.on("office"))
+    finish(first, [commit := shop.commit("office")])
+    follower = queued(a_todo(after=[first.todo_id]), **shop.on("mini"))
+    for mend, hint in [
+        (("office", "git push -q; touch ../mini/draft"), "Push them from office."),
+        (("mini", "rm draft"), "because it has local changes."),
+    ]:
+        beat_and_look()
+        assert hint in overview.waits()[follower.pk].text
+        assert hint in QueueEntry.objects.get().told
+        shop.sh(*mend)
+        assert beat() == []
+        clock.advance(looks.SECONDS_BETWEEN)
+    beat_and_look()
+    assert active_assignment(follower.pk)
+    assert shop.sh("mini", "git rev-parse HEAD") == commit
+
+
+def test_a_checkout_is_not_pulled_under_a_worker(shop):
+    first = accepted(**shop.on("office"))
+    finish(first, [commit := shop.commit("office")])
+    shop.sh("office", "git push -q")
+    accepted(**shop.on("mini"), changes=False)
+    follower = queued(a_todo(after=[first.todo_id]), **shop.on("mini"))
+    beat_and_look()
+    assert "until its checkout is free to pull" in overview.waits()[follower.pk].text
+    assert shop.sh("mini", "git rev-parse HEAD") != commit
+
+
+def test_commits_on_another_branch_hold_a_follower_and_another_project_s_do_not(shop):
+    first = accepted(**shop.on("office"))
+    shop.sh("office", "git switch -qc side")
+    finish(first, [shop.commit("office")])
+    shop.sh("office", "git switch -q main")
+    same = queued(a_todo(after=[first.todo_id]), **shop.on("office"))
+    other = queued(a_todo(after=[first.todo_id]), project="blog", **shop.on("mini"))
+    beat_and_look()
+    assert "not on its present branch" in overview.waits()[same.pk].text
+    assert active_assignment(other.pk)
+
+
+def asking(shop, host="mini"):
+    """A worker from the queue that has asked and rests, and a todo that wants its checkout."""
+    first, second = queued(**shop.on(host)), queued(**shop.on(host))
+    beat()
+    dispatch = bindings.ask(WORKER, accept(first).pk, "Blue or green?")
+    reads(dispatch.session, "idle")
+    return dispatch, second
+
+
+@pytest.mark.parametrize("leftover", ["touch draft", "echo y >> log; git commit -qam Half"])
+def test_an_asker_that_left_work_behind_keeps_its_place(shop, leftover):
+    _, second = asking(shop)
+    shop.sh("mini", leftover)
+    beat_and_look()
+    assert not active_assignment(second.pk)
+
+
+def test_an_asker_that_is_answered_while_git_is_asked_keeps_its_place(shop):
+    dispatch, _ = asking(shop)
+    [(_, *arguments)] = beat()
+    todos.reply(OWNER, dispatch.todo_id, "Green.")
+    looks.free_place(*arguments)
+    assert not on_standby().exists()
+
+
+def test_an_answered_asker_comes_back_when_its_place_is_free_and_before_the_next_entry(shop):
+    dispatch, second = asking(shop)
+    beat_and_look()
+    third, in_its_place = queued(a_todo(priority="urgent"), **shop.on("mini")), accept(second)
+    todos.reply(OWNER, dispatch.todo_id, "Green.")
+    beat()
+    assert on_standby().get() == dispatch
+    assert fresh(dispatch).question  # which keeps reminders from waking it
+
+    finish(in_its_place)
+    beat()
+    assert not on_standby().exists()
+    assert (fresh(dispatch).question, active_assignment(third.pk)) == (None, None)
+    assert [message.kind for message in Message.objects.filter(state="queued")] == ["reply"]
+
+
+def test_an_asker_that_is_answered_in_its_own_chat_counts_again_at_once(shop):
+    dispatch, _ = asking(shop)
+    beat_and_look()
+    assert on_standby().exists()
+    reads(dispatch.session, "working")
+    beat()
+    assert not on_standby().exists()
