@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from activity.words import command_to_open
 from control.almanac import times
 from control.almanac.cards import Card, as_shown
 from control.almanac.markdown import rendered
@@ -19,11 +20,11 @@ from control.signin.guard import device_of
 from fleet.vendors import vendor_named
 from ledger.models import Session, Todo
 from ledger.wire.fields import Json
-from ledger.wire.masking import excerpt, mask
+from ledger.wire.masking import excerpt
 
 register = template.Library()
 register.filter("markdown", rendered)
-register.filter("masked", mask)
+register.filter("chat_command", command_to_open)
 register.filter("excerpt", excerpt)
 
 DOORS = {
@@ -104,11 +105,6 @@ def door(source: Json) -> str:
 def chat_link(session: Session) -> str:
     """A link is a host's word, so only the vendors' own schemes are followed."""
     return session.link if session.link.startswith(CHAT_SCHEMES) else ""
-
-
-@register.filter
-def chat_command(session: Session) -> str:
-    return vendor_named(session.vendor).answer_command(session.native_id, session.launched)
 
 
 @register.simple_tag

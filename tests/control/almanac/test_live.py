@@ -1,10 +1,9 @@
-"""The socket, on a real server."""
+"""The socket, on a real server. Whom it admits is tested with signing in."""
 
 import json
 
 import httpx
 import pytest
-from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support.browser import Showroom
@@ -19,24 +18,20 @@ def server(tmp_path_factory):
         assert "Traceback" not in server.log()
 
 
-def post_form(browser, page, action):
-    token = browser.get(page).text.split('name="csrfmiddlewaretoken" value="')[1].split('"')[0]
-    assert browser.post(action, data={"csrfmiddlewaretoken": token}).status_code == 302
-
-
 @pytest.fixture
 def browser(server):
     with httpx.Client(base_url=server.url, trust_env=False) as browser:
         link = server.command("login").json()["url"]
-        post_form(browser, link, link)
+        token = browser.get(link).text.split('name="csrfmiddlewaretoken" value="')[1].split('"')[0]
+        assert browser.post(link, data={"csrfmiddlewaretoken": token}).status_code == 302
         yield browser
 
 
-def socket(server, browser=None, origin=None, query=""):
-    cookie = "; ".join(map("=".join, browser.cookies.items())) if browser else ""
+def socket(server, browser, query=""):
+    cookie = "; ".join(map("=".join, browser.cookies.items()))
     return connect(
         f"{server.url.replace('http', 'ws')}/live{query}",
-        origin=origin or server.url,
+        origin=server.url,
         additional_headers={"Cookie": cookie},
         proxy=None,
     )
@@ -44,21 +39,6 @@ def socket(server, browser=None, origin=None, query=""):
 
 def heard(live):
     return json.loads(live.recv(60))
-
-
-def test_only_a_signed_in_page_of_coops_own_gets_a_socket(server, browser):
-    others = ["http://127.0.0.1:1", server.url.replace("http", "https"), "null"]
-    for who, origin in [(None, None), *((browser, origin) for origin in others)]:
-        with pytest.raises(InvalidStatus, match="403"):
-            socket(server, who, origin)
-
-
-def test_signing_out_closes_the_socket(server, browser):
-    with socket(server, browser) as live:
-        heard(live)
-        post_form(browser, "/todos", browser.get("/todos").text.split('action="')[1].split('"')[0])
-        with pytest.raises(ConnectionClosed, match="4401"):
-            heard(live)
 
 
 def test_a_socket_that_resumes_hears_the_notices_that_it_missed(server, browser):

@@ -11,7 +11,8 @@ export function holdsDraft(node) {
 /** Call before leaving a page, and `bringBack` on the next. */
 export function setAside(region) {
   for (const kept of region.querySelectorAll("[data-keep]")) {
-    if (holdsDraft(kept)) aside.set(kept.id, kept);
+    // A form's `id` property is its field of that name.
+    if (holdsDraft(kept)) aside.set(kept.getAttribute("id"), kept);
   }
 }
 

@@ -27,7 +27,8 @@ function act(event) {
   if (modified && key === "Enter") return submit(target.closest("form"));
   if (document.querySelector("dialog[open]") || altKey) return false;
   if (modified) return key === "k" && press("mod k");
-  if (target.matches(FIELD)) return key === "Escape" && target.blur();
+  // The focus leaves a closed dialog only with the next frame.
+  if (target.matches(FIELD) && !target.closest("dialog")) return key === "Escape" && target.blur();
   if (key in STEPS && (key.length === 1 || target.matches("[data-lead]"))) return step(STEPS[key]);
   if (repeat) return false;
   const chord = Date.now() - chordAt < CHORD_MS;
