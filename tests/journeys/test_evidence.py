@@ -157,6 +157,27 @@ def test_a_check_outlasts_a_kill_and_a_cut_link_and_its_failure_goes_back(scratc
         until("the host to be tidy", lambda: not any((laptop.home / ".coop/checks").iterdir()))
 
 
+def test_the_third_failure_escalates_and_a_reply_leads_to_a_pass(scratch):
+    with World(scratch) as world:
+        todo = world.add()
+        world.do("project.check", name="shop", command="cat todo-1.txt")
+        tries = [done(), "Waiting."] * 3
+        world.crew.script(todo, *tries, "Waiting for the owner.", commit, done())
+        world.run(todo)
+
+        [alarm] = until("an escalation", lambda: world.read("inbox")["items"])
+
+        assert (alarm["type"], "No such file" in alarm["text"]) == ("escalation", True)
+        assert world.show(todo)["obligation"]
+        chat = world.crew.worker_of(todo)
+        chat.hears("Dad has been told")
+        chat.rests()
+        world.do("reply", id=todo, body="Add the file first.")
+        world.until_done(todo)
+        assert len(newest_check(world, todo, "passed")) == 4
+        assert [item["type"] for item in world.read("inbox")["items"]] == ["result"]
+
+
 def test_a_result_from_a_host_that_was_away_gets_its_evidence_later(scratch):
     with World(scratch) as world:
         laptop, todo = world.add_host(), world.add()

@@ -18,8 +18,10 @@ from ledger.wire.fields import Json
 def review(request: HttpRequest) -> HttpResponse:
     """Once the result shown has been judged, the same address shows the next."""
     at, waiting = query_of(request, {"at": RESULT}).get("at", 0), to_review()
-    if not (row := waiting.filter(id__gte=at).first() or waiting.first()):
-        return render(request, "almanac/results/review.html", {"stepping": True})
+    # It never wraps round, or a result that came in would take the place of the one being read.
+    if not (row := waiting.filter(id__gte=at).first()):
+        context = {"stepping": True, "skipped": waiting.count()}
+        return render(request, "almanac/results/review.html", context)
     ids = waiting.values_list("id", flat=True)
     place = {
         "stepping": True,
