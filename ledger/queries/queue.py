@@ -1,5 +1,7 @@
 """The queue's rows."""
 
+from collections.abc import Iterable
+
 from django.db.models import Q, QuerySet
 
 from ledger.models import QUEUED_STATES, Dispatch, Queue, QueueEntry, Session
@@ -21,6 +23,11 @@ def entries() -> QuerySet[QueueEntry]:
 
 def waiting() -> QuerySet[QueueEntry]:
     return entries().filter(state=QueueEntry.State.WAITING)
+
+
+def waiting_among(todo_ids: Iterable[int]) -> set[int]:
+    rows = QueueEntry.objects.filter(state=QueueEntry.State.WAITING, todo__in=todo_ids)
+    return set(rows.values_list("todo", flat=True))
 
 
 def queued() -> QuerySet[QueueEntry]:

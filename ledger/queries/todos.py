@@ -10,12 +10,12 @@ from ledger.models import (
     Assignment,
     Dispatch,
     Entry,
-    QueueEntry,
     Scope,
     Todo,
 )
 from ledger.queries import order, shapes
 from ledger.queries.lookups import assignments, todo_numbered
+from ledger.queries.queue import waiting_among
 from ledger.wire.fields import Json, fold
 from ledger.wire.refusals import Refused
 
@@ -80,9 +80,7 @@ def listing(todos: QuerySet[Todo], cursor: str | None = None, limit: int = PAGE)
     starting = Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
     for todo_id in items.keys() & starting.values_list("todo_id", flat=True):
         items[todo_id]["starting"] = True
-    blockers = order.blockers(items)
-    entries = QueueEntry.objects.filter(state=QueueEntry.State.WAITING, todo__in=items)
-    queued = set(entries.values_list("todo", flat=True))
+    blockers, queued = order.blockers(items), waiting_among(items)
     for todo_id, item in items.items():
         item |= {"blocked_by": blockers.get(todo_id, []), "queued": todo_id in queued}
     return {"items": list(items.values()), "more": bool(next_cursor), "next": next_cursor}

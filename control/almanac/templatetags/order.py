@@ -4,14 +4,22 @@ from django import template
 
 from control.almanac.cards import Card, cards_of
 from fleet.queue import overview
-from fleet.queue.rules import numbers
 from ledger.queries import order
 from ledger.wire.fields import Json
 
 register = template.Library()
-register.filter("numbers", numbers)
 
 DRAWN = 12  # on each side
+NAMED = 2
+
+
+@register.filter
+def turn(card: Card) -> str:
+    """Such as "Queued, after #3 #4 +2"."""
+    named = " ".join(f"#{todo_id}" for todo_id in card.blocked_by[:NAMED])
+    more = f" +{len(card.blocked_by) - NAMED}" if len(card.blocked_by) > NAMED else ""
+    parts = ["queued"] * card.queued + [f"after {named}{more}"] * bool(named)
+    return ", ".join(parts).capitalize()
 
 
 @register.inclusion_tag("almanac/queue/order.html")
