@@ -1,23 +1,15 @@
-import shutil
-import tempfile
-from pathlib import Path
-
 import pytest
 
 from ledger.invariants import violations
 from tests.support.api import Api
 from tests.support.ledger import StillClock
-from tests.support.processes import end_processes_under
+from tests.support.processes import scratch_folder
 
 
 @pytest.fixture
 def scratch():
-    """A folder with a short path for scratch homes. Whatever runs with such a home is ended."""
-    # Not under /tmp, where Codex's sandbox lets everything be written.
-    folder = Path(tempfile.mkdtemp(prefix="coop-", dir="/var/tmp")).resolve()
-    yield folder
-    end_processes_under(folder)
-    shutil.rmtree(folder, ignore_errors=True)
+    with scratch_folder() as folder:
+        yield folder
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import json
 import logging
 from typing import TYPE_CHECKING, Any
 
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.db import InterfaceError, OperationalError
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
@@ -35,6 +35,8 @@ def as_refusal(error: Exception) -> Refused | None:
             return error
         case RequestDataTooBig():
             return TooLarge(f"The request is over the limit of {REQUEST_LIMIT:,} bytes.")
+        case TooManyFieldsSent():
+            return Refused("The request has too many fields. Send fewer than 1,000.")
         case OperationalError() | InterfaceError():
             logger.warning("The database refused: %s", error)
             cause = excerpt(str(error), 200)

@@ -3,23 +3,12 @@
 from collections.abc import Collection
 from functools import cache
 
-from control.api import worker
+from control.api import answers, worker
 from control.api.catalogue import COMMANDS, READS
 from control.api.operations import Read
 from ledger.wire import facade
 from ledger.wire.fields import Json, json_schema
 
-_ERROR = {
-    "type": "object",
-    "required": ["error"],
-    "properties": {
-        "error": {
-            "type": "object",
-            "required": ["code", "message"],
-            "properties": {"code": {"type": "string"}, "message": {"type": "string"}},
-        }
-    },
-}
 _REFUSALS = {
     "400": "Bad request",
     "401": "No or wrong credential",
@@ -42,22 +31,26 @@ def _content(schema: Json) -> Json:
     return {"content": {"application/json": {"schema": schema}}}
 
 
-def _operation(summary: str, roles: Collection[str], **parts: object) -> Json:
-    error = _content({"$ref": "#/components/schemas/Error"})
+def _operation(summary: str, roles: Collection[str], answer: Json, **parts: object) -> Json:
+    error = _content(answers.named("Error"))
     return {
         "summary": summary,
         "description": f"Roles: {', '.join(roles)}.",
         **parts,
         "responses": {
-            "200": {"description": "The answer", **_content({"type": "object"})},
+            "200": {"description": "The answer", **_content(answer)},
             **{status: {"description": words, **error} for status, words in _REFUSALS.items()},
         },
     }
 
 
-def _post(summary: str, roles: Collection[str], body: Json, *parameters: Json) -> Json:
+def _post(
+    summary: str, roles: Collection[str], body: Json, answer: Json, *parameters: Json
+) -> Json:
     request = {"required": True, **_content(body)}
-    return {"post": _operation(summary, roles, requestBody=request, parameters=list(parameters))}
+    return {
+        "post": _operation(summary, roles, answer, requestBody=request, parameters=list(parameters))
+    }
 
 
 def _get(path: str, read: Read) -> Json:
@@ -70,21 +63,23 @@ def _get(path: str, read: Read) -> Json:
         }
         for name, schema in json_schema(read.fields)["properties"].items()
     ]
-    return {"get": _operation(read.help, read.roles, parameters=parameters)}
+    answer = answers.READS.get(path, answers.ANY_OBJECT)
+    return {"get": _operation(read.help, read.roles, answer, parameters=parameters)}
 
 
 def _control_request(name: str, action: facade.Action) -> Json:
     source = json_schema(facade.SOURCE)
     source["properties"]["surface"]["enum"] = list(facade.SURFACES)
+    params = json_schema(action.fields)
     return {
         "type": "object",
         "title": name,
         "description": action.help,
-        "required": ["action", "source"],
+        "required": ["action", "source", *(["params"] if params["required"] else [])],
         "additionalProperties": False,
         "properties": {
             "action": {"const": name},
-            "params": json_schema(action.fields),
+            "params": params,
             "source": source,
         },
     }
@@ -93,13 +88,17 @@ def _control_request(name: str, action: facade.Action) -> Json:
 @cache
 def openapi() -> Json:
     actions = {"oneOf": [_control_request(name, a) for name, a in facade.ACTIONS.items()]}
-    paths = {"/api/control": _post("The control facade.", ["control"], actions)}
+    by_action = {"anyOf": [{"title": name, **answers.FACADE[name]} for name in facade.ACTIONS]}
+    paths = {"/api/control": _post("The control facade.", ["control"], actions, by_action)}
     for name, command in COMMANDS.items():
         body = json_schema(command.fields)
-        paths[f"/api/commands/{name}"] = _post(command.help, command.roles, body, _KEY)
+        answer = answers.fields(**answers.COMMANDS.get(name, {}), replayed=answers.FLAG)
+        paths[f"/api/commands/{name}"] = _post(command.help, command.roles, body, answer, _KEY)
     for name, verb in worker.VERBS.items():
         body = json_schema(verb.http_fields)
-        paths[f"/api/commands/{worker.PREFIX}{name}"] = _post(verb.help, ["worker"], body)
+        paths[f"/api/commands/{worker.PREFIX}{name}"] = _post(
+            verb.help, ["worker"], body, answers.WORKER
+        )
     for path, read in READS.items():
         paths[f"/api/{path}"] = _get(path, read)
     return {
@@ -108,7 +107,7 @@ def openapi() -> Json:
         "security": [{"token": []}],
         "paths": paths,
         "components": {
-            "schemas": {"Error": _ERROR},
+            "schemas": answers.OBJECTS,
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import tempfile
 import time
 from pathlib import Path
 
@@ -47,3 +48,15 @@ def end_processes_under(folder):
             with contextlib.suppress(psutil.Error):
                 process.kill()
         time.sleep(0.05)
+
+
+@contextlib.contextmanager
+def scratch_folder():
+    """A folder with a short path for scratch homes. Whatever runs with such a home is ended."""
+    # Not under /tmp, where Codex's sandbox lets everything be written.
+    folder = Path(tempfile.mkdtemp(prefix="coop-", dir="/var/tmp")).resolve()
+    try:
+        yield folder
+    finally:
+        end_processes_under(folder)
+        shutil.rmtree(folder, ignore_errors=True)
