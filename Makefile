@@ -46,6 +46,7 @@ reference: .venv/.test
 	$(BIN)/python -m tests.docs.reference
 
 bench: tools
+	@scripts/install-peers
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 # After a change to the dependencies in pyproject.toml. ARGS=--upgrade moves every pin.

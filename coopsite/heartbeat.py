@@ -25,6 +25,7 @@ from fleet.queue.duty import run_queue
 from ledger import clock
 from ledger.commands import places
 from ledger.models import Host
+from ledger.search import index
 from ledger.wire.fields import Json, storable
 
 logger = logging.getLogger(__name__)
@@ -50,9 +51,15 @@ def duties() -> list[Duty]:
         Supervision(readings),
         run_queue,
         Tidying(),
+        _index_todos,
         Polling(),
         Post([*services.channels(), *telegram.channels()]),
     ]
+
+
+def _index_todos(beat: Beat) -> None:
+    if index.is_behind():
+        beat.start(index.catch_up, lane="search")
 
 
 class Heartbeat:

@@ -10,7 +10,10 @@ class LedgerConfig(AppConfig):
     name = "ledger"
 
     def ready(self) -> None:
+        from ledger.search import index
+
         post_migrate.connect(self._add_built_in_rows, sender=self)
+        post_migrate.connect(index.ensure, sender=self)
 
     def _add_built_in_rows(self, using: str, **_: Any) -> None:
         for model, name in (("Host", OFFICE), ("Project", NO_PROJECT)):

@@ -15,6 +15,7 @@ from django.db.models import Q
 from ledger.commands import todos
 from ledger.commands.core import Origin, command, record
 from ledger.models import Named, Todo
+from ledger.search import index
 from ledger.wire.fields import Json, fold
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.terms import NO_PROJECT, OFFICE
@@ -92,6 +93,7 @@ def redact(origin: Origin, typed: str) -> dict[str, int]:
     rest = [holder for model in _tables() for holder in _holders(model, secret)]
     for row, clean in rest:
         _rewrite(origin, row, clean)
+    index.start_afresh()  # it has the pieces of every text that a todo has had
     rows = {row for row, _ in held + rest}
     return dict(sorted(Counter(str(row._meta.model_name) for row in rows).items()))
 

@@ -16,6 +16,7 @@ from ledger.models import (
 from ledger.queries import order, shapes
 from ledger.queries.lookups import assignments, todo_numbered
 from ledger.queries.queue import waiting_among
+from ledger.search.words import holding
 from ledger.wire.fields import Json, fold
 from ledger.wire.refusals import Refused
 
@@ -36,10 +37,15 @@ def matching(
         todos = todos.filter(closed_at__isnull=True).order_by("-priority", "-id")
         if status != "active":
             todos = todos.filter(status=status)
+    scope_id = None
     if scope:
-        todos = todos.filter(scope__in=Scope.objects.filter(folded_name=fold(scope))[:1])
-    for word in set(fold(q).split()):
-        todos = todos.filter(search_text__contains=word)
+        scope_id = (
+            Scope.objects.filter(folded_name=fold(scope)).values_list("pk", flat=True).first()
+        )
+        todos = todos.filter(scope=scope_id) if scope_id else todos.none()
+    if q:
+        statuses = ("open", "taken") if status == "active" else (status,)
+        todos = todos.filter(holding(q, statuses, scope_id))
     return order.ready(todos) if ready else todos
 
 

@@ -1,0 +1,118 @@
+"""Every door, page and kind of search, as the ledger grows."""
+
+from contextlib import ExitStack
+from itertools import product
+from types import SimpleNamespace
+
+from tests.benchmarks import texts
+from tests.benchmarks.callers import Browser, Command, Facade, Mcp, OperatorApi, Phone, Worker
+from tests.benchmarks.timing import race, table, verdict
+from tests.support.claude.records import Captured
+from tests.support.telegram import Telegram
+
+SIZES = (1_000, 10_000, 100_000)
+COLUMNS = (*(f"{size:,}" for size in SIZES), "growth")
+MOST_GROWTH, MOST_SEARCH_MS = 1.5, 25
+ROUNDS = 21
+BASICS = ("add", "list", "show", "search")
+READS = ("inbox", "queue", "review", "usage", "events", "todos?ready=true", "todos?status=done")
+PAGES = (
+    *("/", "/todos", "/todos?status=done", "/board", "/todos/ID", "/queue", "/review", "/usage"),
+    *("/fleet", "/timeline", "/admin/", "/admin/ledger/todo/", "/admin/ledger/event/"),
+    "/admin/ledger/todo/ID/change/",
+)
+SEARCH_PAGES = ("/todos?q=WORD", "/board?q=WORD", "/palette?q=WORD", "/admin/ledger/todo/?q=WORD")
+WORDS = {
+    "rare": texts.RARE,
+    "common": texts.COMMON,
+    "absent": "zeppelin",
+    "absent, of common parts": "thetionfor",
+    "one letter": "e",
+    "one letter, absent": "ø",
+    "Korean, rare": texts.RARE_KOREAN,
+    "Korean, common": texts.COMMON_KOREAN,
+    "Korean, absent": "뷁쀍",
+    "common words, never together": f"{texts.COMMON} {texts.COMMON_KOREAN}",
+}
+STATUSES = ("active", "open", "taken", "done")
+
+
+def search(ledgers):
+    with ExitStack() as running:
+        doors = [Facade(running.enter_context(ledgers.serving(size))) for size in SIZES]
+        rows = [(kind, *_slowest_search(doors, words)) for kind, words in WORDS.items()]
+    table("Search, slowest status and scope", COLUMNS[:-1], rows)
+    verdict("the slowest search", max(row[-1] for row in rows), most=MOST_SEARCH_MS, unit=" ms")
+
+
+def _slowest_search(doors, words):
+    filters = product(STATUSES, (None, texts.SCOPES[0], texts.SCOPES[-1]))
+    asked = [{"q": words, "status": status, "scope": scope} for status, scope in filters]
+    medians = [
+        _medians(doors, lambda door, _, p=params: door.send("list", p), 5) for params in asked
+    ]
+    return map(max, zip(*medians, strict=True))
+
+
+def pages(ledgers):
+    def row(path):
+        return _row(path, browsers, lambda each, n: each.open(path, ledgers.questions[n]))
+
+    with ExitStack() as running:
+        browsers = [Browser(running.enter_context(ledgers.serving(size))) for size in SIZES]
+        rows, searches = [*map(row, PAGES)], [*map(row, SEARCH_PAGES)]
+    table("Pages, median ms", COLUMNS, rows + searches)
+    _judge_growth("page", rows)
+
+
+def doors(ledgers):
+    with ExitStack() as running:
+        phones = [running.enter_context(Telegram()) for _ in SIZES]
+        servers = [
+            running.enter_context(ledgers.serving(size, **phone.settings))
+            for size, phone in zip(SIZES, phones, strict=True)
+        ]
+        chats = [_open_a_chat(server) for server in servers]
+        rows = [*_door_rows(running, servers, phones, chats, ledgers.questions)]
+    table("Doors, median ms", COLUMNS, rows)
+    _judge_growth("add, list or show", [row for row in rows if row[0].split()[-1] in BASICS[:3]])
+
+
+def _door_rows(running, servers, phones, chats, questions):
+    def rows(door, callers, actions, rounds=ROUNDS):
+        for action in actions:
+            call = getattr(type(callers[0]), action)
+            yield _row(f"{door} {action}", callers, lambda c, n, f=call: f(c, questions[n]), rounds)
+
+    apis, commands = [*map(OperatorApi, servers)], [*map(Command, servers)]
+    yield from rows("facade", [*map(Facade, servers)], (*BASICS, "reply", "options"))
+    yield from rows("API", apis, (*BASICS, "edit"))
+    for path in READS:
+        yield _row(f"API {path}", apis, lambda api, _, path=path: api.get(path))
+    yield from rows("coop", commands, (*BASICS, "inbox"))
+    yield from rows("MCP", [running.enter_context(Mcp(server)) for server in servers], BASICS)
+    yield from rows("Telegram", [*map(Phone, servers, phones)], BASICS)
+    workers = [*map(Worker, servers, chats)]
+    yield from rows("todo", workers, ("list", "take", "show", "note", "add", "done"), 9)
+    yield _row("coop backup", commands, Command.backup, 1, warm_up=0)
+
+
+def _open_a_chat(server):
+    """The records of a chat that this process stands in for, as the parent of its tools."""
+    host = SimpleNamespace(facts=SimpleNamespace(claude_home=server.home / ".claude"))
+    return Captured(host, "hand-opened-idle").id
+
+
+def _medians(callers, call, rounds, **options):
+    turns = {each: lambda number, each=each: call(each, number) for each in callers}
+    return list(race(turns, rounds, **options).values())
+
+
+def _row(name, callers, call, rounds=ROUNDS, **options):
+    medians = _medians(callers, call, rounds, **options)
+    return name, *medians, f"{medians[-1] / medians[0]:.2f}×"
+
+
+def _judge_growth(what, rows):
+    name, smallest, *_, largest, _ = max(rows, key=lambda row: row[-2] / row[1])
+    verdict(f"the {what} that grows most, {name}", largest / smallest, most=MOST_GROWTH, unit="×")
