@@ -51,7 +51,8 @@ def unmet() -> QuerySet[Dependency]:
 
 
 def blocked(todos: QuerySet[Todo]) -> QuerySet[Todo]:
-    return todos.filter(Exists(unmet().filter(todo=OuterRef("pk"))), status=Todo.Status.OPEN)
+    """It starts from the dependencies, so a ledger without any pays nothing."""
+    return todos.filter(pk__in=unmet().filter(todo__status=Todo.Status.OPEN).values("todo"))
 
 
 def ready(todos: QuerySet[Todo]) -> QuerySet[Todo]:

@@ -3,7 +3,7 @@
 from fleet.beat import Beat
 from fleet.queue.duty import run_queue
 from ledger import clock
-from ledger.commands import assignments, bindings, invitations, places, queue
+from ledger.commands import assignments, bindings, invitations, overrides, places, queue
 from ledger.commands.readings import Observation, observe
 from ledger.models import Evidence, Host
 from ledger.queries.lookups import active_assignment
@@ -65,3 +65,28 @@ def fail(todo, reason="Not signed in."):
 
 def reads(session, activity, **more):
     observe({fresh(session): Observation(activity, **more)})
+
+
+def a_night():
+    """A queue with one entry at work, one held, and others that wait. Gives the todos' numbers."""
+    set_reachable()
+    table = queued(a_todo("Add the coupons table", scope="shop"))
+    beat()
+    accept(table)
+    dropped, loose = (
+        a_todo("Ask the bank about refunds"),
+        a_todo("쿠폰 디자인 정하기", scope="shop"),
+    )
+    overrides.close(OWNER, dropped.pk, "Not needed.", dropped=True)
+    after = [table.pk, loose.pk]
+    checkout = a_todo("Apply coupons at checkout, once each", after=after, priority="high")
+    todos = {
+        "table": table,
+        "loose": loose,
+        "checkout": queued(checkout),
+        "docs": queued(a_todo("Document coupons", after=[checkout.pk]), vendor="codex"),
+        "refunds": queued(a_todo("Refund a coupon's share", after=[dropped.pk, checkout.pk])),
+        "resizer": queued(a_todo("Remove the old image resizer")),
+    }
+    beat()
+    return {name: todo.pk for name, todo in todos.items()}
