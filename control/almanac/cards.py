@@ -1,13 +1,15 @@
 """Todos as rows and cards show them, at a fixed number of queries."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.db.models import QuerySet
 
-from control.almanac.standing import Standing, standing_of
+from control.almanac.standing import BLOCKED, OPEN, Standing, standing_of
 from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Todo
+from ledger.queries import order
+from ledger.queries.queue import waiting_among
 from ledger.queries.shapes import WORKER_DOOR
 from ledger.queries.todos import matching
 from ledger.wire.masking import mask
@@ -23,15 +25,19 @@ class Card:
     since: datetime
     vendor: str = ""
     host: str = ""
+    blocked_by: Sequence[int] = ()
+    queued: bool = False
 
 
 def in_stage(stage: str, scope: str | None = None, q: str = "") -> QuerySet[Todo]:
-    """A column of the board, or with "active" the three that are not done."""
+    """A column of the board, or with "active" those that are not done."""
     starting = Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None).values("todo")
     if stage == "starting":
         return matching("active", scope, q).filter(pk__in=starting)
     if stage == "open":
-        return matching("open", scope, q).exclude(pk__in=starting)
+        return matching("open", scope, q, ready=True)
+    if stage == "blocked":
+        return order.blocked(matching("active", scope, q)).exclude(pk__in=starting)
     return matching("taken" if stage == "working" else stage, scope, q)
 
 
@@ -42,7 +48,23 @@ def cards_of(todos: Iterable[Todo]) -> list[Card]:
     live = Dispatch.objects.filter(todo__in=ids, state__in=LIVE_STATES)
     assignments = {row.todo_id: row for row in starting.select_related("host", "session")}
     dispatches = {row.todo_id: row for row in live.select_related("session__host")}
-    return [card_of(todo, assignments.get(todo.pk), dispatches.get(todo.pk)) for todo in todos]
+    cards = [card_of(todo, assignments.get(todo.pk), dispatches.get(todo.pk)) for todo in todos]
+    return in_order(cards)
+
+
+def in_order(cards: list[Card]) -> list[Card]:
+    """With what each open one comes after, and whether it is queued."""
+    ids = {card.id for card in cards if card.standing == OPEN}
+    blockers, queued = order.blockers(ids), waiting_among(ids)
+    return [
+        replace(
+            card,
+            standing=BLOCKED if card.id in blockers else card.standing,
+            blocked_by=blockers.get(card.id, ()),
+            queued=card.id in queued,
+        )
+        for card in cards
+    ]
 
 
 def card_of(todo: Todo, assignment: Assignment | None, dispatch: Dispatch | None) -> Card:

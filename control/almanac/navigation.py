@@ -23,6 +23,7 @@ PLACES = (
     Place("/", "Needs you", "inbox", "g n"),
     Place("/todos", "Todos", "list-todo", "g t"),
     Place("/board", "Board", "square-kanban", "g b"),
+    Place("/queue", "Queue", "list-ordered", "g q", on_phone=False),
     Place("/review", "Review", "eye", "g r"),
     Place("/fleet", "Fleet", "server", "g f", on_phone=False),
     Place("/timeline", "Timeline", "chart-gantt", "g d", on_phone=False),

@@ -13,13 +13,15 @@ class Standing(NamedTuple):
 
 
 OPEN = Standing("open", "Open", "open")
+READY = OPEN._replace(label="Ready")
+BLOCKED = Standing("blocked", "Blocked", "blocked")
 STARTING = Standing("starting", "Starting", "starting")
 AWAITS_OWNER = Standing("starting", "Starting, needs you", "starting", "waiting")
 WORKING = Standing("working", "Working", "working", "working")
 ASKING = Standing("working", "Asked you", "waiting", "waiting")
 DONE = Standing("done", "Done", "done", "done")
 DROPPED = Standing("done", "Dropped", "dropped")
-STAGES = (OPEN, STARTING, WORKING, DONE)
+STAGES = (READY, BLOCKED, STARTING, WORKING, DONE)
 
 READINGS = {
     "working": WORKING,

@@ -1,6 +1,17 @@
 from django.urls import path, re_path
 
-from control.almanac.views import changes, fleet, home, lists, review, run, timeline, todo, usage
+from control.almanac.views import (
+    changes,
+    fleet,
+    home,
+    lists,
+    queue,
+    review,
+    run,
+    timeline,
+    todo,
+    usage,
+)
 
 app_name = "almanac"
 urlpatterns = [
@@ -8,6 +19,7 @@ urlpatterns = [
     path("todos", lists.todos, name="todos"),
     path("board", lists.board, name="board"),
     path("todos/<int:todo_id>", todo.todo, name="todo"),
+    path("queue", queue.queue, name="queue"),
     path("fleet", fleet.fleet, name="fleet"),
     path("timeline", timeline.timeline, name="timeline"),
     path("review", review.review, name="review"),
@@ -19,6 +31,7 @@ urlpatterns = [
     path("todos/<int:todo_id>/editor", todo.editor),
     re_path(r"^(?P<command>run|handover)$", run.dialog),
     re_path(r"^confirm/(?P<action>close|steal|stop)$", todo.confirm),
+    re_path(r"^queue/(?P<kind>host|project)$", queue.limit_dialog),
     path("fleet/chats", fleet.chats),
     path("fleet/check", review.check_dialog),
     path("fleet/host", fleet.host_dialog),

@@ -23,6 +23,9 @@ def change(request: HttpRequest, name: str) -> JsonResponse:
     """With several ids, the command runs for each, and one refusal does not stop the rest."""
     if not (key := KEY.parse("key", request.POST.get("key", ""))):
         raise Refused("This form has no key. Reload the page and try again.")
+    # The box decides, so that a quick click cannot outrun the dialog's redrawing and start work.
+    queues = name == "run" and request.POST.get("when_ready") == "true"
+    name = "queue.add" if queues else name
     params = _params(name, request.POST)
 
     def run(params: Json) -> Json:
@@ -31,7 +34,10 @@ def change(request: HttpRequest, name: str) -> JsonResponse:
             name, params, origin_of(request), f"workspace:{key}:{digest([name, params])}"
         )
 
-    if len(ids := TODOS.parse("id", request.POST.getlist("id"))) < 2:
+    ids = TODOS.parse("id", request.POST.getlist("id"))
+    if queues:  # a selection is queued whole
+        return JsonResponse(_receipt(name, run({**params, "ids": ids})))
+    if len(ids) < 2:
         return JsonResponse(_receipt(name, run(params)))
     return JsonResponse(_for_each(ids, lambda todo_id: run({**params, "id": todo_id})))
 

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from control.almanac.cards import cards_of, in_stage
-from control.almanac.standing import STAGES
+from control.almanac.standing import BLOCKED, STAGES
 from control.almanac.views.pages import query_of, workspace
 from ledger.models import Scope
 from ledger.queries.lookups import todo_numbered
@@ -58,7 +58,8 @@ def board(request: HttpRequest) -> HttpResponse:
     cards = cards_of({todo.pk: todo for page, _ in pages.values() for todo in page}.values())
     columns = [
         {"head": head, "cards": [c for c in cards if c.standing.stage == head.stage], "more": more}
-        for head, (_, more) in pages.items()
+        for head, (page, more) in pages.items()
+        if page or head != BLOCKED
     ]
     return render(request, "almanac/board.html", {**filters, "columns": columns})
 

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from control.almanac.cards import as_shown, card_of
+from control.almanac.cards import as_shown, card_of, in_order
 from control.almanac.needs import items_for
 from control.almanac.steps import steps_of
 from control.almanac.thread import thread_of
@@ -28,7 +28,7 @@ def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
     last = dispatch or Dispatch.objects.filter(todo=todo).select_related("session__host").last()
     context = {
         "todo": todo,
-        "card": card_of(todo, starting, dispatch),
+        "card": in_order([card_of(todo, starting, dispatch)])[0],
         "body": as_shown(todo, todo.body),
         "assignment": assignment,
         "starting": starting,

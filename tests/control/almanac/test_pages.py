@@ -19,6 +19,7 @@ from tests.support.signin import signed_in_client
 
 PAGES = [
     *("/", "/todos", "/todos?status=done", "/todos?status=starting", "/todos?scope=shop&q=the"),
+    *("/queue", "/queue/host?name=office", "/queue/project?name=shop"),
     *("/board", "/fleet", "/timeline", "/navigation?path=/admin/", "/palette?q=the"),
     *("/todos/{working}", "/todos/{done}", "/todos/{starting}", "/todos/{failed}"),
     *("/todos/{open}/editor", "/run?id={open}", "/handover?id={working}"),
