@@ -49,7 +49,7 @@ def exchange(
     """The status and answer of a POST, or of a GET if there is no body."""
     authority = url.removeprefix("http://").rstrip("/")
     host, _, port = authority.rpartition(":")
-    content = b"" if body is None else json.dumps(body).encode()
+    content = b"" if body is None else _encoded(body)
     lines = [
         f"{'GET' if body is None else 'POST'} {path} HTTP/1.0",
         f"Host: {authority}",
@@ -68,6 +68,12 @@ def exchange(
         except OSError as error:
             raise NotSent(f"Coop does not answer at {url} ({error}). Is `coop serve` up?") from None
         return _converse(connection, "\r\n".join([*lines, "", ""]).encode() + content)
+
+
+def _encoded(body: Any) -> bytes:
+    """Escaped, the longest body of emoji would be over a request's limit. A lone surrogate does
+    go as JSON's escape, for the server to refuse by name."""
+    return json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def _converse(connection: socket.socket, request: bytes) -> tuple[int, Json]:

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from coopsite import asgi
 from coopsite.serve import listeners
+from coopsite.serve.arrival import BoundedProtocol
 from coopsite.serve.pulses import Pulses
 from ledger.wire.fields import REQUEST_LIMIT
 
@@ -29,6 +30,7 @@ def run(name: str, pulses: Pulses, sockets: list[socket.socket], bind: str) -> N
     config = uvicorn.Config(
         application,
         interface="asgi3",
+        http=BoundedProtocol,
         lifespan="off",
         log_config=None,
         access_log=False,

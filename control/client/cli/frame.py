@@ -11,6 +11,7 @@ from control.client.cli.terminal import printable
 from control.client.home import OPERATOR_TOKEN, coop_home
 from control.client.transport import Json, NotConfirmed, NotSent, exchange, read_token, server_url
 
+LONGEST_ADDRESS = 60_000  # the server cuts a longer request off unanswered
 WORKER_REFUSAL = (
     "This chat is a worker that Coop launched, so it cannot change the ledger with `coop`. "
     "Use the `todo` command; `todo add` files a follow-up."
@@ -30,10 +31,16 @@ def number(written: str) -> int:
 def words_or_stdin(written: str | None) -> str | None:
     if written != "-":
         return written
+    from ledger.wire.fields import BODY_LIMIT
+
     try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
+        with open(0, encoding="utf-8-sig", newline="", closefd=False) as source:
+            words = source.read(BODY_LIMIT + 1)
     except UnicodeDecodeError as error:
         raise Failed(f"Standard input is not UTF-8: {error}") from None
+    if len(words) > BODY_LIMIT:
+        raise Failed(f"Standard input is over {BODY_LIMIT:,} characters. Shorten it.", "too_large")
+    return words
 
 
 class Cli:
@@ -79,7 +86,9 @@ class Cli:
 
     def read(self, path: str, /, **query: Any) -> Json:
         pairs = [f"{name}={_escaped(value)}" for name, value in query.items() if value is not None]
-        return self._call(f"/api/{path}?{'&'.join(pairs)}", None, {})
+        if len(address := f"/api/{path}?{'&'.join(pairs)}") > LONGEST_ADDRESS:
+            raise Failed("That is too much to look for. Use fewer words.", "too_large")
+        return self._call(address, None, {})
 
     def _call(self, path: str, body: Json | None, headers: dict[str, Any]) -> Json:
         home = coop_home()
