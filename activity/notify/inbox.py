@@ -1,9 +1,11 @@
 """What needs the owner now. It follows from the present state, so it needs no tidying."""
 
+import functools
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from activity import words
 from ledger.commands.notifications import short_title
@@ -52,7 +54,8 @@ class Item:
 
 
 def items() -> list[Item]:
-    blocking = list(_rows(standing(*BLOCKING)).order_by("id"))
+    rows = list(_rows(Notification.objects.filter(_standing(MOST_NEWS))).order_by("id"))
+    blocking = [each for each in rows if each.type in BLOCKING]
     escalated = {
         _episode(each) for each in blocking if each.type == Type.ESCALATION and _is_new(each)
     }
@@ -61,12 +64,22 @@ def items() -> list[Item]:
         for each in blocking
         if _is_new(each) and not (each.type == Type.WAITING and _episode(each) in escalated)
     ]
-    news = [each for kind in NEWS for each in _rows(standing(kind)).order_by("-id")[:MOST_NEWS]]
+    news = [each for kind in NEWS for each in reversed(rows) if each.type == kind]
     workers = _workers([each for each in shown + news if not each.session])
     found = [_item(each, each.session or workers.get(each.todo_id)) for each in shown]
     found += _untold_waits({_episode(each) for each in shown})
     found.sort(key=lambda item: item.since)
     return found + [_item(each, workers.get(each.todo_id)) for each in news]
+
+
+@functools.cache
+def _standing(most_news: int) -> Q:
+    """Compiled once: every page counts the inbox, and building this SQL takes longer than running
+    it. None of these causes depends on the time."""
+    parts = [standing(*BLOCKING), *(standing(kind).order_by("-id")[:most_news] for kind in NEWS)]
+    compiled = [part.values("pk").query.sql_with_params() for part in parts]
+    union = " UNION ALL ".join(f"SELECT * FROM ({sql}) AS part" for sql, _ in compiled)
+    return Q(pk__in=RawSQL(union, [value for _, values in compiled for value in values]))
 
 
 def _rows(notifications: QuerySet[Notification]) -> QuerySet[Notification]:

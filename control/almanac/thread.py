@@ -1,5 +1,6 @@
 """A todo's entries, and how far each reply has got."""
 
+import functools
 from typing import NamedTuple
 
 from ledger.models import Entry, Message
@@ -13,6 +14,8 @@ LOOKS = {
     "question": ("asked", "message-circle-question-mark", "waiting"),
     "report": ("reported", "check", "done"),
 }
+# A page is drawn again at every event, and its long reports have not changed.
+_masked = functools.lru_cache(maxsize=256)(mask)
 
 
 class Delivery(NamedTuple):
@@ -39,7 +42,7 @@ def thread_of(todo_id: int, before: int | None) -> tuple[list[Shown], int | None
 
 
 def _shown(entry: Entry) -> Shown:
-    body = mask(entry.body) if entry.dispatch_id else entry.body
+    body = _masked(entry.body) if entry.dispatch_id else entry.body
     delivery = _delivery(entry) if entry.type == Entry.Type.REPLY else None
     return Shown(entry, body, delivery, *LOOKS[entry.type])
 

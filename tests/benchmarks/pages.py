@@ -73,7 +73,7 @@ def change_times(server, page, rounds):
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--todos", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--rounds", type=int, default=30)
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as folder, Showroom(folder) as server:
         paths = [path.format(**named) for named in [server.furnish()] for path in PAGES]

@@ -293,6 +293,25 @@ def test_filters_are_in_the_address_and_a_selection_changes_together(page, serve
     assert [shown(server, todo)["todo"]["outcome"] for todo in todos] == ["dropped"] * 2
 
 
+def test_a_new_todo_can_be_run_at_once_and_a_refusal_keeps_what_was_typed(page, server):
+    go(page, "/todos?scope=infra").keyboard.press("c")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Title").fill("가" * 501)
+    dialog.get_by_label("Details").fill("Line one\nline two")
+    page.keyboard.press("Control+Enter")
+    expect(dialog.get_by_role("alert")).to_contain_text("the limit is 500")
+    dialog.get_by_label("Title").fill("Straight to work")
+    dialog.get_by_role("button", name="Add and run").click()
+    expect(dialog.get_by_role("combobox", name="Host")).to_have_value(
+        "mini"
+    )  # the scope's last choice
+    page.keyboard.press("Enter")
+
+    expect(page.locator(".row", has_text="Straight to work")).to_contain_text("Starting on mini")
+    todo = shown(server, titled(server, "Straight")[0]["id"])["todo"]
+    assert (todo["scope"], todo["body"]) == ("infra", "Line one\nline two")
+
+
 def test_every_action_on_a_todo(page, server):
     todo = a_worker(server)
     status, dialog = go(page, f"/todos/{todo}").locator("#status"), page.get_by_role("dialog")

@@ -25,6 +25,6 @@ export function bringBack() {
   }
 }
 
-addEventListener("beforeunload", (event) => {
-  if (aside.size || holdsDraft(document.body)) event.preventDefault();
-});
+export const anyDraft = () => aside.size > 0 || holdsDraft(document.body);
+
+addEventListener("beforeunload", (event) => anyDraft() && event.preventDefault());

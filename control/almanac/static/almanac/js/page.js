@@ -1,5 +1,6 @@
 // Keeping the page as the server would draw it now.
 
+import { anyDraft } from "./drafts.js";
 import { morph } from "./morph.js";
 
 const PATIENCE_MS = 15_000;
@@ -13,7 +14,7 @@ export async function load(url) {
       headers: { "HX-Request": "true" },
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
-    if (response.status === 401) location.reload();
+    if (response.status === 401 && !anyDraft()) location.reload();
     return response.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
   } catch {
     return null;
