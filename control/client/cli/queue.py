@@ -58,7 +58,7 @@ def standing(entry: Json) -> str:
         )
     if entry["state"] == "started":
         return f"Started, as assignment {entry['assignment_id']}."
-    return one_line(f"{entry['state'].capitalize()}. {entry['reason'] or ''}")
+    return one_line(entry["reason"] or f"{entry['state'].capitalize()}.")
 
 
 def _cancel(cli: Cli) -> None:
