@@ -30,7 +30,9 @@ LISTS = {
 }
 
 _FENCE = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
-_MARKER = re.compile(r"^<!-- (?:SECTION:\w+|AC|DOD):(?:BEGIN|END) -->[ \t]*\n?", re.MULTILINE)
+_SCAFFOLD = re.compile(
+    r"\A## Description[ \t]*$|^<!-- (?:SECTION:\w+|AC|DOD):(?:BEGIN|END) -->[ \t]*\n?", re.MULTILINE
+)
 # Backlog.md takes `assignee: @ana`, which is not YAML.
 _PEOPLE = re.compile(r"^(?:assignee|reporter):.*", re.MULTILINE)
 _BARE_HANDLE = re.compile(r"(?<=[\[,:]) ?(@[^,\]'\"]*)")
@@ -132,7 +134,7 @@ def _draft(path: str, text: str, project: Project, reading: Reading) -> Draft:
         row,
         _id(row.text("id"), project),
         title=" ".join(row.text("title").split()),
-        body=_MARKER.sub("", body).strip().removeprefix("## Description\n").strip(),
+        body=_SCAFFOLD.sub("", body.strip()).strip(),
         created_at=reading.moment(row, "created_date"),
         updated_at=reading.moment(row, "updated_date"),
         thread=list(_thread(path, comments, reading)),

@@ -14,7 +14,7 @@ _NUMERIC = re.compile(
 )
 _KOREAN_HOUR = re.compile(r"(오전|오후) ?([\d:]+)")
 # dateutil reads GMT+9 as POSIX does, nine hours behind. People mean ahead.
-_NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[-+]\d)")
+_NAMED_OFFSET = re.compile(r"\(?(?:GMT|UTC) ?([-+][\d:]+)\)?(?: \([A-Za-z ]+\))?")
 _SPELL_IT_OUT = "Write it as 2024-12-31 or 2024-12-31T15:30+09:00."
 
 
@@ -42,6 +42,10 @@ def _spelled(written: str, order: str | None) -> datetime:
             return _with_time(_day(found.groups()[:3], order), found[4])
         if re.search(r"(?i)jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec", written):
             return _by_library(written)
+    if re.fullmatch(r"\d{5}([.,]\d+)?", written):
+        raise BadDate(
+            "is a spreadsheet's count of days. Format the column as dates, and save again."
+        )
     raise BadDate(f"is not a date. {_SPELL_IT_OUT}")
 
 
@@ -78,7 +82,7 @@ def _by_library(written: str) -> datetime:
     """Parsed with two defaults, because dateutil fills in what is missing without a word."""
     from dateutil import parser
 
-    written = _NAMED_OFFSET.sub("", re.sub(r" \([A-Za-z ]+\)$", "", written))
+    written = _NAMED_OFFSET.sub(r"\1", written)
     defaults = [datetime.fromisoformat(day) for day in ("2000-01-01", "2004-03-03")]
     try:
         one, other = (parser.parse(written, default=d, tzinfos=_offset) for d in defaults)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, time, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
 from ledger.transfer.reading import dates, order, words
@@ -86,9 +86,9 @@ class Reading:
             moment = dates.parsed(written, self.options.date_order) if written else None
         except dates.BadDate:
             return written
-        if not moment:
-            return ""
-        return str(moment.date() if moment.timetz() == time() else moment.replace(microsecond=0))
+        if moment and moment.tzinfo:
+            return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+        return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00") if moment else ""
 
     def set_status(self, draft: Draft, word: str, otherwise: str | None = None) -> None:
         meaning = self._meaning(word, words.STATUSES, words.STATUS) if word else "open"
@@ -169,6 +169,8 @@ class Reading:
         }
 
     def _check(self, row: Row, todo: Json) -> None:
+        if "title" not in todo:
+            raise row.refusal("this todo has no title. Give it one, or remove it.")
         try:
             normalise(TODO, todo, "a todo")
         except Refused as refusal:

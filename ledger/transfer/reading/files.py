@@ -36,7 +36,9 @@ def _checked(file: TextIO) -> Iterator[str]:
     size = 0
     for count, line in enumerate(iter(lambda: file.readline(LIMITS["bytes of text"] + 1), ""), 1):
         if UNSTORABLE.search(line):
-            raise Refused(f"Line {count} is not UTF-8 text. Save the file as UTF-8.")
+            raise Refused(
+                f"Line {count} is not UTF-8 text, or holds a NUL. Save the file as UTF-8."
+            )
         check_limit("bytes of text", len(line))
         _check_size(size := size + len(line))
         yield line

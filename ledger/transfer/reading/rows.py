@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from typing import Any
 
 from ledger.wire.fields import fold, quoted
@@ -13,7 +14,7 @@ _NOTHING: tuple[Any, ...] = (None, "", [], {})
 @functools.lru_cache(maxsize=4096)
 def key(word: str) -> str:
     """The same for createdAt, created_at and "Created at"."""
-    return re.sub(r"[\W_]+", "", fold(word))
+    return re.sub(r"[\W_]+", "", fold(unicodedata.normalize("NFKC", word)))
 
 
 class Row:

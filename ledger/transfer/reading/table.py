@@ -11,11 +11,13 @@ from ledger.transfer.cells import COLUMNS, unguarded
 from ledger.transfer.reading import words
 from ledger.transfer.reading.drafts import Draft, Reading
 from ledger.transfer.reading.rows import Row, key
-from ledger.wire.fields import BODY_LIMIT, fold
+from ledger.wire.fields import BODY_LIMIT, fold, quoted
 from ledger.wire.refusals import Refused
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20
+# As in "Exported,2024-12-31". A fuller line is the header, or else a todo.
+HEADING_CELLS = 2
 # What each column may be called. Of several, the earliest in its list counts.
 NAMES = {
     "id": "issuekey key id number taskid issueid 번호",
@@ -36,6 +38,9 @@ TICKED = ("true", "yes", "y", "x", "1", "✓", "✔", "done")
 UNTICKED = ("", "false", "no", "n", "0")
 
 _KNOWN = {name for names in NAMES.values() for name in names.split()}
+# A todo's own cells say these too, so they alone do not make a line the header.
+_ALSO_VALUES = {"task", *words.STATUS}
+_JSON = re.compile(r'\[?\{"|\[$')
 
 
 class Header(NamedTuple):
@@ -46,6 +51,17 @@ class Header(NamedTuple):
     @property
     def keys(self) -> list[str]:
         return [key(name) for name in self.names]
+
+    @property
+    def known(self) -> int:
+        keys = self.keys
+        return len(_KNOWN.intersection(keys[:1] + [k for k in keys if k not in _ALSO_VALUES]))
+
+    def rank(self) -> tuple[int, bool, int]:
+        return self.known, self.names_titles(), -self.line
+
+    def names_titles(self) -> bool:
+        return self.known > 0 and "title" in self.columns()
 
     def columns(self) -> dict[str, int]:
         keys = self.keys
@@ -71,26 +87,36 @@ def read(lines: Iterator[str], reading: Reading) -> None:
         if key(line) not in ("", "sep"):
             reading.lose("a line above the column names", f"line {count}")
     # Saved with CRLF, a cell's line ends are the file's and not the text's own.
-    ending = "\r\n" if top[header.line - 1].endswith("\r\n") else "\n"
+    ending = next((end for end in ("\r\n", "\r") if top[header.line - 1].endswith(end)), "\n")
     sheet = Sheet(header, reading)
     for line_number, cells in _records(chain(top[header.line :], lines), header):
         sheet.add(f"Line {line_number}", [unguarded(c.replace(ending, "\n")) for c in cells])
 
 
 def _header(top: list[str]) -> Header:
-    """The line and separator that give the most known names, among them the title's."""
-    candidates = []
-    for count, line in enumerate(top, 1):
-        for separator in SEPARATORS:
-            with suppress(csv.Error):
-                names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                candidates.append(Header(count, separator, [name.strip() for name in names]))
-    if not (titled := [header for header in candidates if "title" in header.columns()]):
+    """The line and separator that give the most known names. Only a heading may stand above."""
+    filled = [line.strip() for line in top if line.strip()]
+    if filled[1:] and _JSON.match(filled[1]):
+        raise Refused(f"The line {quoted(filled[0])} stands before the JSON. Remove it.")
+    candidates = [header for separator in SEPARATORS for header in _candidates(top, separator)]
+    best = max(candidates, key=Header.rank, default=None)
+    if not (best and best.names_titles()):
         raise Refused(
-            f"It is not JSON, and none of its first {HEADER_WITHIN} lines names a column title, "
-            "summary, task or name. Put a row of column names above a CSV file's todos."
+            "It is not JSON, and it has no column named title, summary, task or name. Begin a "
+            "CSV file with a row of column names."
         )
-    return max(titled, key=lambda header: len(_KNOWN.intersection(header.keys)))
+    return best
+
+
+def _candidates(top: list[str], separator: str) -> Iterator[Header]:
+    widest = 0
+    for count, line in enumerate(top, 1):
+        with suppress(csv.Error):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [cell.strip() for cell in cells]
+            if (filled := len(list(filter(None, names)))) > widest or widest <= HEADING_CELLS:
+                yield Header(count, separator, names)
+            widest = max(widest, filled)
 
 
 def _records(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]]]:

@@ -1,0 +1,77 @@
+"""How long `coop import` and `coop export` take, and how long another writer waits meanwhile.
+
+python -m tests.benchmarks.transfer
+"""
+
+import json
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+from tests.support.server import Server
+from tests.support.transfer import as_lines, many_beads
+
+SIZES = (10_000, 100_000)
+
+
+def seconds(server, *arguments):
+    start = time.perf_counter()
+    ran = server.coop(*arguments)
+    assert ran.returncode == 0, ran.stderr
+    return round(time.perf_counter() - start, 2)
+
+
+def beside_a_writer(server, *arguments):
+    """The command's time, and the slowest of the todos that are added while it runs."""
+    waits = []
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(seconds, server, *arguments)
+        while wait([running], 0.1).not_done:
+            added = server.command("add", title="Meanwhile").raise_for_status()
+            waits.append(added.elapsed.total_seconds())
+    return running.result(), round(max(waits, default=0), 2)
+
+
+def backlog_folder(folder, count):
+    (folder / "tasks").mkdir(parents=True)
+    for n, row in enumerate(many_beads(count), 1):
+        front = f"id: TASK-{n}\ntitle: {row['title']}\nstatus: To Do\ncreated_date: '2026-01-02'"
+        after = f"dependencies: [{f'TASK-{n - 1}' if n > 1 else ''}]"
+        text = f"---\n{front}\n{after}\n---\n{row['description']}\n"
+        (folder / "tasks" / f"task-{n}.md").write_text(text, encoding="utf-8")
+    return folder
+
+
+def measured(folder, count, database_url=None):
+    source, everything, table = (folder / name for name in ("in.jsonl", "out.jsonl", "out.csv"))
+    source.write_text(as_lines(many_beads(count)), encoding="utf-8")
+    with Server(folder / "first", database_url=database_url) as server:
+        figures = {"dry_run": seconds(server, "import", source, "--dry-run")}
+        timed = beside_a_writer(server, "import", source)
+        figures["import_beads"], figures["longest_wait_of_a_writer"] = timed
+        figures["import_again"] = seconds(server, "import", source)
+        figures["export_jsonl"] = seconds(server, "export", everything)
+        figures["export_csv"] = seconds(server, "export", table)
+    if count == SIZES[0]:
+        others = {
+            "export": everything,
+            "csv": table,
+            "backlog": backlog_folder(folder / "b", count),
+        }
+        for name, path in others.items():
+            with Server(folder / name) as server:
+                figures[f"import_{name}"] = seconds(server, "import", path)
+    return figures
+
+
+def main():
+    figures = {}
+    for count in SIZES:
+        with tempfile.TemporaryDirectory(prefix="coop-", dir="/var/tmp") as folder:
+            figures[f"seconds_for_{count}_todos"] = measured(Path(folder), count)
+    return figures
+
+
+if __name__ == "__main__":
+    print(json.dumps(main(), indent=2))
