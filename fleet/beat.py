@@ -33,14 +33,18 @@ class Dispatcher:
 
     def __init__(self) -> None:
         self._in_flight: dict[int, Job] = {}
+        self._pauses: dict[Job, float] = {}
         self._not_before: dict[Job, float] = {}
 
     def forget_finished(self) -> None:
+        """A pause counts from a job's end, or a slow one that fails would keep its lane."""
         now = time.monotonic()
         self._not_before = {job: at for job, at in self._not_before.items() if at > now}
         if self._in_flight:
             waiting = OrmQ.objects.filter(pk__in=self._in_flight).values_list("pk", flat=True)
-            self._in_flight = {row_id: self._in_flight[row_id] for row_id in waiting}
+            for row_id in self._in_flight.keys() - set(waiting):
+                job = self._in_flight.pop(row_id)
+                self._not_before[job] = now + self._pauses.pop(job)
 
     def start(self, job: Job, pause: float) -> bool:
         if job in self._not_before or not self._has_room(job):
@@ -48,7 +52,7 @@ class Dispatcher:
         broker = _Remembering()
         async_task(job.task, *job.args, broker=broker)
         self._in_flight[broker.row_id] = job
-        self._not_before[job] = time.monotonic() + pause
+        self._pauses[job] = pause
         nudge("tasks")
         return True
 
@@ -109,8 +113,8 @@ class Beat:
 
         When this gives False, the duty offers the job again on a later beat.
         """
-        self.again_in()
         if host_id is not None and not self.is_up(host_id):
-            return False
+            return False  # its link nudges the heartbeat when it returns
+        self.again_in()
         job = Job(f"{task.__module__}.{task.__name__}", args, host_id, lane)
         return self.dispatcher.start(job, pause)

@@ -80,7 +80,7 @@ def work_of(session_ids: Collection[int], awake_seconds: float) -> list[Work]:
     enrolling = Assignment.objects.filter(state=Assignment.State.ENROLLING)
     rows: list[Assignment | Dispatch] = []
     for table in (dispatches, enrolling):
-        related = table.filter(session_id__in=session_ids).select_related("todo", "session")
+        related = table.filter(session_id__in=session_ids).select_related("todo", "session__host")
         rows += related.defer(*_BULKY).order_by("id")
     checks = Check.objects.filter(on_host=True, state=Check.State.RUNNING)
     checking = set(checks.values_list("dispatch_id", flat=True))

@@ -24,15 +24,16 @@ def deliver(session_id: int) -> None:
     with alone_with(Session, session_id):
         session = Session.objects.select_related("host").get(pk=session_id)
         pending = session.messages.filter(state__in=PENDING_STATES).order_by("id")
+        problem = ""
         try:
             link = link_for(session.host)
             for message in pending.exclude(dispatch__in=on_standby()):
                 if not _advance(link, message):
                     break  # a later message must not overtake it
         except TROUBLE as trouble:
-            _look_again(session, storable(str(trouble)))
-        else:
-            _look_again(session)
+            problem = storable(str(trouble))
+        finally:
+            _look_again(session, problem)  # whatever went wrong, other chats get their turn
 
 
 def _advance(link: Link, message: Message) -> bool:
@@ -61,7 +62,7 @@ def _advance(link: Link, message: Message) -> bool:
     return True
 
 
-def _look_again(session: Session, problem: str = "") -> None:
+def _look_again(session: Session, problem: str) -> None:
     pending = session.messages.filter(state__in=PENDING_STATES)
     if newest := pending.order_by("id").last():
         age = (clock.now() - (newest.sent_at or newest.created_at)).total_seconds()

@@ -22,19 +22,21 @@ LATE_MESSAGE = timedelta(minutes=10)
 
 def stop_chats(beat: Beat) -> None:
     """Before any launch, so that a chat that is handed over has left its checkout."""
-    for session_id, host_id in Session.objects.filter(stop_due_at__isnull=False).values_list(
-        "id", "host_id"
-    ):
-        beat.start(launches.stop, session_id, lane=LAUNCH_LANE, host_id=host_id, pause=1)
+    for session in Session.objects.filter(stop_due_at__isnull=False).only("host", "stop_due_at"):
+        pause = min(1 + (beat.now - (session.stop_due_at or beat.now)).total_seconds(), 300)
+        beat.start(
+            launches.stop, session.pk, lane=LAUNCH_LANE, host_id=session.host_id, pause=pause
+        )
 
 
 def start_chats(beat: Beat) -> None:
     starting = lookups.assignments().filter(state__in=ACTIVE_STATES, accepted_at=None)
     for assignment in starting.order_by("id"):
-        beat.again_in()
+        left = ((assignment.expires_at or beat.now) - beat.now).total_seconds()
+        beat.again_in(left)
         if assignment.state == State.PREPARED:
             _launch_or_fail(beat, assignment)
-        elif assignment.expires_at and beat.now >= assignment.expires_at and _caught_up(beat):
+        elif left <= 0 and _caught_up(beat):
             assignments.expire(assignment.pk, _why_expired(assignment))
 
 
@@ -81,11 +83,13 @@ def search_for_chats(beat: Beat) -> None:
 
 
 def deliver_messages(beat: Beat) -> None:
+    """What a worker spooled comes first, so that it is judged on what it had read by then."""
     pending = Message.objects.filter(state__in=PENDING_STATES).select_related("session__host")
     for message in pending.exclude(dispatch__in=on_standby()).defer("detail").order_by("due_at"):
         session = message.session
-        beat.again_in()
-        if message.due_at <= beat.now:
+        if message.due_at > beat.now:
+            beat.again_in((message.due_at - beat.now).total_seconds())
+        elif beat.is_up(session.host_id) and beat.hub.spool_is_empty(session.host.name):
             beat.start(delivery.deliver, session.pk, lane="deliver", host_id=session.host_id)
         late = beat.now - message.created_at > LATE_MESSAGE and _caught_up(beat)
         if late and message.revision and not message.reported_late:
@@ -103,9 +107,11 @@ def _why_late(message: Message) -> str:
 
 def lapse_invitations(beat: Beat) -> None:
     oldest = beat.now - timedelta(seconds=OWNER_PATIENCE_SECONDS)
-    unanswered = Dispatch.objects.filter(state="invited", assignment=None, created_at__lt=oldest)
-    for dispatch_id in unanswered.values_list("id", flat=True) if _caught_up(beat) else ():
-        invitations.lapse(dispatch_id, "The chat neither accepted nor answered within a day.")
+    unanswered = Dispatch.objects.filter(state="invited", created_at__lt=oldest)
+    # Asked for those without an assignment, SQLite would walk through every one there ever was.
+    for dispatch_id, assignment_id in unanswered.values_list("id", "assignment_id"):
+        if not assignment_id and _caught_up(beat):
+            invitations.lapse(dispatch_id, "The chat neither accepted nor answered within a day.")
 
 
 class HostCare:

@@ -7,7 +7,7 @@ from fleet.handoff import checkouts
 from fleet.handoff.options import STALE
 from fleet.handoff.texts import ALREADY_OPEN
 from fleet.links.link import Link
-from fleet.links.shapes import LinkError
+from fleet.links.shapes import LinkError, Uncertain
 from fleet.reach import TROUBLE, alone_with, link_for
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Launch, NotStarted, VendorError
@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 # A launch that was in flight when its assignment ended has had this long to show itself.
 LATE_ARRIVAL = timedelta(minutes=2)
+STOP_PATIENCE = timedelta(minutes=10)
 
 
 def launch_of(assignment: Assignment) -> Launch:
@@ -114,7 +115,9 @@ def _reach_chat(link: Link, assignment: Assignment, start: bool) -> None:
         return
     except TROUBLE as trouble:
         logger.warning("Assignment %s may have a chat: %s", assignment.pk, trouble)
-        return
+        if isinstance(trouble, LinkError):
+            return
+        native_id = None
     if native_id:
         assignments.found(assignment.pk, native_id, assignment.folder)
     elif _is_over(assignment):
@@ -136,6 +139,8 @@ def stop(session_id: int) -> None:
             return
         try:
             left_over = vendor_named(session.vendor).stop(link_for(session.host), session.native_id)
-        except (VendorError, OSError) as trouble:
+        except (Uncertain, VendorError, OSError) as trouble:
+            if isinstance(trouble, Uncertain) and clock.now() < session.stop_due_at + STOP_PATIENCE:
+                return
             left_over = f"Coop could not stop {session}; end it there yourself. {trouble}"
         sessions.mark_stopped(session_id, storable(left_over))

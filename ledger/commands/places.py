@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ledger.commands import messages
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.models import (
     ACTIVE_STATES,
@@ -11,6 +12,7 @@ from ledger.models import (
     Checkout,
     Dispatch,
     Host,
+    Message,
     Named,
     Project,
     Scope,
@@ -118,6 +120,10 @@ def archive(origin: Origin, model: type[N], name: str, archived: bool = True) ->
     if archived and not isinstance(row, Scope):
         _refuse_busy(row)
     _change(origin, "archived" if archived else "restored", row, archived=archived)
+    if archived and isinstance(row, Host):  # Coop keeps no link to it
+        observe_host(row.pk, reachable=False, problem="It is archived.")
+        messages.drop(Message.objects.filter(session__host=row), "Its host was archived.")
+        row.refresh_from_db()
     return row
 
 

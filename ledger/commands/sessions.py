@@ -3,6 +3,7 @@ from ledger.commands import messages
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
 from ledger.models import Notification, Session
+from ledger.wire.masking import mask
 
 
 @command
@@ -61,6 +62,6 @@ def mark_stopped(session_id: int, left_over: str) -> None:
         return
     update(session, stop_due_at=None)
     work = session.dispatches.order_by("id").last() or session.assignments.latest("id")
-    event = record(COOP, "stopped", session, todo_id=work.todo_id, left_over=left_over)
+    event = record(COOP, "stopped", session, todo_id=work.todo_id, left_over=mask(left_over))
     if left_over:
         notify(event, Notification.Type.FAILURE, work.todo, session.host, left_over)

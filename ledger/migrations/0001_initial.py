@@ -405,6 +405,7 @@ class Migration(migrations.Migration):
             model_name="assignment",
             name="host",
             field=models.ForeignKey(
+                db_index=False,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="assignments",
                 to="ledger.host",
@@ -456,7 +457,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("stopped_by_owner", models.BooleanField(default=False)),
-                ("stop_due_at", models.DateTimeField(blank=True, db_index=True, null=True)),
+                ("stop_due_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "activity",
                     models.CharField(
@@ -1395,6 +1396,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("watched", True)), fields=["id"], name="watched"
             ),
         ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("stop_due_at__isnull", False)), fields=["id"], name="stopping"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="session",
             constraint=models.UniqueConstraint(
@@ -1569,6 +1576,10 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("searching", True)), fields=["id"], name="searching"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(fields=["host", "state"], name="assignment_on_host"),
         ),
         migrations.AddConstraint(
             model_name="assignment",

@@ -38,7 +38,7 @@ class Assignment(models.Model):
     mode = models.CharField(max_length=8)
     vendor = models.CharField(max_length=20)
     project = models.ForeignKey(Project, models.PROTECT, related_name="assignments")
-    host = models.ForeignKey(Host, models.PROTECT, related_name="assignments")
+    host = models.ForeignKey(Host, models.PROTECT, related_name="assignments", db_index=False)
     folder = models.TextField()
     candidate_id = models.TextField(blank=True, help_text="The open chat that was chosen.")
     launches = models.BooleanField(help_text="Coop itself starts the chat.")
@@ -62,7 +62,10 @@ class Assignment(models.Model):
     source = models.JSONField(default=dict)
 
     class Meta:
-        indexes = [models.Index(fields=["id"], condition=Q(searching=True), name="searching")]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(searching=True), name="searching"),
+            models.Index(fields=["host", "state"], name="assignment_on_host"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 "todo", condition=Q(state__in=ACTIVE_STATES), name="one_active_assignment"

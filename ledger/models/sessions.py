@@ -24,7 +24,7 @@ class Session(models.Model):
     continued = models.BooleanField(default=False, help_text="Its id is no longer its first.")
     gone = models.BooleanField(default=False, help_text="It has ended and cannot be woken.")
     stopped_by_owner = models.BooleanField(default=False)
-    stop_due_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    stop_due_at = models.DateTimeField(null=True, blank=True)
 
     activity = models.CharField(max_length=11, choices=Activity, default=Activity.UNKNOWN)
     activity_since = models.DateTimeField()
@@ -58,7 +58,12 @@ class Session(models.Model):
     )
 
     class Meta:
-        indexes = [models.Index(fields=["id"], condition=models.Q(watched=True), name="watched")]
+        indexes = [
+            models.Index(fields=["id"], condition=models.Q(watched=True), name="watched"),
+            models.Index(
+                fields=["id"], condition=models.Q(stop_due_at__isnull=False), name="stopping"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint("native_id", "vendor", "host", name="one_session_for_a_chat")
         ]
@@ -68,4 +73,4 @@ class Session(models.Model):
 
     @property
     def can_be_reached(self) -> bool:
-        return not (self.gone or self.stopped_by_owner)
+        return not (self.gone or self.stopped_by_owner or self.host.archived)
