@@ -1,4 +1,4 @@
-"""`coop doctor`: whether the ledger is whole, and the hosts and vendors are ready."""
+"""`coop doctor`: whether the ledger is whole, and hosts, vendors and notifications work."""
 
 import uuid
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from control.client.home import OPERATOR_TOKEN
 from coopsite import home
 from coopsite.storage import backups, schema
 from ledger import invariants
+from ledger.queries.notifications import channels
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 
@@ -21,14 +22,16 @@ class Report:
     violations: list[str]
     hosts: list[Json] = field(default_factory=list)
     hosts_not_checked: str | None = None
+    channels: list[Json] = field(default_factory=list)
 
 
 def examine() -> Report:
     backups.require_ledger()
     if not schema.is_current():
         raise Refused("The ledger is from an older Coop. Start `coop serve`, which upgrades it.")
-    violations = _damage() or invariants.violations()
-    report = Report(not violations, violations)
+    damage = _damage()
+    violations = damage or invariants.violations()
+    report = Report(not violations, violations, channels=[] if damage else channels())
     try:
         report.hosts = _check_hosts()
     except (transport.NotSent, transport.NotConfirmed, Refused) as reason:
@@ -67,3 +70,8 @@ def describe(report: Report) -> Iterator[str]:
         state = ", ".join(["reachable", *programs]) if host["reachable"] else "away"
         yield f"Host {host['name']}: {state}"
         yield from (f"  {problem}" for problem in host["problems"])
+    for channel in report.channels:
+        state = "FAILING" if channel["problem"] else "no failure"
+        yield f"Notifications to {channel['name']}: {state}, {channel['unsent']} unsent"
+        if channel["problem"]:
+            yield f"  {channel['problem']}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Count, Max, Q, QuerySet, Subquery
+from django.db.models import Count, Max, Q
 from django.db.models.functions import Coalesce
 
 from activity.chief.rules import Case
@@ -26,7 +26,7 @@ from ledger.models import (
     Session,
     Todo,
 )
-from ledger.queries.notifications import ALARMS, not_passed
+from ledger.queries.notifications import ALARMS, not_passed, told_of
 
 Type = Notification.Type
 Cause = Notification.Cause
@@ -100,19 +100,12 @@ def _mail(session_ids: Collection[int]) -> dict[int, Mail]:
 def _alarms_by_host() -> dict[int, list[Alarm]]:
     fields = ("host_id", "type", "cause", "session_id", "episode", "session__vendor")
     sources = [(not_passed(*ALARMS), False)]
-    sources += [(_told_since_meeting(limit), True) for limit in RateLimit.objects.all()]
+    sources += [(told_of(limit), True) for limit in RateLimit.objects.all()]
     alarms = defaultdict(list)
     for notifications, of_limit in sources:
         for host_id, *alarm in notifications.values_list(*fields):
             alarms[host_id].append(Alarm._make([*alarm, of_limit]))
     return alarms
-
-
-def _told_since_meeting(limit: RateLimit) -> QuerySet[Notification]:
-    """Each retry that fails is a new error of the chat's, but no news to the owner."""
-    met = Event.objects.filter(table="ratelimit", row=limit.pk).order_by("id").values("id")[:1]
-    since = Notification.objects.filter(event_id__gt=Subquery(met), type__in=ALARMS)
-    return since.filter(session__vendor=limit.vendor, event__data__activity="error")
 
 
 def _work(row: Assignment | Dispatch, facts: Facts) -> Work:

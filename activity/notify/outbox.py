@@ -12,8 +12,8 @@ from activity.notify.channels import Channel, Notice, NotSent, Unsendable
 from fleet.beat import Beat
 from ledger import clock
 from ledger.commands import outbox as outboxes
-from ledger.models import Dispatch, Notification, Outbox, Session
-from ledger.queries.notifications import standing
+from ledger.models import Dispatch, Notification, Outbox, RateLimit, Session
+from ledger.queries.notifications import standing, told_of
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
 
@@ -24,6 +24,7 @@ LONGEST_PAUSE_SECONDS = 60
 # About a day. A message that its service keeps refusing must not hold up the rest for ever.
 MOST_ATTEMPTS = 1440
 LINK_PATIENCE = timedelta(seconds=5)
+RETRIED = "This may have passed, since Coop has had the worker try again."
 
 
 class Post:
@@ -81,8 +82,24 @@ def _is_wanted(notification: Notification) -> bool:
     if notification.seen_at:
         return False
     # A reply may have crossed a result, so only seeing a result makes it needless.
-    kind = Type(notification.type)
-    return kind == Type.RESULT or standing(kind).filter(pk=notification.pk).exists()
+    return (
+        notification.type == Type.RESULT or _stands(notification) or _tells_of_limit(notification)
+    )
+
+
+def _stands(notification: Notification) -> bool:
+    return standing(Type(notification.type)).filter(pk=notification.pk).exists()
+
+
+def _tells_of_limit(notification: Notification) -> bool:
+    """No other notice follows while Coop waits a rate limit out, so this one outlasts a retry."""
+    own = {"pk": notification.pk, "session__watched": True}
+    return any(told_of(limit).filter(**own).exists() for limit in RateLimit.objects.all())
+
+
+def _is_being_retried(notification: Notification) -> bool:
+    session = notification.session
+    return session is not None and not session.rate_limited and not _stands(notification)
 
 
 def _accepting_chat(notification: Notification) -> Session | None:
@@ -104,6 +121,8 @@ def _notice(notification: Notification) -> Notice:
     text, session = notification.text, _accepting_chat(notification)
     if session and session.answer_at not in text:
         text += f"\n\nOpen it: {session.answer_at}"
+    if _is_being_retried(notification) and _tells_of_limit(notification):
+        text = f"{RETRIED}\n\n{text}"
     return Notice(
         notification.type, notification.todo_id, notification.heading, text, silent=bool(session)
     )

@@ -1,6 +1,7 @@
 """Checking a host through the path that a launch takes, and keeping it awake."""
 
 import contextlib
+import re
 
 from django.conf import settings
 
@@ -18,6 +19,8 @@ from ledger.wire.masking import excerpt
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.terms import VENDORS
 
+OLDEST_GIT = (2, 28)  # for `log --no-relative`
+
 
 def _inspect(link: Link, vendor: str) -> Program:
     try:
@@ -33,11 +36,22 @@ def programs_on(link: Link) -> Json:
 
 def problems_on(link: Link, programs: Json, folders: list[str]) -> list[str]:
     """What would stop a worker. One vendor is enough, so a missing one counts only if both are."""
-    installed = [program for program in programs.values() if program["version"]]
+    installed = [program for vendor, program in programs.items() if link.which(vendor)]
     problems = [p["problem"] for p in installed or programs.values() if p["problem"]]
-    if not link.which("git"):
-        return [*problems, "git is not installed there, or not on the PATH. Install it."]
+    if problem := _git_problem(link):
+        return [excerpt(p) for p in (*problems, problem)]
     return [excerpt(p) for p in problems] + [p for f in folders if (p := push_warning(link, f))]
+
+
+def _git_problem(link: Link) -> str:
+    if not link.which("git"):
+        return "git is not installed there, or not on the PATH. Install it."
+    ran = link.run(["git", "--version"])  # a Mac has a stub of that name until git is installed
+    if not (version := re.search(r"git version (\d+)\.(\d+)", ran.out)):
+        return f"git does not run there. Install it. It said: {storable(ran.err.strip())}"
+    if (int(version[1]), int(version[2])) < OLDEST_GIT:
+        return f"{version[0]} is too old. Install {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or newer there."
+    return ""
 
 
 def push_warning(link: Link, folder: str) -> str:

@@ -2,10 +2,21 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from ledger import clock
-from ledger.models import ACTIVE_STATES, Assignment, Dispatch, Entry, Event, Message, Notification
+from ledger.models import (
+    ACTIVE_STATES,
+    Assignment,
+    Dispatch,
+    Entry,
+    Event,
+    Message,
+    Notification,
+    Outbox,
+    RateLimit,
+)
+from ledger.wire.fields import Json
 
 Type = Notification.Type
 Cause = Notification.Cause
@@ -21,6 +32,24 @@ def not_passed(*types: Type) -> QuerySet[Notification]:
 
 def standing(*types: Type) -> QuerySet[Notification]:
     return not_passed(*types).filter(has_cause(*types))
+
+
+def told_of(limit: RateLimit) -> QuerySet[Notification]:
+    """Each retry that fails is a new error of the chat's, but no news to the owner."""
+    met = Event.objects.filter(table="ratelimit", row=limit.pk).order_by("id").values("id")[:1]
+    since = Notification.objects.filter(event_id__gt=Subquery(met), type__in=ALARMS)
+    return since.filter(session__vendor=limit.vendor, event__data__activity="error")
+
+
+def channels() -> list[Json]:
+    return [
+        {
+            "name": outbox.channel,
+            "unsent": Notification.objects.filter(id__gt=outbox.handled_to).count(),
+            "problem": outbox.problem or None,
+        }
+        for outbox in Outbox.objects.order_by("channel")
+    ]
 
 
 def has_cause(*types: Type) -> Q:

@@ -4,8 +4,7 @@ from activity.notify import inbox
 from control.api.operations import Command, Read
 from ledger.commands import notifications
 from ledger.commands.core import Origin
-from ledger.models import Notification, Outbox
-from ledger.queries.notifications import not_passed
+from ledger.queries.notifications import channels, not_passed
 from ledger.wire import terms
 from ledger.wire.fields import Json, flag, many, number
 from ledger.wire.refusals import Refused
@@ -20,19 +19,6 @@ def seen(origin: Origin, all: bool, ids: list[int] | None = None, todo: int | No
     elif todo:
         rows = rows.filter(todo_id=todo)
     return {"seen": notifications.mark_seen(origin, rows)}
-
-
-def channels() -> Json:
-    return {
-        "items": [
-            {
-                "name": outbox.channel,
-                "unsent": Notification.objects.filter(id__gt=outbox.handled_to).count(),
-                "problem": outbox.problem or None,
-            }
-            for outbox in Outbox.objects.order_by("channel")
-        ]
-    }
 
 
 COMMANDS = {
@@ -53,5 +39,7 @@ READS = {
         {},
         lambda: {"items": [item.as_json() for item in inbox.items()]},
     ),
-    "channels": Read("Where notifications are sent, and how that goes.", {}, channels),
+    "channels": Read(
+        "Where notifications are sent, and how that goes.", {}, lambda: {"items": channels()}
+    ),
 }

@@ -15,7 +15,7 @@ STATUSES = ("notLoaded", "idle", "active", "systemError")
 def inspect(link: Link) -> Program:
     version = ""
     try:
-        version = link.run([program(link), "--version"]).out.strip().rpartition(" ")[2]
+        version = _version(link)
         require_setup(link)
         with started_daemon(link) as server:
             require_sign_in(link, server)
@@ -24,6 +24,13 @@ def inspect(link: Link) -> Program:
         return Program(version, str(error))
     problem = f"Coop does not understand {' or '.join(moved)} in Codex {version}. Update Coop."
     return Program(version, problem if moved else "")
+
+
+def _version(link: Link) -> str:
+    ran = link.run([program(link), "--version"])  # npm's `codex` needs a `node` on the PATH
+    if ran.code:
+        raise VendorError(f"`codex` does not run on {link.host}: {ran.err.strip()} Reinstall it.")
+    return ran.out.strip().rpartition(" ")[2]
 
 
 def require_setup(link: Link) -> None:

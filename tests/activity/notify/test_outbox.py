@@ -8,13 +8,14 @@ from activity.notify.channels import Notice, NotSent, Unsendable
 from activity.notify.outbox import Post, drain
 from activity.notify.services import Service
 from fleet.beat import Beat
-from ledger.commands import bindings, todos
+from fleet.queue import rate_limits
+from ledger.commands import bindings, readings, todos
 from ledger.commands.outbox import keep_channels
 from ledger.models import Outbox
 from tests.support.ledger import OWNER, WORKER, accepted, resolved
 from tests.support.phone import Phone
 from tests.support.processes import until
-from tests.support.supervision import HOUR, MINUTE, prompting, reads, working
+from tests.support.supervision import HOUR, MINUTE, failing, prompting, reads, working
 
 
 class Recorder:
@@ -72,6 +73,39 @@ def test_an_hours_outage_loses_nothing_and_keeps_the_order(channel, office, cloc
     still_held = [answered.todo_id, asking.todo_id]
     assert [notice.todo_id for notice in channel.notices if notice.silent] == still_held
     assert Outbox.objects.get().problem == ""
+
+
+@pytest.mark.parametrize("sent_during_the_retry", [True, False])
+def test_a_rate_limit_is_told_once_though_a_retry_ran_before_it_was_sent(
+    channel, office, sent_during_the_retry
+):
+    dispatch = accepted()
+    for attempt in range(3):
+        reads(dispatch, failing("Limit reached", rate_limited=True))
+        rate_limits.tend()
+        office.passes(4 * MINUTE)
+        if attempt:
+            drain(channel)
+        rate_limits.tend()
+        reads(dispatch, working(attempt))
+        office.passes(1)
+        if sent_during_the_retry:
+            drain(channel)
+
+    [text] = channel.texts
+    assert "Limit reached" in text
+    assert text.startswith(outbox.RETRIED) == sent_during_the_retry
+
+
+def test_an_unsent_rate_limit_is_dropped_once_its_todo_is_done(channel, office):
+    dispatch = accepted()
+    reads(dispatch, failing("Limit reached", rate_limited=True))
+    rate_limits.tend()
+    office.passes(MINUTE)
+    bindings.resolve(WORKER, dispatch, "Fixed it.")
+    readings.stop_watching({dispatch.session_id})
+    drain(channel)
+    assert channel.texts == ["Done. Fixed it."]
 
 
 def test_retry_after_is_obeyed(channel, clock):

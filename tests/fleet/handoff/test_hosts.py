@@ -1,0 +1,35 @@
+import pytest
+
+from fleet.handoff.hosts import problems_on, programs_on
+from tests.support.links import local_link, script
+from tests.support.processes import SYSTEM_PATH
+
+READY = {"claude": {"version": "2.1.358", "problem": ""}}
+
+
+@pytest.fixture
+def link(scratch):
+    script(scratch / "bin/claude", "")
+    env = {"HOME": scratch, "PATH": f"{scratch}/bin:{SYSTEM_PATH}", "SHELL": "/bin/sh"}
+    with local_link(env) as link:
+        yield link
+
+
+def test_a_git_that_is_too_old_or_only_a_stub_is_named(link, scratch):
+    def problems_with(git):
+        script(scratch / "bin/git", git)
+        return problems_on(link, READY, [])
+
+    assert problems_with("echo 'git version 2.39.5 (Apple Git-154)'") == []
+    assert problems_with("echo git version 2.9.5") == [
+        "git version 2.9 is too old. Install 2.28 or newer there."
+    ]
+    assert problems_with("echo 'xcrun: error: invalid active developer path' >&2; exit 1") == [
+        "git does not run there. Install it. It said: xcrun: error: invalid active developer path"
+    ]
+
+
+def test_a_vendor_that_is_installed_and_does_not_run_is_named_beside_one_that_does(link, scratch):
+    script(scratch / "bin/codex", "echo 'env: node: No such file or directory' >&2; exit 127")
+    [problem] = problems_on(link, {**programs_on(link), **READY}, [])
+    assert "`codex` does not run on office: env: node: No such file" in problem
