@@ -25,6 +25,7 @@ LANES = list(itertools.product(("claude", "codex"), ("office", "laptop")))
 VICTIMS = ("supervisor", "web", "cluster", "task worker", "heartbeat", "helper", "link")
 # A launch is over in a moment, so each todo meets a fault at only one of these.
 LAUNCH_STEPS = ("assignment.prepared", "assignment.awaiting_session", "the chat starts")
+A_REPLY = "A reply on your todo"
 GATES = ("enroll", "accept", "note", "reply", "done")
 # Longer than the slowest todo takes to be accepted through its faults.
 EXPIRY_SECONDS = 45
@@ -48,7 +49,8 @@ class Trip:
         return [step for pair in zip(self.gates.values(), acts, strict=True) for step in pair]
 
     def commit_once_replied_to(self, chat):
-        return [commit] if self.reply in chat.text else ["Waiting.", self.commit_once_replied_to]
+        replied_to = not self.reply or A_REPLY in chat.text
+        return [commit] if replied_to else ["Waiting.", self.commit_once_replied_to]
 
 
 def report(chat):
@@ -94,6 +96,7 @@ class Sweep:
             self._soon(lambda: self._chat_count(trip) > started)
         else:
             world.until_event(trip.todo, launch_step)
+            time.sleep(self.random.choice([0, self.random.uniform(0, 0.4)]))
         self._strike(trip, launch_step, victim)
         # A launch that was killed before it left made no chat, and is left to expire.
         if self._soon(trip.gates["enroll"].is_reached) and not victim:
@@ -133,6 +136,7 @@ class Sweep:
         else:
             time.sleep(self.random.uniform(0, 0.25))
             self._strike(trip, f"on the way to {event}")
+            self.world.until_event(trip.todo, event)
 
     def _chat_count(self, trip):
         if trip.vendor == "claude":
@@ -204,7 +208,7 @@ class Sweep:
             yield "two reports"
         if trip.reply and (bodies.count(trip.reply) != 1 or trip.reply not in chats[0].text):
             yield "the reply was lost"
-        if chats[0].text.count("A reply on your todo") > 1:
+        if chats[0].text.count(A_REPLY) > 1:
             yield "the reply was delivered twice"
 
     def _own_processes(self):
