@@ -56,7 +56,9 @@ class Bot:
 
     def updates(self, offset: int | None, wait: int) -> list[Json]:
         """Telegram forgets every update below `offset`."""
-        return list(self._call("getUpdates", {"offset": offset, "timeout": wait}, wait))
+        # Left out, the kinds would be those that an earlier program chose. Empty is the default.
+        params = {"offset": offset, "timeout": wait, "allowed_updates": []}
+        return list(self._call("getUpdates", params, wait))
 
     def send(self, chat_id: int, text: str, silent: bool = False) -> None:
         """As plain text, so that no character is markup. Telegram fetches none of its links."""

@@ -20,6 +20,10 @@ from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.terms import VENDORS
 
 OLDEST_GIT = (2, 28)  # for `log --no-relative`
+FORBIDDEN = (
+    "Check its permissions. A Mac keeps Desktop, Documents and Downloads from ssh and from "
+    "services without Full Disk Access, so a checkout is better kept elsewhere."
+)
 
 
 def _inspect(link: Link, vendor: str) -> Program:
@@ -97,9 +101,10 @@ def locate_checkout(host: Host, path: str, must_push: bool) -> tuple[str, list[s
     except LinkError as trouble:
         raise Conflict(f"Coop cannot look at {host} now. {excerpt(str(trouble))}") from None
     except OSError as trouble:
-        raise Refused(
-            f"{path} cannot be opened on {host} ({trouble.strerror}). Clone the repository first."
-        ) from None
+        remedy = (
+            FORBIDDEN if isinstance(trouble, PermissionError) else "Clone the repository first."
+        )
+        raise Refused(f"{path} cannot be opened on {host} ({trouble.strerror}). {remedy}") from None
     return folder, [warning] if warning else []
 
 

@@ -3,6 +3,7 @@
 import contextlib
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from fleet.reach import TROUBLE, link_for
 from fleet.vendors import vendor_named
@@ -111,7 +112,8 @@ def _candidates(found: Survey, project: Project | None) -> list[Json]:
 
 
 def lies_in(folder: str, checkout: str) -> bool:
-    return f"{folder}/".startswith(f"{checkout.rstrip('/')}/")
+    """A Mac may store a name decomposed, and Claude Code reports it composed."""
+    return normalize("NFC", f"{folder}/").startswith(normalize("NFC", f"{checkout.rstrip('/')}/"))
 
 
 def open_chat(key: str) -> tuple[str, Host, str]:

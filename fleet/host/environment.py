@@ -37,6 +37,8 @@ WITHHELD = {
     "SHLVL",
     "_",
 }
+# A Mac's /usr/bin/python3 is a stub that sets these, and a worker's compiler would obey them.
+SET_BY_STUB = {"SDKROOT", "CPATH", "LIBRARY_PATH", "MANPATH"}
 LOGIN_SECONDS = 4
 MARK = "coop-environment:"
 PRINT_ENVIRONMENT = f'import json, os; print(); print("{MARK}" + json.dumps(dict(os.environ)))'
@@ -47,7 +49,9 @@ class Environment:
 
     def __init__(self, on_office: bool, scratch: str) -> None:
         self._scratch = scratch
-        self._inherited = self.variables = _without_withheld(dict(os.environ))
+        foreign = SET_BY_STUB if sys.platform == "darwin" and not on_office else set()
+        inherited = {name: os.environ[name] for name in os.environ.keys() - foreign}
+        self._inherited = self.variables = _without_withheld(inherited)
         self._learning = in_background(self._learn, on_office)
         if not on_office:
             self._learning.join()

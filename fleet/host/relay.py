@@ -50,7 +50,10 @@ class Relay:
 
     def _accept(self, listener: socket.socket) -> None:
         while True:
-            in_background(self._answer, listener.accept()[0])
+            try:
+                in_background(self._answer, listener.accept()[0])
+            except OSError:
+                time.sleep(0.1)  # out of descriptors, of which a Mac gives 256
 
     def _answer(self, worker: socket.socket) -> None:
         """Closing without an answer tells `todo` that office is away."""

@@ -56,6 +56,7 @@ class Telegram(ThreadingHTTPServer):
         self.sent = []  # the bot's messages, each with the `request` that sent it
         self.calls = []  # (method, params), refused ones too
         self.failures = {"getMe": [], "getUpdates": [], "sendMessage": []}  # for the next calls
+        self.allowed_updates = []  # it lasts until a call changes it; empty allows every kind
         self.down = False  # drops every connection
         self._message_ids = itertools.count(1)
         self._changed = threading.Condition()
@@ -77,7 +78,9 @@ class Telegram(ThreadingHTTPServer):
     def say(self, text, kind="message", **more):
         with self._changed:
             said = message(text, message_id=next(self._message_ids), **more)
-            self.pending.append(update := {"update_id": self.next_update, kind: said})
+            update = {"update_id": self.next_update, kind: said}
+            if kind in (self.allowed_updates or [kind]):
+                self.pending.append(update)
             self.next_update += 1
             self._changed.notify_all()
         return update
@@ -111,8 +114,10 @@ class Telegram(ThreadingHTTPServer):
         methods = {"getMe": lambda: BOT, "getUpdates": self._updates, "sendMessage": self._send}
         return methods[method](**params)
 
-    def _updates(self, offset=0, limit=100, timeout=0):
+    def _updates(self, offset=0, limit=100, timeout=0, allowed_updates=None):
         with self._changed:
+            if allowed_updates is not None:
+                self.allowed_updates = allowed_updates
             self._poll = mine = object()
             self._changed.notify_all()
             self.pending = [each for each in self.pending if each["update_id"] >= offset]

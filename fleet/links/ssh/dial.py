@@ -1,9 +1,11 @@
 """From an ssh target to a shell on it, within a deadline."""
 
 import contextlib
+import errno
 import logging
 import os
 import socket
+import sys
 import tempfile
 import threading
 
@@ -18,6 +20,10 @@ from fleet.links.ssh.signin import sign_in
 
 CONNECT_SECONDS = 10
 WAKE_IT = "Check that it is awake, on the network, and takes ssh (Remote Login on a Mac)."
+ALLOW_IT = (
+    "If ssh reaches it from Terminal, macOS is keeping Coop off the local network: allow Python "
+    "or your terminal under Privacy & Security, Local Network, or use the host's tailnet address."
+)
 
 # It logs a traceback for every failed attempt, whose reason is the link's `problem` anyway.
 logging.getLogger("paramiko").setLevel(logging.CRITICAL)
@@ -118,6 +124,14 @@ def _connect(destination: Destination) -> socket.socket:
     except (OSError, UnicodeError) as error:
         reason = getattr(error, "strerror", None) or error
         where = f"{destination.hostname} port {destination.port}"
-        raise HostAway(f"The host cannot be reached at {where} ({reason}). {WAKE_IT}") from None
+        raise HostAway(
+            f"The host cannot be reached at {where} ({reason}). {_remedy(error)}"
+        ) from None
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return connection
+
+
+def _remedy(error: Exception) -> str:
+    """Since macOS 15, a program without leave to use the local network finds no route to it."""
+    no_route = isinstance(error, OSError) and error.errno == errno.EHOSTUNREACH
+    return f"{WAKE_IT} {ALLOW_IT}" if no_route and sys.platform == "darwin" else WAKE_IT

@@ -53,6 +53,12 @@ def phone(api, tmp_path):
         yield Phone(telegram, door, bot)
 
 
+def test_a_bot_that_an_earlier_program_made_deaf_to_messages_hears_them_again(phone):
+    phone.telegram.allowed_updates = ["callback_query"]
+    phone.poll()
+    assert phone.ask("/coop list") == "No todo matches."
+
+
 def test_all_seven_actions(phone):
     a_plan()
     added = phone.ask(typed := "/coop add Fix the tabs scope=web priority=high\nThey overlap.")

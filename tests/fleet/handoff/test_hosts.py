@@ -1,6 +1,7 @@
 import pytest
 
-from fleet.handoff.hosts import problems_on, programs_on
+from fleet.handoff.hosts import locate_checkout, problems_on, programs_on
+from ledger.wire.refusals import Refused
 from tests.support.links import local_link, script
 from tests.support.processes import SYSTEM_PATH
 
@@ -33,3 +34,15 @@ def test_a_vendor_that_is_installed_and_does_not_run_is_named_beside_one_that_do
     script(scratch / "bin/codex", "echo 'env: node: No such file or directory' >&2; exit 127")
     [problem] = problems_on(link, {**programs_on(link), **READY}, [])
     assert "`codex` does not run on office: env: node: No such file" in problem
+
+
+def test_a_folder_that_a_mac_protects_is_not_called_missing(link, monkeypatch):
+    def forbidden(*_, **__):
+        raise PermissionError(1, "Operation not permitted")
+
+    monkeypatch.setattr("fleet.handoff.hosts.link_for", lambda host: link)
+    with pytest.raises(Refused, match="Clone the repository"):
+        locate_checkout("mini", "~/Documents/shop", must_push=False)
+    monkeypatch.setattr(link, "run", forbidden)
+    with pytest.raises(Refused, match="Full Disk Access"):
+        locate_checkout("mini", "~/Documents/shop", must_push=False)

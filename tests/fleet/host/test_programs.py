@@ -25,3 +25,16 @@ def test_a_mac_is_kept_awake_by_one_caffeinate_that_watches_the_helper(scratch, 
 
     assert log.read_text() == f"{pid} -i -s -w {os.getpid()}\n"
     assert living([pid]) == []
+
+
+def test_what_a_macs_python_stub_sets_reaches_no_worker(scratch, monkeypatch):
+    (scratch / ".profile").write_text("export CPATH=$CPATH/own")
+    monkeypatch.setenv("HOME", str(scratch))
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    monkeypatch.setenv("SDKROOT", "/Library/Developer/CommandLineTools/SDKs/MacOSX.sdk")
+    monkeypatch.setenv("CPATH", "/usr/local/include")
+    monkeypatch.setattr(sys, "platform", "darwin")
+
+    variables = Environment(False, str(scratch)).variables
+
+    assert (variables.get("SDKROOT"), variables["CPATH"]) == (None, "/own")

@@ -3,6 +3,7 @@ import os
 import subprocess
 import time
 
+import psutil
 import pytest
 
 from fleet.host import calls, sockets, spool
@@ -37,6 +38,20 @@ def test_spooled_calls_arrive_in_order_before_any_live_one(away):
 
     assert heard(away) == [*((verb, "말", True) for verb in verbs), ("list", False)]
     assert waiting(away) == []
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_NOFILE"), reason="it sets another process's limit")
+def test_workers_are_served_again_after_descriptors_ran_out(away):
+    with away.linked() as link:
+        helper = psutil.Process(int(link.run(["sh", "-c", "echo $PPID"]).out))
+        limits = helper.rlimit(psutil.RLIMIT_NOFILE)
+        helper.rlimit(psutil.RLIMIT_NOFILE, (1, limits[1]))
+        # A waiting `accept` has its descriptor already, so only the next one fails.
+        with sockets.connect(Layout(str(away.home)).helper_socket, 30) as worker:
+            sockets.send_message(worker, {})
+            worker.recv(1)
+        helper.rlimit(psutil.RLIMIT_NOFILE, limits)
+        assert "Recorded." in todo(away.home, "list").stdout
 
 
 def test_other_verbs_fail_during_an_outage(away):

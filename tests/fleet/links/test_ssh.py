@@ -1,3 +1,4 @@
+import errno
 import getpass
 import re
 import shlex
@@ -281,6 +282,16 @@ def test_a_host_that_is_off_or_hung_is_named_so(host, monkeypatch):
         unused.bind(("127.0.0.1", 0))
         configure(host, f"Port {unused.getsockname()[1]}")
         assert re.search("cannot be reached at 127.0.0.1 port .* awake", problem(host))
+
+
+def test_a_mac_that_finds_no_route_names_its_local_network_setting(host, monkeypatch):
+    def no_route(*_):
+        raise OSError(errno.EHOSTUNREACH, "No route to host")
+
+    monkeypatch.setattr(socket, "create_connection", no_route)
+    for platform in ("linux", "darwin"):
+        monkeypatch.setattr("sys.platform", platform)
+        assert ("Local Network" in problem(host)) == (platform == "darwin")
 
 
 def test_a_missing_or_old_python_is_named(host):
