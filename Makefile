@@ -7,6 +7,10 @@ PYTEST := $(BIN)/python -m pytest -q
 PROCESSES ?= 2
 # Django's checks read a home, and it must not be yours.
 SCRATCH := COOP_HOME="$(CURDIR)/.tools/no-home"
+# Workers inherit the server's environment, and their own make would obey this one's variables.
+# A Mac's make is a stub that also sets some for compilers.
+UNSET_OWN := unset MAKEFLAGS MAKELEVEL MAKEOVERRIDES MFLAGS ARGS PYTHON; \
+	[ "$$CPATH" != /usr/local/include ] || unset CPATH LIBRARY_PATH SDKROOT
 
 .PHONY: run test quick lint test-postgres test-install demo reference bench pins tools vendors
 .NOTPARALLEL:
@@ -16,7 +20,7 @@ run: .venv/.run
 	@echo 'Next, in another terminal:'
 	@echo '    export PATH="$$PATH:$(CURDIR)/$(BIN)"'
 	@echo '    coop project add NAME PATH'
-	@exec $(BIN)/coop serve $(ARGS)
+	@$(UNSET_OWN); exec $(BIN)/coop serve $(ARGS)
 
 test: tools lint test-postgres
 	$(PYTEST) -n $(PROCESSES) --dist worksteal $(ARGS)
