@@ -134,7 +134,7 @@ class _Known:
         )
 
     def _waiting(self, key: str) -> dict[Any, deque[int]]:
-        places = defaultdict(deque)
+        places: dict[Any, deque[int]] = defaultdict(deque)
         for place, todo in enumerate(self._todos):
             if todo.get(key) and place not in self.numbers:
                 places[todo[key]].append(place)

@@ -1,8 +1,7 @@
 """Inserting many rows. `bulk_create` would hold the write lock several times as long."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -36,7 +35,7 @@ def _adapter(field: Any) -> Callable[[Any], Any]:
 
 
 def _send(table: str, fields: list[Any], rows: Iterable[list[Any]]) -> None:
-    connection = connections[DEFAULT_DB_ALIAS]
+    connection: Any = connections[DEFAULT_DB_ALIAS]
     quote = connection.ops.quote_name
     target = f"{quote(table)} ({', '.join(quote(field.column) for field in fields)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
@@ -46,16 +45,4 @@ def _send(table: str, fields: list[Any], rows: Iterable[list[Any]]) -> None:
                     copy.write_row(row)
         else:
             places = ", ".join(["%s"] * len(fields))
-            with _large_cache(cursor):
-                cursor.executemany(f"INSERT INTO {target} VALUES ({places})", rows)
-
-
-@contextmanager
-def _large_cache(cursor: Any) -> Iterator[None]:
-    """With SQLite's usual 2 MB, an index's pages are written out again for nearly every row."""
-    [usual] = cursor.execute("PRAGMA cache_size").fetchone()
-    cursor.execute("PRAGMA cache_size = -32768")
-    try:
-        yield
-    finally:
-        cursor.execute(f"PRAGMA cache_size = {usual}")
+            cursor.executemany(f"INSERT INTO {target} VALUES ({places})", rows)

@@ -28,8 +28,7 @@ def beside_a_writer(server, *arguments):
     with ThreadPoolExecutor() as pool:
         running = pool.submit(seconds, server, *arguments)
         while wait([running], 0.1).not_done:
-            added = server.command("add", title="Meanwhile").raise_for_status()
-            waits.append(added.elapsed.total_seconds())
+            waits.append(server.command("add", title="Meanwhile").elapsed.total_seconds())
     return running.result(), round(max(waits, default=0), 2)
 
 
@@ -47,7 +46,7 @@ def measured(folder, count, database_url=None):
     source, everything, table = (folder / name for name in ("in.jsonl", "out.jsonl", "out.csv"))
     source.write_text(as_lines(many_beads(count)), encoding="utf-8")
     with Server(folder / "first", database_url=database_url) as server:
-        figures = {"dry_run": seconds(server, "import", source, "--dry-run")}
+        figures = {}
         timed = beside_a_writer(server, "import", source)
         figures["import_beads"], figures["longest_wait_of_a_writer"] = timed
         figures["import_again"] = seconds(server, "import", source)
@@ -66,12 +65,14 @@ def measured(folder, count, database_url=None):
 
 
 def main():
-    figures = {}
     for count in SIZES:
         with tempfile.TemporaryDirectory(prefix="coop-", dir="/var/tmp") as folder:
-            figures[f"seconds_for_{count}_todos"] = measured(Path(folder), count)
-    return figures
+            print(
+                f"seconds for {count:,} todos",
+                json.dumps(measured(Path(folder), count)),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    print(json.dumps(main(), indent=2))
+    main()

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from ledger.transfer.reading import backlog, beads, files, github, own, table
 from ledger.transfer.reading.drafts import Options, Reading
-from ledger.transfer.reading.rows import Row
 from ledger.wire.refusals import Refused
 
 __all__ = ["Options", "Reading", "read"]
@@ -45,20 +44,25 @@ def _read_file(path: str, reading: Reading) -> None:
         if not opening:
             raise Refused("It is empty.")
         if files.is_json(opening):
-            _read_json(files.objects(opening, lines), reading)
+            _read_json(opening, lines, reading)
         elif opening.rstrip() == "---":
             raise Refused("It looks like one Backlog.md task. Name the whole backlog folder.")
         else:
             table.read(lines, reading)
 
 
-def _read_json(rows: Iterator[Row], reading: Reading) -> None:
-    if (first := next(rows, None)) is None:
-        return github.read(rows, reading)  # what `gh` prints when there is no issue
-    for format in (own, beads, github):
-        if format.recognises(first):
-            return format.read(chain([first], rows), reading)
-    raise Refused(
-        f"{first.where}: this JSON is not from Beads, `gh issue list --json` or `coop export`. "
-        f"For GitHub, ask for these fields: {github.FIELDS}."
-    )
+def _read_json(opening: str, lines: Iterator[str], reading: Reading) -> None:
+    if own.recognises(opening):
+        own.read(files.each_object(files.numbered(lines)), reading)
+        return
+    rows = files.objects(opening, lines)
+    first = list(islice(rows, 1))
+    if first and beads.recognises(first[0]):
+        beads.read(chain(first, rows), reading)
+    elif not first or github.recognises(first[0]):
+        github.read(chain(first, rows), reading)
+    else:
+        raise Refused(
+            f"{first[0].where}: this JSON is not from Beads, `gh issue list --json` or "
+            f"`coop export`. For GitHub, ask for these fields: {github.FIELDS}."
+        )

@@ -90,7 +90,7 @@ def _text(folder: str, path: str) -> str:
         raise Refused(f"{path} is not a file. Move it out of the folder.")
     try:
         with files.lines_of(os.path.join(folder, path)) as lines:
-            return re.sub(r"\r\n?", "\n", files.whole(lines))
+            return re.sub(r"\r\n?", "\n", "".join(files.bounded(lines)))
     except Refused as refusal:
         raise Refused(f"{path}: {refusal}") from None
 

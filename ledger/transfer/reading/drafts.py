@@ -177,7 +177,6 @@ class Reading:
             raise row.refusal(refusal.message) from None
         self._comments += len(todo.get("thread", ()))
         self._size += len(json.dumps(todo))
-        check_limit("todos", len(self.todos) + 1)
         check_limit("comments", self._comments)
         check_limit("bytes of text", self._size)
 

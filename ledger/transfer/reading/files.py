@@ -4,15 +4,17 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
-from typing import Any, TextIO
+from itertools import chain, islice
+from typing import Any, TextIO, TypeVar
 
 from ledger.transfer.reading.rows import Row
 from ledger.transfer.shape import LIMITS, check_limit
 from ledger.wire.fields import UNSTORABLE
 from ledger.wire.refusals import Refused, TooLarge
+
+T = TypeVar("T")
 
 # More than an import may hold, because most of Coop's own export is history that stays behind.
 FILE_LIMIT = 2**30
@@ -52,12 +54,22 @@ def peek(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
     return "", lines
 
 
-def whole(lines: Iterator[str]) -> str:
-    parts, size = [], 0
+def bounded(lines: Iterator[str]) -> Iterator[str]:
+    size = 0
     for line in lines:
         check_limit("bytes of text", size := size + len(line))
-        parts.append(line)
-    return "".join(parts)
+        yield line
+
+
+def counted(records: Iterable[T]) -> list[T]:
+    """Counting is much quicker than reading, so too many are refused first."""
+    found = list(islice(records, LIMITS["todos"] + 1))
+    check_limit("todos", len(found))
+    return found
+
+
+def numbered(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    return ((count, line) for count, line in enumerate(lines, 1) if line.strip())
 
 
 def is_json(opening: str) -> bool:
@@ -66,13 +78,14 @@ def is_json(opening: str) -> bool:
 
 def objects(opening: str, lines: Iterator[str]) -> Iterator[Row]:
     """From one array, or from one object on each line."""
-    if opening.lstrip().startswith("["):
-        for count, value in enumerate(_parsed(whole(lines)), 1):
-            yield Row(f"Item {count}", value)
-        return
-    for count, line in enumerate(lines, 1):
-        if line.strip():
-            yield Row(f"Line {count}", _parsed(line.rstrip(), count))
+    if not opening.lstrip().startswith("["):
+        return each_object(counted(numbered(bounded(lines))))
+    items = counted(_parsed("".join(bounded(lines))))
+    return (Row(f"Item {count}", value) for count, value in enumerate(items, 1))
+
+
+def each_object(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
+    return (Row(f"Line {count}", _parsed(line.rstrip(), count)) for count, line in lines)
 
 
 def _parsed(text: str, first_line: int = 1) -> Any:

@@ -1,5 +1,6 @@
 """Coop's own export. Todos, threads and order move; what was true of the old home stays there."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -13,8 +14,8 @@ LIMITED = {"todo": "todos", "entry": "comments", "dependency": "dependencies"}
 CARRIED = (*LIMITED, "scope", "project", "provenance")
 
 
-def recognises(row: Row) -> bool:
-    return row.has("coop_export")
+def recognises(opening: str) -> bool:
+    return re.match(r'\s*\{\s*"(coop_export|exported_at|table)"', opening) is not None
 
 
 def read(lines: Iterator[Row], reading: Reading) -> None:
@@ -35,7 +36,9 @@ def read(lines: Iterator[Row], reading: Reading) -> None:
 
 def _tables(lines: Iterator[Row], reading: Reading) -> dict[str, list[Row]]:
     tables: dict[str, list[Row]] = defaultdict(list)
-    if (version := next(lines).text("coop_export")) != str(EXPORT_VERSION):
+    if not (version := next(lines).text("coop_export")):
+        raise Refused("This export lacks its first line. Export it again.")
+    if version != str(EXPORT_VERSION):
         raise Refused(f"This export is of version {quoted(version)}. Upgrade Coop to read it.")
     for line in lines:
         if line.has("end_of_export"):

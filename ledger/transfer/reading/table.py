@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ledger.transfer.cells import COLUMNS, unguarded
 from ledger.transfer.reading import words
 from ledger.transfer.reading.drafts import Draft, Reading
+from ledger.transfer.reading.files import bounded, counted
 from ledger.transfer.reading.rows import Row, key
 from ledger.wire.fields import BODY_LIMIT, fold, quoted
 from ledger.wire.refusals import Refused
@@ -81,6 +82,7 @@ class Header(NamedTuple):
 def read(lines: Iterator[str], reading: Reading) -> None:
     reading.format = "csv"
     csv.field_size_limit(2 * BODY_LIMIT + 1)
+    lines = bounded(lines)
     top = list(islice(lines, HEADER_WITHIN))
     header = _header(top)
     for count, line in enumerate(top[: header.line - 1], 1):
@@ -89,7 +91,7 @@ def read(lines: Iterator[str], reading: Reading) -> None:
     # Saved with CRLF, a cell's line ends are the file's and not the text's own.
     ending = next((end for end in ("\r\n", "\r") if top[header.line - 1].endswith(end)), "\n")
     sheet = Sheet(header, reading)
-    for line_number, cells in _records(chain(top[header.line :], lines), header):
+    for line_number, cells in counted(_records(chain(top[header.line :], lines), header)):
         sheet.add(f"Line {line_number}", [unguarded(c.replace(ending, "\n")) for c in cells])
 
 
@@ -157,7 +159,7 @@ class Sheet:
         self._add_others(draft, cells)
         if self._is_coops:
             _keep_exactly(draft, values)
-        return self._reading.add(draft, fold(draft.details.get("Project", draft.more["scope"])))
+        return self._reading.add(draft, fold(draft.details.get("Project") or draft.more["scope"]))
 
     def _draft(self, row: Row) -> Draft:
         reading = self._reading

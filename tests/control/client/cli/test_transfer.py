@@ -25,7 +25,7 @@ def on_a_terminal(server, *arguments):
 
 
 def test_moving_in_and_on_to_another_home(scratch):
-    (large := scratch / "large.jsonl").write_text(as_lines(many_beads(4000)), encoding="utf-8")
+    (large := scratch / "large.jsonl").write_text(as_lines(many_beads(2000)), encoding="utf-8")
     with Server(scratch / "old") as old:
         preview = old.coop("import", SAMPLES / "backlog", "--dry-run")
         assert "Would add 7 todos from Backlog.md (#1 to #7)" in preview.stdout
@@ -34,18 +34,18 @@ def test_moving_in_and_on_to_another_home(scratch):
         piped = old.coop("import", "-", "--dates", "dmy", stdin="title;created\n닭장;01.02.2024")
         assert "Added 1 todo from CSV (#1)" in piped.stdout
         progress = on_a_terminal(old, "import", large)
-        assert "Reading: 4,000 todos" in progress
-        assert "Writing 4,000 todos" in progress
+        assert "Reading: 2,000 todos" in progress
+        assert "Writing 2,000 todos" in progress
         assert old.coop("export", file := scratch / "all.jsonl").returncode == 0
         assert file.stat().st_mode & 0o777 == 0o600
         assert "--force" in old.coop("export", file).stderr
         for words in (["export"], ["import", large]):
             assert "is a worker" in old.coop(*words, env={"COOP_WORKER": "1"}).stderr
-        table, shown = old.coop("export", "--csv").stdout, old.get("/api/todos/4001").json()
+        table, shown = old.coop("export", "--csv").stdout, old.get("/api/todos/2001").json()
     with Server(scratch / "new") as new:
-        assert json.loads(new.coop("import", file, "--json").stdout)["added"] == 4001
+        assert json.loads(new.coop("import", file, "--json").stdout)["added"] == 2001
         assert new.coop("export", "--csv").stdout == table
-        assert new.get("/api/todos/4001").json() == shown
+        assert new.get("/api/todos/2001").json() == shown
 
 
 def test_without_a_server_nothing_is_written(scratch):

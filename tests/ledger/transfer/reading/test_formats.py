@@ -272,7 +272,17 @@ def test_reading_stops_at_a_limit(read, monkeypatch, limit):
     monkeypatch.setitem(shape.LIMITS, limit, 600 if "text" in limit else 2)
     rows = [bead(id, after="a", comments=[{"text": "Hello"}]) for id in "abc"]
     with pytest.raises(TooLarge, match=f"may hold .* {limit}"):
-        read(as_lines(rows) + "never reached")
+        read(as_lines(rows))
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["{}\n" * 100_001, "title,x\n" + ",1\n" * 100_001, json.dumps([{}] * 100_001)],
+    ids=["lines", "csv", "array"],
+)
+def test_too_many_rows_are_refused_before_the_first_is_judged(read, content):
+    with pytest.raises(TooLarge, match="100,000 todos"):
+        read(content)
 
 
 def test_a_huge_file_is_refused_unread(read, saved):
