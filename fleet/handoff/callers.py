@@ -1,8 +1,10 @@
 """Which chat a worker's call comes from, and which of its dispatches it is about."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime
 from functools import cached_property
+
+from django.db.models import QuerySet
 
 from fleet.links.link import Link
 from fleet.reach import link_for
@@ -11,7 +13,7 @@ from fleet.vendors.interface import Identity
 from ledger import clock
 from ledger.commands import sessions
 from ledger.commands.core import Origin
-from ledger.models import Dispatch, Host, Session
+from ledger.models import Dispatch, Event, Host, Session
 from ledger.queries.lookups import dispatches
 from ledger.queries.shapes import WORKER_DOOR
 from ledger.wire.fields import storable
@@ -44,12 +46,29 @@ class Caller:
         known = Session.objects.select_related("host").filter(vendor=self.vendor, host=self.host)
         if session := known.filter(native_id=self.claimed_id).first():
             return session
+        if self.spooled and (former := self._continued_since(known)):
+            return former
         for native_id in (self.identity.native_id, *self.identity.continues):
             if session := known.filter(native_id=native_id).first():
                 if native_id != self.identity.native_id:
                     sessions.follow(session.pk, self.identity.native_id)
                 return known.get(pk=session.pk)
         return None
+
+    def _continued_since(self, known: QuerySet[Session]) -> Session | None:
+        """The chat that had the claimed id when the call was made, and has another by now."""
+        changes = Event.objects.filter(
+            table="session",
+            row__in=known.filter(continued=True).values("pk"),
+            kind="session.continued",
+            at__gte=self.called_at,
+            data__before=self.claimed_id,
+        )
+        return known.filter(pk__in=changes.values("row")).first()
+
+    @cached_property
+    def called_at(self) -> datetime:
+        return clock.after(-self.waited)
 
     @property
     def native_id(self) -> str:
@@ -62,13 +81,12 @@ class Caller:
 
     def dispatch(self, todo_id: int | None) -> Dispatch:
         """The chat's newest binding at the time of the call, whether or not it still holds."""
-        called_at = clock.now() - timedelta(seconds=self.waited)
-        own = dispatches().filter(session=self.session, accepted_at__lte=called_at)
+        own = dispatches().filter(session=self.session, accepted_at__lte=self.called_at)
         if todo_id:
             if newest := own.filter(todo_id=todo_id).order_by("id").last():
                 return newest
             raise Forbidden(f"This chat has not accepted #{todo_id}.")
-        held = list(own.exclude(ended_at__lte=called_at).order_by("id"))
+        held = list(own.exclude(ended_at__lte=self.called_at).order_by("id"))
         if len({dispatch.todo_id for dispatch in held}) > 1:
             numbers = ", ".join(f"#{dispatch.todo_id}" for dispatch in held)
             raise Refused(f"This chat holds {numbers}. Give the number of the one that you mean.")

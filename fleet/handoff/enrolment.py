@@ -64,8 +64,9 @@ def _is_invited(caller: Caller, assignment: Assignment) -> bool:
 
 def _answer(dispatch: Dispatch, page: int) -> Json:
     answer: Json = {"ok": dispatch.is_live, "text": texts.standing(dispatch, page)}
-    if dispatch.holds and dispatch.assignment:
-        answer["unlock"] = dispatch.assignment.marker
+    # The lock is that of the launch that made the chat, which may have ended without acceptance.
+    if dispatch.holds and (first := dispatch.session.assignments.order_by("id").first()):
+        answer["unlock"] = first.marker
     return answer
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from django.conf import settings
 
 from ledger import clock
-from ledger.commands import messages
+from ledger.commands import messages, sessions
 from ledger.commands.assignments import (
     end_dispatch,
     end_unaccepted,
@@ -105,6 +105,7 @@ def accept(origin: Origin, token: str, session_id: int, git_tips: Mapping[str, s
     """Bind, unless the invitation has ended or had to be refreshed. The dispatch's state tells."""
     dispatch = invitation(token, session_id)
     if dispatch.state == Dispatch.State.INVITED and not _refresh(origin, dispatch):
+        sessions.mark_present(session_id)
         bind(origin, dispatch, git_tips)
     return dispatch
 
@@ -171,6 +172,7 @@ def take(
     if earlier.filter(state=Dispatch.State.STOLEN).exists():
         raise Forbidden(f"#{todo_id} was taken back from this chat, so it cannot take it again.")
     require_free(todo)
+    sessions.mark_present(session.pk)
     dispatch = offer(origin, todo, session, project, folder, changes=True)
     bind(origin, dispatch, git_tips)
     return dispatch

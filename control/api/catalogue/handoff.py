@@ -10,7 +10,7 @@ from ledger.commands import assignments, overrides
 from ledger.commands.assignments import Plan
 from ledger.commands.core import Origin
 from ledger.models import Assignment
-from ledger.queries.lookups import assignment_numbered
+from ledger.queries.lookups import assignment_numbered, live_dispatch
 from ledger.queries.shapes import assignment_json, session_json, todo_json
 from ledger.wire import terms
 from ledger.wire.facade import ACTIONS
@@ -41,6 +41,9 @@ def run(origin: Origin, id: int, plan: Plan) -> Json:
 
 
 def plan_handover(id: int, reason: str, **request: Any) -> Json:
+    held = live_dispatch(id)
+    if held and held.project and not held.todo.project_id:
+        request.setdefault("project", held.project.name)
     planned = plan(id, **request)
     worker = replies.look_at_worker(id)
     return {
@@ -68,9 +71,11 @@ def steal(origin: Origin, id: int, reason: str) -> Json:
 
 def stop(origin: Origin, id: int) -> Json:
     session = overrides.stop(origin, id)
+    owed = " Its result stays owed until you steal or close the todo." if live_dispatch(id) else ""
+    stopping = f"Coop is stopping the chat of #{id}.{owed}"
     return {
         "session": session_json(session) if session else None,
-        "message": f"Coop is stopping the chat of #{id}. A result that it owes stays owed.",
+        "message": stopping if session else f"The launch of #{id} is cancelled.",
     }
 
 

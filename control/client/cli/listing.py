@@ -36,7 +36,7 @@ def _todo_table(answer: Json) -> str:
 
 
 def _standing(todo: Json) -> str:
-    if todo["status"] == "taken":
+    if todo["status"] == "taken" and todo["runtime"]:  # its worker may just have finished
         return f"taken, {todo['runtime']['activity'].replace('_', ' ')}"
     if todo["starting"]:
         return "starting"

@@ -4,7 +4,7 @@ import shlex
 from urllib.parse import quote, urlencode
 
 from fleet.links.link import Link
-from fleet.links.shapes import Uncertain
+from fleet.links.shapes import HostAway, Uncertain
 from fleet.vendors.claude.flags import effort_of, key_file, launch_flags
 from fleet.vendors.claude.permissions import PERMISSIONS
 from fleet.vendors.claude.program import missing, words_of
@@ -59,6 +59,8 @@ def _start_in_background(link: Link, launch: Launch) -> None:
     argv = ["claude", *launch_flags(link.facts, launch)]
     try:
         ran = link.run(argv, cwd=launch.folder, stdin=launch.prompt)
+    except HostAway as away:
+        raise NotStarted(f"{away} Run the todo again when {link.host} is back.") from away
     except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
         raise NotStarted(
             f"`claude` cannot run in {launch.folder} on {link.host}: {error}. "
@@ -86,7 +88,7 @@ def _open_app(link: Link, launch: Launch) -> None:
     query = urlencode({"q": launch.prompt, "folder": launch.folder}, quote_via=quote)
     try:
         ran = link.run([opener, f"claude://code/new?{query}"], seconds=OPENER_SECONDS)
-    except (OSError, Uncertain) as error:
+    except (OSError, HostAway, Uncertain) as error:
         raise _not_opened(link, str(error)) from error
     if ran.code:
         raise _not_opened(link, words_of(ran))

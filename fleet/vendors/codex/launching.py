@@ -35,9 +35,11 @@ def prepare(link: Link, launch: Launch) -> str | None:
 
 def launch(link: Link, launch: Launch) -> str:
     source = FROM_COOP + launch.marker
-    effort, settings = prepare(link, launch), thread_settings(link, launch)
-    launch_note(link, source).write(settings=settings)
-    with started_daemon(link) as server:
+    with contextlib.ExitStack() as stack:
+        with _starts_nothing(VendorError, LinkError, OSError):
+            effort, settings = prepare(link, launch), thread_settings(link, launch)
+            launch_note(link, source).write(settings=settings)
+            server = stack.enter_context(started_daemon(link))
         with _starts_nothing(Refused):
             start = {**settings, "config": _with_effort(settings["config"], effort)}
             started = server.call("thread/start", cwd=launch.folder, threadSource=source, **start)
@@ -116,8 +118,8 @@ def _require_folder(link: Link, launch: Launch, config: object) -> None:
 
 
 @contextlib.contextmanager
-def _starts_nothing(kind: type[VendorError]) -> Iterator[None]:
+def _starts_nothing(*kinds: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except kind as error:
+    except kinds as error:
         raise NotStarted(str(error)) from error
