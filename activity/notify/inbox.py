@@ -33,6 +33,7 @@ class Item:
     host: str
     session: Session | None
     notification_id: int | None = None  # a wait has none in its first minute
+    about_queue: bool = False  # its todo is only where the queue stands
 
     @property
     def dismissible(self) -> bool:
@@ -83,7 +84,7 @@ def _standing(most_news: int) -> Q:
 
 
 def _rows(notifications: QuerySet[Notification]) -> QuerySet[Notification]:
-    related = notifications.select_related("todo", "host", "session__host")
+    related = notifications.select_related("todo", "host", "session__host", "event")
     return related.defer("todo__body", "todo__search_text")
 
 
@@ -114,6 +115,7 @@ def _item(notification: Notification, session: Session | None) -> Item:
         notification.host.name,
         session,
         notification.pk,
+        notification.event.table in ("queue", "queueentry"),
     )
 
 

@@ -17,6 +17,7 @@ LOOKS = {
     "error": ("Hit an error", "triangle-alert", "trouble"),
     "escalation": ("Needs a look", "flag", "trouble"),
     "failure": ("Failed", "triangle-alert", "trouble"),
+    "queue": ("The queue", "list-ordered", "waiting"),
     "result": ("Result", "check", "done"),
 }
 
@@ -62,6 +63,8 @@ def needs_of(items: list[inbox.Item]) -> list[Need]:
 
 
 def _need(item: inbox.Item) -> Need:
+    if item.about_queue:
+        return Need(item, "queue", item.text)
     session = item.session
     if session and item.type in (Type.WAITING, Type.ESCALATION):
         if session.activity == "error":

@@ -23,6 +23,7 @@ GROW = """
 from ledger import clock
 from ledger.commands.todos import search_text
 from ledger.models import Scope, Todo
+from ledger.search import index
 
 scopes, then = list(Scope.objects.all()), clock.after(-9e6)
 def todo(n):
@@ -31,6 +32,8 @@ def todo(n):
     return Todo(title=title, body=body, search_text=search_text(title, body), priority=n % 3,
                 scope=scopes[n % 7 % len(scopes)], created_at=then, **closed)
 Todo.objects.bulk_create(map(todo, range({count})), batch_size=2000)
+while index.is_behind():
+    index.catch_up()
 """
 WATCH = """window.seen = {};
 new MutationObserver(() => {

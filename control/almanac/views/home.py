@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from activity.notify.inbox import NEWS
 from control.almanac.cards import cards_of, in_stage
 from control.almanac.needs import items_for, needs_of
 from control.almanac.views.pages import query_of, workspace
@@ -31,7 +32,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "needs": needs[:shown],
         "hidden": len(needs[shown:]),
         "show_next": shown + 2 * NEEDS,
-        "news": sum(need.kind in ("result", "failure") for need in needs),
+        "news": sum(need.item.type in NEWS for need in needs),
         "under_way": [card for card in cards if card.standing.stage in ("starting", "working")],
         "more_under_way": len(busy) > UNDER_WAY,
         "upcoming": [card for card in cards if card.standing.stage == "open"],

@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from activity.notify.inbox import NEWS
 from control.almanac.cards import as_shown, card_of, in_order
 from control.almanac.needs import items_for
 from control.almanac.steps import steps_of
@@ -35,9 +36,7 @@ def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
         "steps": steps_of(assignment) if assignment else [],
         "dispatch": dispatch,
         "session": starting.session if starting else last and last.session,
-        "unseen": any(
-            i.todo == todo and i.type in ("result", "failure") for i in items_for(request)
-        ),
+        "unseen": any(i.todo == todo and i.type in NEWS for i in items_for(request)),
         "thread": thread,
         "earlier": earlier,
         "before": before,

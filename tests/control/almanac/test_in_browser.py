@@ -269,7 +269,7 @@ def test_filters_are_in_the_address_and_a_selection_changes_together(page, serve
     go(page, "/todos")
     page.keyboard.press("/")
     page.keyboard.type("BULK 묶음")
-    page.get_by_role("radio", name="Open").check()
+    page.get_by_role("radio", name="Ready").check()
     expect(page.locator(".row")).to_have_count(2)
     expect(page).to_have_url(re.compile(r"\?status=open&q=BULK\+%EB"))
     page.reload()
@@ -289,7 +289,7 @@ def test_filters_are_in_the_address_and_a_selection_changes_together(page, serve
     page.keyboard.press("d")
     page.get_by_label("Dropped").check()
     page.get_by_role("button", name="Close them").click()
-    expect(page.get_by_text("No open todo matches")).to_be_visible()
+    expect(page.get_by_text("No todo here matches")).to_be_visible()
     assert [shown(server, todo)["todo"]["outcome"] for todo in todos] == ["dropped"] * 2
 
 

@@ -13,7 +13,7 @@ from ledger.commands import assignments, bindings, messages, overrides, places, 
 from ledger.commands.core import Origin
 from ledger.commands.readings import Observation, observe
 from ledger.models import Host, Message, Session
-from tests.support import ledger, sample
+from tests.support import ledger, queue, sample
 from tests.support.ledger import OWNER, WORKER
 from tests.support.signin import signed_in_client
 
@@ -28,6 +28,7 @@ PAGES = [
     *("/fleet/checkout?name=shop", "/fleet/permissions?name=shop"),
 ]
 MOST_QUERIES = 30
+UNBOUNDED = re.compile(r'COUNT\(.*FROM "ledger_(todo|event|entry|assignment)"')
 
 
 @pytest.fixture
@@ -56,7 +57,7 @@ def test_no_page_takes_more_queries_in_a_larger_ledger(browser):
         for path in paths:
             with CaptureQueriesContext(connection) as queries:
                 html(browser, path)
-            assert not [q["sql"] for q in queries if "COUNT(" in q["sql"]], path
+            assert not [q["sql"] for q in queries if UNBOUNDED.search(q["sql"])], path
             yield path, len(queries)
 
     small = dict(costs())
@@ -135,6 +136,17 @@ def test_the_inbox_quotes_each_need_and_the_title_counts_them(browser):
     assert f'aria-label="Reply to #{named["waiting"]}"' not in page  # no reply answers a prompt
     assert re.search(rf'/run\?id={named["failed"]}"[^>]*>.*?Retry', page)
     assert "<title>(4) Fleet" in html(browser, "/fleet")
+
+
+def test_a_notice_of_the_queue_is_not_its_todos_failure(browser):
+    first = ledger.a_todo()
+    follower = ledger.a_todo(after=[first.pk])
+    queue.queued(follower)
+    overrides.close(OWNER, first.pk, "No.", dropped=True)
+    queue.beat()
+    ledger.accepted()
+    page = html(browser, "/")
+    assert ("Open the queue" in page, "Retry" in page) == (True, False)
 
 
 def test_a_chats_secrets_are_masked_on_every_page(browser):

@@ -69,7 +69,7 @@ function unpick(ids) {
 addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !event.target.closest("button, a")) return;
+    if (event.detail < 2 || !event.target.closest("button, a:not(.square)")) return;
     event.preventDefault();
     event.stopPropagation();
   },
