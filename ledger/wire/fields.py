@@ -146,7 +146,7 @@ def number(help: str, least: int = 1, most: int = LARGEST_ID) -> Field:
     """A whole number, which may be written 12, "12" or "#12"."""
 
     def parse(field_name: str, value: Any) -> int:
-        if isinstance(value, str) and (digits := re.fullmatch(r"\s*#?(\d{1,18})\s*", value)):
+        if isinstance(value, str) and (digits := re.fullmatch(r"\s*#?(\d{1,19})\s*", value)):
             value = int(digits[1])
         elif isinstance(value, float) and value.is_integer():
             value = int(value)  # some models' tool calls know no other kind of number

@@ -18,10 +18,10 @@ print(json.dumps(rows, default=str))
 """
 
 
-def seed(server, code):
+def seed(server, code, **options):
     """Make the ledger if need be, and run code that uses tests.support.ledger on it."""
     server.coop_home.mkdir(exist_ok=True)
-    return server.django(SEED + code)
+    return server.django(SEED + code, **options)
 
 
 def dump(server):

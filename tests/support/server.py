@@ -172,13 +172,13 @@ class Server:
         """The `coop` command. Takes stdin, env and cwd, and gives a CompletedProcess with text."""
         return self._run([*self.program, *map(str, arguments)], **options)
 
-    def django(self, code):
+    def django(self, code, **options):
         """What Python code prints when it runs with Django set up on this ledger."""
-        ran = self._run([sys.executable, "-c", SET_UP_DJANGO + textwrap.dedent(code)])
+        ran = self._run([sys.executable, "-c", SET_UP_DJANGO + textwrap.dedent(code)], **options)
         assert ran.returncode == 0, ran.stderr
         return ran.stdout.strip()
 
-    def _run(self, argv, stdin="", env=None, cwd=None):
+    def _run(self, argv, stdin="", env=None, cwd=None, seconds=180):
         return subprocess.run(
             argv,
             env={**self.env, **(env or {})},
@@ -186,5 +186,5 @@ class Server:
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=180,
+            timeout=seconds,
         )
