@@ -1,13 +1,16 @@
 """HTTP goes to Django's WSGI handler on threads, which is twice as fast as its ASGI one.
 Only WebSockets go to Channels."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from io import BytesIO
 from typing import Any
 
-from a2wsgi import WSGIMiddleware
+from a2wsgi.wsgi import build_environ
 from django.core.handlers.wsgi import WSGIHandler
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.module_loading import import_string
 
 from ledger.wire.fields import REQUEST_LIMIT
@@ -20,16 +23,8 @@ Send = Callable[[Message], Awaitable[None]]
 THREADS = 16
 
 
-class Handler(WSGIHandler):
-    def get_response(self, request: HttpRequest) -> HttpResponseBase:
-        """Without a length uvicorn answers in chunks, even to Coop's own HTTP/1.0 clients."""
-        response = super().get_response(request)
-        if isinstance(response, HttpResponse) and response.status_code not in (204, 304):
-            response.headers.setdefault("Content-Length", str(len(response.content)))
-        return response
-
-
-_django: Any = WSGIMiddleware(Handler(), workers=THREADS)  # type: ignore[arg-type]
+_django = WSGIHandler()
+_threads = ThreadPoolExecutor(THREADS, "web")
 
 
 async def application(scope: Message, receive: Receive, send: Send) -> None:
@@ -64,13 +59,33 @@ def _check_size(size: int) -> None:
 
 
 async def _ask_django(scope: Message, body: bytes, send: Send) -> None:
-    async def receive() -> Message:
-        return {"type": "http.request", "body": body}
+    """One trip to a thread. a2wsgi's own bridge makes one more for each message."""
+    on_thread = partial(asyncio.get_running_loop().run_in_executor, _threads)
+    environ: Any = build_environ(scope, BytesIO(body))  # type: ignore[arg-type]
+    environ["CONTENT_LENGTH"] = str(len(body))  # Django reads no body without, as a chunked one is
+    response, headers = await on_thread(_respond, environ)
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+    if not response.streaming:
+        await send({"type": "http.response.body", "body": response.content})
+        return
+    try:
+        chunks = iter(response)
+        while (chunk := await on_thread(next, chunks, None)) is not None:
+            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        await send({"type": "http.response.body"})
+    finally:
+        await on_thread(response.close)
 
-    # Django reads no body that lacks a length, as a chunked one does.
-    headers = [header for header in scope["headers"] if header[0] != b"content-length"]
-    headers.append((b"content-length", b"%d" % len(body)))
-    await _django({**scope, "headers": headers}, receive, send)
+
+def _respond(environ: Any) -> tuple[Any, list[tuple[bytes, bytes]]]:
+    headers: list[tuple[str, str]] = []
+    response: Any = _django(environ, lambda _, given: headers.extend(given))  # type: ignore[arg-type]
+    if not response.streaming:
+        # Without a length uvicorn answers in chunks, even to Coop's own HTTP/1.0 clients.
+        if response.status_code not in (204, 304) and "Content-Length" not in response:
+            headers.append(("Content-Length", str(len(response.content))))
+        response.close()
+    return response, [(name.encode(), value.strip().encode("latin-1")) for name, value in headers]
 
 
 async def send_json(send: Send, status: int, answer: object) -> None:

@@ -12,6 +12,10 @@ def main() -> int:
         from coopsite import commands
 
         return commands.main(argv)
+    import gc
+
     from control.client import cli
 
-    return cli.main(argv)
+    status = cli.main(argv)
+    gc.freeze()  # or Python collects every module on the way out, for a tenth of the time
+    return status

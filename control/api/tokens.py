@@ -4,12 +4,14 @@ import hashlib
 import secrets
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from control.client.home import CONTROL_TOKEN, OPERATOR_TOKEN
 from control.models import Token
 from fleet.host.durable import write_file
 from ledger import clock
 from ledger.commands.core import Origin, command, record, update
+from ledger.queries.prepared import prepared
 from ledger.wire.fields import fold
 from ledger.wire.refusals import Busy, Conflict, NotFound
 
@@ -29,7 +31,12 @@ def adopt(name: str, role: str, secret: str) -> None:
 
 
 def holder_of(secret: str) -> Token | None:
-    return next(iter(Token.objects.filter(secret_hash=hashed(secret))), None)
+    return next(iter(_with_hash(hashed(secret))), None)
+
+
+@prepared
+def _with_hash(secret_hash: str) -> QuerySet[Token]:
+    return Token.objects.filter(secret_hash=secret_hash)
 
 
 def file_of(token: Token) -> str | None:

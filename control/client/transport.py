@@ -1,16 +1,22 @@
 """HTTP to the Coop on this machine. It follows no redirect and knows no proxy.
 
-Written on a socket, because importing `http.client` would double a command's start-up time.
+Written on the bare socket: importing `http.client` would double a command's start-up time, and
+`socket` and `typing` would each add a sixth.
 """
 
+from __future__ import annotations
+
+import _socket
 import json
 import os
-import socket
-from typing import Any
 
 from control.client.home import SERVER_FILE
 
-Json = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
 
 
 class NotSent(Exception):
@@ -61,13 +67,16 @@ def exchange(
             for name, value in headers.items()
         ),
     ]
-    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as connection:
+    connection = _socket.socket(_socket.AF_INET6 if ":" in host else _socket.AF_INET)
+    try:
         connection.settimeout(seconds)
-        try:
-            connection.connect((host.strip("[]"), int(port)))
-        except OSError as error:
-            raise NotSent(f"Coop does not answer at {url} ({error}). Is `coop serve` up?") from None
+        connection.connect((host.strip("[]"), int(port)))
+    except OSError as error:
+        raise NotSent(f"Coop does not answer at {url} ({error}). Is `coop serve` up?") from None
+    else:
         return _converse(connection, "\r\n".join([*lines, "", ""]).encode() + content)
+    finally:
+        connection.close()
 
 
 def _encoded(body: Any) -> bytes:
@@ -76,11 +85,11 @@ def _encoded(body: Any) -> bytes:
     return json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
 
 
-def _converse(connection: socket.socket, request: bytes) -> tuple[int, Json]:
+def _converse(connection: _socket.socket, request: bytes) -> tuple[int, Json]:
     try:
         connection.sendall(request)
-        with connection.makefile("rb") as response:
-            head, _, content = response.read().partition(b"\r\n\r\n")
+        response = b"".join(iter(lambda: connection.recv(2**16), b""))
+        head, _, content = response.partition(b"\r\n\r\n")
         status = int(head.split()[1])
         if 300 <= status < 400:
             raise NotSent("That address answered with a redirect, which Coop never does.")

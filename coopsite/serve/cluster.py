@@ -3,8 +3,10 @@
 import faulthandler
 import logging
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 import time
 import uuid
 from multiprocessing.connection import wait
@@ -12,6 +14,8 @@ from typing import Any
 
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
+from django_q.monitor import monitor
+from django_q.pusher import pusher
 from django_q.signals import post_execute_in_worker, pre_execute
 from django_q.worker import worker
 
@@ -54,21 +58,34 @@ def watched_worker(*arguments: Any) -> None:
     worker(*arguments)
 
 
+def clerk(tasks: Any, results: Any, stopping: Any) -> None:
+    """django-q2's pusher and monitor, in one process. Each makes its own broker."""
+
+    def push() -> None:
+        try:
+            pusher(tasks, stopping)
+        except Exception:
+            logger.exception("The pusher failed")
+        if not stopping.is_set():
+            os._exit(1)
+
+    threading.Thread(target=push, daemon=True).start()
+    monitor(results)
+
+
 class Cluster(Sentinel):  # type: ignore[misc]
     """A member that is killed may take a lock of the shared queues with it. So, unlike django-q2's
     own guard, this one never replaces such a member: the whole cluster starts afresh."""
 
     broker: NudgedBroker
+    clerk: Any = None
 
     def spawn_cluster(self) -> None:
         self.broker.free_claimed()
         for _ in range(self.pool_size):
             self.spawn_worker()
-        # Each makes its own broker, which a spawned process could not unpickle before set-up.
-        self.monitor = self._start("monitor", "django_q.monitor.monitor", self.result_queue)
-        self.pusher = self._start(
-            "pusher", "django_q.pusher.pusher", self.task_queue, self.event_out
-        )
+        queues = self.task_queue, self.result_queue
+        self.clerk = self._start("clerk", f"{__name__}.clerk", *queues, self.event_out)
 
     def spawn_worker(self) -> None:
         """django-q2's own would fork on macOS too."""
@@ -82,7 +99,7 @@ class Cluster(Sentinel):  # type: ignore[misc]
         return children.start(f"{self.name} {role}", function, *arguments)
 
     def members(self) -> list[Any]:
-        return [member for member in (*self.pool, self.monitor, self.pusher) if member]
+        return [member for member in (*self.pool, self.clerk) if member]
 
     def is_whole(self) -> bool:
         """Replaces the workers that retired in good order, after many tasks or a time-out."""

@@ -25,6 +25,8 @@ def serve(bind: str, port: int, as_json: bool) -> None:
     multiprocessing.current_process().name = "supervisor"
     forks = children.choose_start_method() == "fork"
     logging.basicConfig()  # django-q2 takes the terminal for itself if it finds no handler
+    if forks:
+        gc.disable()  # it would leave holes in the heap, and to fill one a part copies its page
     with home.held() as folder:
         set_up_django()
         log = Log(folder, settings.COOP)
@@ -70,8 +72,8 @@ def _load_once(parts: list[Part]) -> None:
     for part in parts:
         importlib.import_module(part.function.rpartition(".")[0])
     get_resolver().reverse_dict  # noqa: B018
-    gc.collect()
     gc.freeze()
+    gc.enable()
 
 
 def _welcome(url: str, listener: socket.socket) -> str:

@@ -3,7 +3,7 @@
 from fleet.queue import facts, rate_limits, rules
 from fleet.queue.rules import Wait
 from ledger.models import Host, Project, QueueEntry
-from ledger.queries.queue import on_standby, queued, the_queue, waiting
+from ledger.queries.queue import on_standby, queued, queued_for, the_queue, waiting
 from ledger.queries.shapes import moment, queue_entry_json
 from ledger.wire.fields import Json
 
@@ -37,7 +37,7 @@ def described(entries: list[QueueEntry]) -> list[Json]:
 
 
 def of_todo(todo_id: int) -> Json | None:
-    return next(iter(described(list(queued().filter(todo=todo_id)))), None)
+    return next(iter(described(queued_for(todo_id))), None)
 
 
 def overview() -> Json:

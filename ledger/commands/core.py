@@ -11,6 +11,7 @@ from django.dispatch import Signal
 
 from ledger import clock
 from ledger.models import Answer, Event, Todo
+from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
 from ledger.wire.refusals import KeyReused
 
@@ -100,9 +101,13 @@ class Provisional(Json):
     """An answer that is not stored, so that the same request is judged again."""
 
 
+@prepared
+def _answers(key: str) -> models.QuerySet[Answer, tuple[str, Json]]:
+    return Answer.objects.filter(key=key).values_list("request_digest", "body")
+
+
 def stored_answer(key: str, request_digest: str = "") -> Json | None:
-    found = list(Answer.objects.filter(key=key).values_list("request_digest", "body"))
-    if not found:
+    if not (found := _answers(key)):
         return None
     [(first_digest, body)] = found
     if first_digest != request_digest:

@@ -7,6 +7,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
 from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dependency, Dispatch, Todo
+from ledger.queries.prepared import prepared
 
 # A todo, and one that it comes after.
 Pair = tuple[int, int]
@@ -67,10 +68,14 @@ def ready(todos: QuerySet[Todo]) -> QuerySet[Todo]:
 def blockers(todo_ids: Iterable[int]) -> dict[int, list[int]]:
     """For each of these todos that is blocked, the predecessors that are not completed."""
     found: dict[int, list[int]] = {}
-    pairs = unmet().filter(todo__in=todo_ids).values_list("todo", "predecessor")
-    for todo_id, predecessor_id in sorted(pairs):
+    for todo_id, predecessor_id in sorted(_unmet_among(list(todo_ids))):
         found.setdefault(todo_id, []).append(predecessor_id)
     return found
+
+
+@prepared
+def _unmet_among(todo_ids: list[int]) -> QuerySet[Dependency, Pair]:
+    return unmet().filter(todo__in=todo_ids).values_list("todo", "predecessor")
 
 
 def predecessors(todo_id: int) -> QuerySet[Todo]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Q, QuerySet
 
 from ledger.models import QUEUED_STATES, Dispatch, Queue, QueueEntry, Session
+from ledger.queries.prepared import prepared
 from ledger.wire.refusals import NotFound
 
 # For dispatches: the worker has given up its place.
@@ -26,12 +27,22 @@ def waiting() -> QuerySet[QueueEntry]:
 
 
 def waiting_among(todo_ids: Iterable[int]) -> set[int]:
+    return set(_waiting_among(list(todo_ids)))
+
+
+@prepared
+def _waiting_among(todo_ids: list[int]) -> QuerySet[QueueEntry, int]:
     rows = QueueEntry.objects.filter(state=QueueEntry.State.WAITING, todo__in=todo_ids)
-    return set(rows.values_list("todo", flat=True))
+    return rows.values_list("todo", flat=True)
 
 
 def queued() -> QuerySet[QueueEntry]:
     return entries().filter(state__in=QUEUED_STATES)
+
+
+@prepared
+def queued_for(todo_id: int) -> QuerySet[QueueEntry]:
+    return queued().filter(todo=todo_id)
 
 
 def entry_numbered(entry_id: int) -> QueueEntry:

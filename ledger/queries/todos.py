@@ -15,6 +15,7 @@ from ledger.models import (
 )
 from ledger.queries import order, shapes
 from ledger.queries.lookups import assignments, todo_numbered
+from ledger.queries.prepared import prepared
 from ledger.queries.queue import waiting_among
 from ledger.search.words import holding
 from ledger.wire.fields import Json, fold
@@ -37,16 +38,18 @@ def matching(
         todos = todos.filter(closed_at__isnull=True).order_by("-priority", "-id")
         if status != "active":
             todos = todos.filter(status=status)
-    scope_id = None
+    scope_id = next(iter(_scope_ids(fold(scope))), None) if scope else None
     if scope:
-        scope_id = (
-            Scope.objects.filter(folded_name=fold(scope)).values_list("pk", flat=True).first()
-        )
         todos = todos.filter(scope=scope_id) if scope_id else todos.none()
     if q:
         statuses = ("open", "taken") if status == "active" else (status,)
         todos = todos.filter(holding(q, statuses, scope_id))
     return order.ready(todos) if ready else todos
+
+
+@prepared
+def _scope_ids(folded_name: str) -> QuerySet[Scope, int]:
+    return Scope.objects.filter(folded_name=folded_name).values_list("pk", flat=True)
 
 
 def page_of(todos: QuerySet[Todo], cursor: str | None, limit: int) -> tuple[list[Todo], str | None]:
@@ -75,44 +78,80 @@ def _after(cursor: str) -> Q:
 
 def listing(todos: QuerySet[Todo], cursor: str | None = None, limit: int = PAGE) -> Json:
     page, next_cursor = page_of(todos, cursor, limit)
-    items = {
-        todo.pk: {**shapes.todo_json(todo, with_body=False), "runtime": None, "starting": False}
+    ids = [todo.pk for todo in page]
+    runtimes = {each.todo_id: shapes.runtime_json(each.session) for each in _live_dispatches(ids)}
+    starting, blockers, queued = set(_starting()), order.blockers(ids), waiting_among(ids)
+    items = [
+        {
+            **shapes.todo_json(todo, with_body=False),
+            "runtime": runtimes.get(todo.pk),
+            "starting": todo.pk in starting,
+            "blocked_by": blockers.get(todo.pk, []),
+            "queued": todo.pk in queued,
+        }
         for todo in page
-    }
-    for dispatch in Dispatch.objects.filter(
-        state__in=LIVE_STATES, todo_id__in=items
-    ).select_related("session"):
-        items[dispatch.todo_id]["runtime"] = shapes.runtime_json(dispatch.session)
-    starting = Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
-    for todo_id in items.keys() & starting.values_list("todo_id", flat=True):
-        items[todo_id]["starting"] = True
-    blockers, queued = order.blockers(items), waiting_among(items)
-    for todo_id, item in items.items():
-        item |= {"blocked_by": blockers.get(todo_id, []), "queued": todo_id in queued}
-    return {"items": list(items.values()), "more": bool(next_cursor), "next": next_cursor}
+    ]
+    return {"items": items, "more": bool(next_cursor), "next": next_cursor}
+
+
+@prepared
+def _live_dispatches(todo_ids: list[int]) -> QuerySet[Dispatch]:
+    return Dispatch.objects.filter(state__in=LIVE_STATES, todo__in=todo_ids).select_related(
+        "session"
+    )
+
+
+@prepared
+def _starting() -> QuerySet[Assignment, int]:
+    unaccepted = Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
+    return unaccepted.values_list("todo", flat=True)
 
 
 def worker_dispatch(todo_id: int) -> Dispatch | None:
     """The live dispatch, or else the last that was accepted."""
+    return next(iter(_worker_dispatch(todo_id)), None)
+
+
+@prepared
+def _worker_dispatch(todo_id: int) -> QuerySet[Dispatch]:
     rows = Dispatch.objects.filter(Q(ended_at=None) | Q(accepted_at__isnull=False), todo_id=todo_id)
-    return rows.select_related("session__host", "obligation").order_by("-id").first()
+    return rows.select_related("session__host", "obligation").order_by("-id")[:1]
 
 
 def detail(todo_id: int) -> Json:
     todo = todo_numbered(todo_id)
-    assignment = assignments().filter(todo_id=todo_id).order_by("-id").first()
+    assignment = next(iter(_newest_assignment(todo_id)), None)
     dispatch = worker_dispatch(todo_id)
     session = dispatch.session if dispatch else None
     if assignment and assignment.is_active and assignment.session:
         session = assignment.session
     owed = dispatch.obligation if dispatch and dispatch.holds else None
-    newest = Entry.objects.filter(todo_id=todo_id).order_by("-id")[:THREAD_TAIL]
     return {
         "todo": shapes.todo_json(todo),
         "assignment": shapes.assignment_json(assignment) if assignment else None,
         "session": shapes.session_json(session) if session else None,
         "obligation": shapes.obligation_json(owed) if owed else None,
-        "thread": [shapes.entry_json(entry) for entry in reversed(newest)],
-        "after": [shapes.mention_json(each) for each in order.predecessors(todo_id)[:PAGE]],
-        "before": [shapes.mention_json(each) for each in order.followers(todo_id)[:PAGE]],
+        "thread": [shapes.entry_json(entry) for entry in reversed(_newest_entries(todo_id))],
+        "after": [shapes.mention_json(each) for each in _predecessors(todo_id)],
+        "before": [shapes.mention_json(each) for each in _followers(todo_id)],
     }
+
+
+@prepared
+def _newest_assignment(todo_id: int) -> QuerySet[Assignment]:
+    return assignments().filter(todo_id=todo_id).order_by("-id")[:1]
+
+
+@prepared
+def _newest_entries(todo_id: int) -> QuerySet[Entry]:
+    return Entry.objects.filter(todo_id=todo_id).order_by("-id")[:THREAD_TAIL]
+
+
+@prepared
+def _predecessors(todo_id: int) -> QuerySet[Todo]:
+    return order.predecessors(todo_id)[:PAGE]
+
+
+@prepared
+def _followers(todo_id: int) -> QuerySet[Todo]:
+    return order.followers(todo_id)[:PAGE]

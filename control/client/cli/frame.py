@@ -1,15 +1,20 @@
 """What every verb of `coop` does alike: arguments, calls to the server, and output."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import os
 import sys
-from collections.abc import Callable
-from typing import Any
 
 from control.client.cli.terminal import printable
 from control.client.home import OPERATOR_TOKEN, coop_home
 from control.client.transport import Json, NotConfirmed, NotSent, exchange, read_token, server_url
+
+TYPE_CHECKING = False  # a command has no time to import typing
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
 
 LONGEST_ADDRESS = 60_000  # the server cuts a longer request off unanswered
 WORKER_REFUSAL = (
@@ -43,9 +48,18 @@ def words_or_stdin(written: str | None) -> str | None:
     return words
 
 
+class _Help(argparse.RawDescriptionHelpFormatter):
+    """With a fixed width. To measure the terminal, argparse would import shutil on every run."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, width=80)
+
+
 class Cli:
     def __init__(self, verb: str, about: str, argv: list[str]) -> None:
-        self.parser = argparse.ArgumentParser(f"coop {verb}", description=f"{about}.")
+        self.parser = argparse.ArgumentParser(
+            f"coop {verb}", description=f"{about}.", formatter_class=_Help
+        )
         self.argument = self.parser.add_argument
         self.argument("--json", action="store_true", help="print JSON and nothing else")
         self.json = False
@@ -62,7 +76,6 @@ class Cli:
             self.parser.prog += f" {given.lower()}"
             self.parser.description = f"{actions[given.lower()]}."
             return given.lower()
-        self.parser.formatter_class = argparse.RawDescriptionHelpFormatter
         self.parser.epilog = "actions:\n" + "\n".join(f"  {a:<10}{b}" for a, b in actions.items())
         if given:
             self.parser.error(f"there is no action {given!r}; choose from {', '.join(actions)}")

@@ -1,6 +1,5 @@
 """Reading todos."""
 
-from control.client.cli import review
 from control.client.cli.frame import Cli
 from control.client.cli.queue import standing
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
@@ -51,11 +50,17 @@ def show(cli: Cli) -> None:
     cli.todo_argument()
     answer = cli.read(f"todos/{cli.parse().id}")
 
-    def describe() -> str:
-        evidence = review.sections(cli.read(f"todos/{answer['todo']['id']}/evidence"))
-        return "\n\n".join(filter(None, [*_sections(answer), *evidence]))
+    cli.finish(
+        answer, lambda: "\n\n".join(filter(None, _sections(answer) + _evidence(cli, answer)))
+    )
 
-    cli.finish(answer, describe)
+
+def _evidence(cli: Cli, answer: Json) -> list[str]:
+    if not answer["session"]:
+        return []
+    from control.client.cli import review
+
+    return review.sections(cli.read(f"todos/{answer['todo']['id']}/evidence"))
 
 
 def _sections(answer: Json) -> list[str]:
