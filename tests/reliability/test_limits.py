@@ -286,8 +286,9 @@ def test_an_import_is_taken_at_its_limit_and_refused_past_it(server, tmp_path):
     assert table(most, most) == "taken"
     assert "1,000 scopes" in table(most + 1, most + 1)
     assert "100,000 todos" in table(LIMITS["todos"] + 1)
-    for size, limit in ((1000 * MB, "bytes of text"), (10_000 * MB, "1 GB at most")):
-        assert limit in tried("hollow.jsonl", lambda file, size=size: file.truncate(size))
+    line = ["x" * MB] * (LIMITS["bytes of text"] // MB + 1)
+    assert "bytes of text" in tried("long.jsonl", lambda file: file.writelines(line))
+    assert "1 GB at most" in tried("hollow.jsonl", lambda file: file.truncate(10_240 * MB))
 
 
 # Requests that never end
