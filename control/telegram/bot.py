@@ -57,7 +57,7 @@ class Bot:
     def updates(self, offset: int | None, wait: int) -> list[Json]:
         """Telegram forgets every update below `offset`."""
         # Left out, the kinds would be those that an earlier program chose. Empty is the default.
-        params = {"offset": offset, "timeout": wait, "allowed_updates": []}
+        params: Json = {"offset": offset, "timeout": wait, "allowed_updates": []}
         return list(self._call("getUpdates", params, wait))
 
     def send(self, chat_id: int, text: str, silent: bool = False) -> None:
