@@ -101,8 +101,8 @@ def test_in_a_shared_checkout_nobody_gets_anothers_commits(scratch):
         for vendor, todo in todos.items():
             world.crew.script(todo, gates[vendor][0], commit, gates[vendor][1], done())
             world.run(todo, vendor=vendor)
-        for start, _ in gates.values():
-            start.reached()
+            # Codex comes second: news of a newcomer would make it drop the step that it waits for.
+            gates[vendor][0].reached()
         for start, end in gates.values():
             start.open()
             end.reached()
