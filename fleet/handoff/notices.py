@@ -60,6 +60,13 @@ def unseen_news(dispatch: Dispatch, seen_revision: int) -> str:
     return f"{instructions}\n\n{news}"
 
 
+def news_follows(dispatch: Dispatch) -> str:
+    return (
+        f"Your report is kept, but #{dispatch.todo_id} stays yours: it has a reply or an edit "
+        f"that you had not seen then, in a message of its own. {_still_owed(dispatch)}"
+    )
+
+
 def unpushed_commits(dispatch: Dispatch, commits: list[str]) -> str:
     listed = "\n".join(commits)
     return (

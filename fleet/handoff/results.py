@@ -1,16 +1,17 @@
 """What a worker records: notes, questions, results and follow-ups."""
 
 from collections.abc import Callable
+from datetime import datetime
 
 from fleet.evidence import gathering
-from fleet.handoff import checkouts, notices, texts
+from fleet.handoff import checkouts, notices, reminders, texts
 from fleet.handoff.callers import Caller
 from fleet.handoff.delivery import collect_receipts
 from ledger import clock
-from ledger.commands import bindings, checks, evidence, todos
+from ledger.commands import bindings, checks, evidence, messages, todos
 from ledger.commands.core import Origin, Provisional, once
 from ledger.models import Dispatch
-from ledger.queries.lookups import dispatches
+from ledger.queries.lookups import dispatches, live_dispatch
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json
 from ledger.wire.terms import DEFAULT_SCOPE
@@ -36,7 +37,16 @@ def _record(
         after = change(origin, dispatch.pk, words)
         return {"ok": True, "text": f"#{after.todo_id}: {confirmation}" if held else _late(after)}
 
-    return _once(dispatch.pk, change.__name__, words, write)
+    return _unless_invited_back(caller, dispatch, _once(dispatch.pk, change.__name__, words, write))
+
+
+def _unless_invited_back(caller: Caller, dispatch: Dispatch, answer: Json) -> Json:
+    """A chat that skipped the invitation must not think that its words have reached the owner."""
+    live = None if dispatch.holds or caller.spooled else live_dispatch(dispatch.todo_id)
+    if not live or live.holds or live.session_id != dispatch.session_id:
+        return answer
+    unanswered = reminders.invitation_unanswered(live)
+    return {"ok": False, "text": f"Your words are in the thread, and nobody is told. {unanswered}"}
 
 
 def _late(dispatch: Dispatch) -> str:
@@ -79,6 +89,9 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
         current = dispatches().get(pk=dispatch.pk)
         if not current.holds:
             return {"ok": True, "text": _late(current)}
+        if caller.spooled and _had_not_seen_all(current, called_at):
+            messages.doubt_shown(current)
+            return Provisional(ok=False, text=notices.news_follows(current))
         if objection := _objection(caller, current, [] if excuse.strip() else commits):
             return Provisional(ok=False, text=objection)
         if current.changes and current.project and current.project.check_command:
@@ -89,12 +102,17 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
         evidence.witness(current.pk, called_at if caller.spooled else clock.now(), sighting)
         return {"ok": True, "text": texts.ended(current)}
 
-    return _once(dispatch.pk, "done", report, judge)
+    return _unless_invited_back(caller, dispatch, _once(dispatch.pk, "done", report, judge))
+
+
+def _had_not_seen_all(dispatch: Dispatch, called_at: datetime) -> bool:
+    """Only messages count: a spooled call may be the very one whose answer was lost."""
+    later = dispatch.messages.filter(revision__gt=0, sent_at__gt=called_at)
+    return dispatch.revision < dispatch.todo.revision or later.exists()
 
 
 def _objection(caller: Caller, dispatch: Dispatch, unpushed: list[str]) -> str:
-    # A spooled call may be the very one whose answer, with the news in it, was lost.
-    seen = dispatch.revision if caller.spooled else max(dispatch.revision, dispatch.shown_revision)
+    seen = max(dispatch.revision, dispatch.shown_revision)
     if seen < dispatch.todo.revision:
         bindings.show_news(caller.origin, dispatch)
         return notices.unseen_news(dispatch, seen)

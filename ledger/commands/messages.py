@@ -9,6 +9,8 @@ from ledger import clock
 from ledger.commands.core import COOP, command, record, update
 from ledger.models import PENDING_STATES, Dispatch, Entry, Message, Session
 
+SHOWN = "It was shown in an answer."
+
 
 def queue(session: Session, kind: Message.Kind, todo_id: int, **about: Any) -> Message:
     now = clock.now()
@@ -80,9 +82,20 @@ def mark_shown(dispatch: Dispatch) -> None:
     """The chat is being shown the todo as it stands, so what has not left need not be sent."""
     todo = dispatch.todo
     unsent = dispatch.messages.filter(state=Message.State.QUEUED, revision__gt=0)
-    unsent.update(state=Message.State.DROPPED, problem="It was shown in an answer.")
+    unsent.update(state=Message.State.DROPPED, problem=SHOWN)
     todo.thread.filter(type=Entry.Type.REPLY, delivered_at=None).update(delivered_at=clock.now())
     update(dispatch, shown_revision=todo.revision)
+
+
+def doubt_shown(dispatch: Dispatch) -> None:
+    """The answer that showed the news may have been lost, so its messages leave after all."""
+    if dispatch.session.can_be_reached:
+        for message in dispatch.messages.filter(problem=SHOWN, revision__gt=dispatch.revision):
+            update(message, state=Message.State.QUEUED, problem="")
+            record(COOP, "queued", message, about=message.kind)
+    unseen = dispatch.todo.thread.filter(type=Entry.Type.REPLY, revision__gt=dispatch.revision)
+    unseen.exclude(message__state=Message.State.DELIVERED).update(delivered_at=None)
+    update(dispatch, shown_revision=dispatch.revision)
 
 
 @command

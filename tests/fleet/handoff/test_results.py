@@ -3,7 +3,7 @@
 import pytest
 
 from control.api.worker import answer_call
-from ledger.commands import invitations, overrides, todos
+from ledger.commands import invitations, messages, overrides, todos
 from ledger.models import Message, Todo
 from tests.support import ledger
 from tests.support.ledger import OWNER, WORKER, fresh
@@ -14,6 +14,7 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture
 def dispatch(clock, monkeypatch):
     monkeypatch.setattr("fleet.handoff.callers.link_for", lambda host: None)
+    monkeypatch.setattr("fleet.evidence.gathering.glance", lambda link, dispatch: None)
     return ledger.accepted(mode="manual", launches=False)
 
 
@@ -37,9 +38,45 @@ def test_a_done_whose_refusal_was_lost_does_not_close_over_the_reply(dispatch):
     assert not call(dispatch, "done", report="Fixed.", spooled=True)["ok"]
 
     assert fresh(dispatch.todo).status == "taken"
-    assert "Also the title." in Message.objects.get(state="queued").detail
+    reply, prompt = Message.objects.filter(state="queued").order_by("id")
+    assert (reply.entry.delivered_at, "stays yours" in prompt.detail) == (None, True)
+    messages.mark_delivered(reply.pk)
     assert call(dispatch, "done", report="Fixed.")["ok"]
     assert [entry.type for entry in dispatch.todo.thread.order_by("id")] == ["reply", "report"]
+
+
+def test_the_answer_to_a_spooled_done_shows_nobody_anything(dispatch):
+    entry, _ = todos.reply(OWNER, dispatch.todo_id, "Also the title.")
+    call(dispatch, "done", report="Fixed.", spooled=True)
+    assert fresh(entry).delivered_at is None
+
+    answer = call(dispatch, "done", report="Fixed, and tested.")
+
+    assert (answer["ok"], "Also the title." in answer["text"]) == (False, True)
+
+
+def test_a_spooled_done_does_not_close_over_a_reply_that_overtook_it(dispatch, clock):
+    clock.advance(600)
+    _, message = todos.reply(OWNER, dispatch.todo_id, "Also the title.")
+    messages.claim_for_sending(message)
+    messages.mark_delivered(message.pk)
+
+    call(dispatch, "done", report="Fixed.", spooled=True, waited=300)
+
+    assert fresh(dispatch).holds
+    assert call(dispatch, "done", report="Fixed.")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("verb", "words"), [("done", "report"), ("ask", "question"), ("note", "text")]
+)
+def test_a_chat_that_is_invited_back_is_told_to_answer_that_first(dispatch, verb, words):
+    call(dispatch, "done", report="Fixed.")
+    invitation = todos.reply(OWNER, dispatch.todo_id, "Also the title.")[1].dispatch
+
+    answer = call(dispatch, verb, **{words: "Fixed."})
+
+    assert (answer["ok"], f"accept {invitation.token}" in answer["text"]) == (False, True)
 
 
 def test_a_former_workers_late_report_changes_no_status(dispatch):
