@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cache
 
-from control.api import answers, worker
+from control.api import answers, export, worker
 from control.api.catalogue import COMMANDS, READS
 from control.api.operations import Read
 from ledger.wire import facade
@@ -67,6 +67,13 @@ def _get(path: str, read: Read) -> Json:
     return {"get": _operation(read.help, read.roles, answer, parameters=parameters)}
 
 
+def _export() -> Json:
+    about = "Everything as JSON Lines, or the todos as CSV."
+    path = _get("export", Read(about, export.FIELDS, dict, export.ExportView.roles))
+    path["get"]["responses"]["200"]["content"] = {kind: {} for kind in export.MEDIA_TYPES.values()}
+    return path
+
+
 def _control_request(name: str, action: facade.Action) -> Json:
     source = json_schema(facade.SOURCE)
     source["properties"]["surface"]["enum"] = list(facade.SURFACES)
@@ -101,6 +108,7 @@ def openapi() -> Json:
         )
     for path, read in READS.items():
         paths[f"/api/{path}"] = _get(path, read)
+    paths["/api/export"] = _export()
     return {
         "openapi": "3.1.0",
         "info": {"title": "Coop", "version": "1"},

@@ -190,7 +190,7 @@ def end_unaccepted(
 ) -> None:
     event = move(origin, assignment, state, reason=reason)
     if tell_owner:
-        text = f"No worker took it: the assignment is {state}. {reason}"
+        text = f"No worker took it ({state}). {reason}"
         notify(event, Notification.Type.FAILURE, assignment.todo, assignment.host, text)
     declined = state == State.DECLINED
     if dispatch := Dispatch.objects.filter(assignment=assignment).first():

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPResponse, IncompleteRead
 
-from control.client.cli.frame import WORKER_REFUSAL, Cli, Failed
+from control.client.cli.frame import Cli, Failed, calling_chat
 from control.client.cli.terminal import printable
 from control.client.home import OPERATOR_TOKEN, coop_home
 from control.client.transport import NotSent, read_token, server_url
@@ -64,12 +64,11 @@ def _save(lines: Iterator[bytes], path: str, force: bool) -> int:
 
 
 def _download(kind: str) -> Iterator[bytes]:
-    if os.environ.get("COOP_WORKER"):
-        raise Failed(WORKER_REFUSAL, "forbidden")
+    chat = calling_chat()
     try:
         address = server_url(coop_home()).removeprefix("http://").rstrip("/")
         with closing(HTTPConnection(address, timeout=PATIENCE_SECONDS)) as connection:
-            connection.request("GET", f"/api/export?as={kind}", headers=_headers())
+            connection.request("GET", f"/api/export?as={kind}", headers=_headers(chat))
             yield from _lines(connection.getresponse())
     except NotSent as error:
         raise Failed(str(error), "unreachable") from None
@@ -78,9 +77,8 @@ def _download(kind: str) -> Iterator[bytes]:
         raise Failed(message, "unreachable") from None
 
 
-def _headers() -> dict[str, str]:
+def _headers(chat: str) -> dict[str, str]:
     token = read_token(os.path.join(coop_home(), OPERATOR_TOKEN))
-    chat = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID") or ""
     return {"Authorization": f"Bearer {token}", "Coop-Chat": chat}
 
 

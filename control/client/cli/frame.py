@@ -29,6 +29,13 @@ class Failed(Exception):
         self.error = {"code": code, "message": message, **details}
 
 
+def calling_chat() -> str:
+    """The chat that this runs in, if any, so that the server can refuse a worker as this does."""
+    if os.environ.get("COOP_WORKER"):
+        raise Failed(WORKER_REFUSAL, "forbidden")
+    return os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID") or ""
+
+
 def number(written: str) -> int:
     return int(written.strip().removeprefix("#"))
 
@@ -91,10 +98,7 @@ class Cli:
         return sys.stdin.isatty() and sys.stdout.isatty() and not self.json
 
     def command(self, name: str, /, **params: Any) -> Json:
-        if os.environ.get("COOP_WORKER"):
-            raise Failed(WORKER_REFUSAL, "forbidden")
-        chat = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID") or ""
-        headers = {"Idempotency_Key": os.urandom(16).hex(), "Coop_Chat": chat}
+        headers = {"Idempotency_Key": os.urandom(16).hex(), "Coop_Chat": calling_chat()}
         return self._call(f"/api/commands/{name}", params, headers)
 
     def read(self, path: str, /, **query: Any) -> Json:
