@@ -14,7 +14,7 @@ from coopsite import home
 from coopsite.databases import LEDGER_FILE
 from coopsite.storage import backups, files, postgres, rows, schema
 from ledger import invariants, numbering
-from ledger.commands.recovery import after_restore
+from ledger.commands import recovery
 from ledger.models import LIVE_STATES, Dispatch, Todo
 from ledger.wire.refusals import Refused
 
@@ -26,6 +26,7 @@ class Restored:
     todos: int = 0
     kept: str | None = None
     unknown_chats: list[Chat] | None = None
+    run_since: list[int] = field(default_factory=list)
     violations: list[str] = field(default_factory=list)
 
 
@@ -49,9 +50,12 @@ def _prepare(backup: Path, draft: Path, confirm: Callable[[int], None]) -> Resto
     restored = Restored(todos=_check(backup, draft))
     confirm(restored.todos)
     restored.kept = _keep_replaced()
-    highest, chats = _highest_todo_id(), _live_chats()
+    highest, chats, run = _highest_todo_id(), _live_chats(), set()
+    with contextlib.suppress(DatabaseError):
+        run = recovery.entries_run()
     with files.opened(draft):
-        after_restore(highest)
+        restored.run_since = recovery.cancel_entries(run)
+        recovery.after_restore(highest)
         OrmQ.objects.all().delete()
         _revive_no_credential()
         restored.violations = invariants.violations()
@@ -92,7 +96,7 @@ def _keep_replaced() -> str | None:
 def _highest_todo_id() -> int:
     """The newest backups count too, since the ledger itself may be lost or damaged."""
     numbers = [_highest_here()]
-    for kind in backups.KEPT:
+    for kind in (*backups.KEPT, "before-restore", "before-move"):
         for newest in backups.of_kind(kind)[-1:]:
             with contextlib.suppress(DatabaseError), files.copy_opened(newest):
                 numbers.append(_highest_here())
@@ -129,6 +133,9 @@ def describe(restored: Restored) -> Iterator[str]:
     yield f"Restored the ledger (todos: {restored.todos}). Start Coop again, and sign in afresh."
     yield "Work that no chat had accepted is cancelled, and unsent messages are dropped."
     yield "The queue is paused. `coop queue resume` goes on."
+    if restored.run_since:
+        todos = ", ".join(f"#{todo_id}" for todo_id in restored.run_since)
+        yield f"These have run since and are out of the queue, so close or run them: {todos}."
     yield "Text that you have redacted since the backup is back."
     if restored.kept:
         yield f"What it replaced is kept as {restored.kept}"

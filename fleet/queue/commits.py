@@ -1,17 +1,23 @@
 """The commits that must be in an entry's checkout before it starts."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from ledger.models import Evidence, QueueEntry
+from ledger.models import Evidence, Host, QueueEntry
 
 
 class Need(NamedTuple):
     """What one predecessor committed."""
 
-    host: str
-    commits: tuple[str, ...] = ()
-    known: bool = True  # its evidence has been gathered
-    soon: bool = False  # or will be in a moment
+    host: Host
+    folder: str
+    began_at: Mapping[str, str]  # the checkout's tips at acceptance
+    state: str  # of its evidence
+    commits: tuple[str, ...]
+
+    @property
+    def comes_soon(self) -> bool:
+        return self.state == Evidence.State.PENDING and self.host.reachable
 
 
 Needs = dict[int, Need]
@@ -27,11 +33,13 @@ def needs_of(entry: QueueEntry) -> Needs:
     ).select_related("dispatch__session__host")
     needs: Needs = {}
     for evidence in results.defer("diff", "counted", "sighting").order_by("id"):
-        todo_id, host = evidence.dispatch.todo_id, evidence.dispatch.session.host
-        if evidence.state == Evidence.State.PENDING:
-            needs[todo_id] = Need(host.name, known=False, soon=host.reachable)
-        elif commits := _of_the_result(evidence):
-            needs[todo_id] = Need(host.name, commits)
+        dispatch, commits = evidence.dispatch, _of_the_result(evidence)
+        host = dispatch.session.host
+        # What could not be read is at least in the checkout where it was made.
+        lost = evidence.state == Evidence.State.MISSING and host != entry.host
+        if commits or lost or evidence.state == Evidence.State.PENDING:
+            where = (host, dispatch.folder, dispatch.git_tips)
+            needs[dispatch.todo_id] = Need(*where, evidence.state, commits)
     return needs
 
 

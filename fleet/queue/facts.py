@@ -133,8 +133,11 @@ def _askers() -> list[Asker]:
 
 
 def resting_askers() -> QuerySet[Dispatch]:
-    """The workers that would give up their place if their checkout were clean."""
-    asking = Dispatch.objects.filter(state="accepted", question__isnull=False, standby=None)
+    """The workers that would give up their place if their checkout were clean.
+
+    Not one that Coop asks for: its checkout fails the check, and would fail the next worker's too.
+    """
+    asking = Dispatch.objects.filter(state="accepted", question__dispatch=F("pk"), standby=None)
     read_since = Q(session__moved_at__gte=F("question__created_at"))
     return asking.filter(_AT_REST, read_since, ~Exists(_pending()))
 

@@ -1,8 +1,11 @@
 """The queue as every door shows it."""
 
+from collections.abc import Collection
+from shlex import quote
+
 from fleet.queue import facts, rate_limits, rules
 from fleet.queue.rules import Wait
-from ledger.models import Host, Project, QueueEntry
+from ledger.models import Dependency, Host, Project, QueueEntry
 from ledger.queries.queue import on_standby, queued, queued_for, the_queue, waiting
 from ledger.queries.shapes import moment, queue_entry_json
 from ledger.wire.fields import Json
@@ -34,6 +37,30 @@ def described(entries: list[QueueEntry]) -> list[Json]:
         wait = None if entry.ended_at else found.get(entry.todo_id)
         shown.append({**queue_entry_json(entry), "waits_for": wait._asdict() if wait else None})
     return shown
+
+
+def unsynced_chains(todo_ids: Collection[int]) -> list[str]:
+    """For each project, a warning if commits have to pass office, which does not sync."""
+    rows, added = queued().filter(project__syncs_on_office=False), set(todo_ids)
+    among = {"todo__in": rows.values("todo"), "predecessor__in": rows.values("todo")}
+    pairs = Dependency.objects.filter(**among).values_list("predecessor", "todo")
+    touched = [pair for pair in pairs.order_by("-id") if added.intersection(pair)]
+    entries = {entry.todo_id: entry for entry in rows} if touched else {}
+    return list(
+        {
+            before.project: f"#{after.todo_id} on {after.host} needs the commits of "
+            f"#{before.todo_id} on {before.host}, and will wait until you bring them: office "
+            "neither pulls nor pushes. To have that done, run "
+            f"`coop project set {quote(before.project.name)} --sync` now."
+            for before, after in ((entries[first], entries[second]) for first, second in touched)
+            if _crosses_office(before, after)
+        }.values()
+    )
+
+
+def _crosses_office(before: QueueEntry, after: QueueEntry) -> bool:
+    has_commits = before.changes and before.project == after.project and not after.project.is_none
+    return has_commits and before.host.is_office != after.host.is_office
 
 
 def of_todo(todo_id: int) -> Json | None:

@@ -73,8 +73,9 @@ def _wait(limit: RateLimit, stalled: Sequence[Session]) -> None:
     if limit.pk and not limit.nudged_at:
         ends.append(limit.retry_at)
     limit.retry_at = max((end for end in ends if end > now), default=now + pause_after(limit.tries))
+    unnudged = [] if limit.nudged_at else limit.stalled
     limit.nudged_at = None
-    limit.stalled = sorted({*limit.stalled, *(session.pk for session in stalled)})
+    limit.stalled = sorted({*unnudged, *(session.pk for session in stalled)})
     limit.save()
     record(COOP, "met", limit, vendor=limit.vendor, retry_at=limit.retry_at.isoformat())
 

@@ -1,14 +1,17 @@
 """Putting todos in the queue, steering it, and following what it has started."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from django.db.models import Q
 
 from ledger import clock
 from ledger.commands import assignments
 from ledger.commands.assignments import Plan
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
-from ledger.commands.queue_entries import move, withdraw_notices
+from ledger.commands.queue_entries import NO_OBSTACLE, move, withdraw_notices
 from ledger.models import (
     ACTIVE_STATES,
     QUEUED_STATES,
@@ -22,14 +25,61 @@ from ledger.models import (
     Todo,
 )
 from ledger.queries.lookups import todo_numbered
+from ledger.queries.order import unclaimed, unmet
 from ledger.queries.queue import queued, the_queue, waiting
-from ledger.wire.refusals import Conflict
+from ledger.wire.fields import storable
+from ledger.wire.refusals import Conflict, Refused
 
 State = QueueEntry.State
 
 
+class Obstacle(NamedTuple):
+    """What a look at an entry's checkout found in the way."""
+
+    text: str
+    needs_owner: bool
+    predecessor_id: int | None = None
+
+
+@contextmanager
+def naming(todo_id: int, selection: Collection[int]) -> Iterator[None]:
+    """Of several todos, a refusal names the one that it is for."""
+    try:
+        yield
+    except Refused as refusal:
+        if len(selection) == 1:
+            raise
+        message = f"Nothing was queued, because of #{todo_id}. {refusal.message}"
+        raise type(refusal)(message, todo_id=todo_id) from None
+
+
 @command
-def enqueue(origin: Origin, todo_id: int, plan: Plan) -> QueueEntry:
+def enqueue(origin: Origin, plans: Mapping[int, Plan]) -> list[QueueEntry]:
+    """Each todo with its plan, in that order. All of them or none."""
+    free = unclaimed(Todo.objects.filter(pk__in=plans)).exclude(pk__in=queued().values("todo"))
+    for todo_id in sorted(plans.keys() - set(free.values_list("pk", flat=True))):
+        with naming(todo_id, plans):
+            _make_room(todo_id)
+    QueueEntry.objects.bulk_create(
+        QueueEntry(
+            todo_id=todo_id,
+            vendor=plan.vendor,
+            project=plan.project,
+            host=plan.host,
+            changes=plan.changes,
+            effort=plan.requested_effort,
+            created_at=clock.now(),
+            source=origin.source,
+        )
+        for todo_id, plan in plans.items()
+    )
+    entries = list(waiting().filter(todo__in=plans).order_by("id"))
+    for entry in entries:
+        record(origin, "added", entry)
+    return entries
+
+
+def _make_room(todo_id: int) -> None:
     todo = todo_numbered(todo_id)
     assignments.require_free(todo)
     if earlier := todo.queue_entries.filter(state__in=QUEUED_STATES).first():
@@ -39,18 +89,6 @@ def enqueue(origin: Origin, todo_id: int, plan: Plan) -> QueueEntry:
                 f"first: `coop queue cancel {todo_id}`."
             )
         _conclude(earlier, earlier.assignment)
-    entry = QueueEntry.objects.create(
-        todo=todo,
-        vendor=plan.vendor,
-        project=plan.project,
-        host=plan.host,
-        changes=plan.changes,
-        effort=plan.requested_effort,
-        created_at=clock.now(),
-        source=origin.source,
-    )
-    record(origin, "added", entry)
-    return entry
 
 
 @command
@@ -64,12 +102,26 @@ def start(entry: QueueEntry, plan: Plan) -> Assignment:
 
 
 @command
-def meet_obstacle(entry_id: int, obstacle: str, needs_owner: bool, seconds: float) -> None:
-    if entry := waiting().filter(pk=entry_id).first():
-        if obstacle != entry.obstacle:
-            record(COOP, "obstructed", entry)
-        found = {"obstacle": obstacle, "obstacle_needs_owner": needs_owner}
-        update(entry, **found, look_again_at=clock.after(seconds))
+def note_look(entry_id: int, obstacle: Obstacle | None, seconds: float) -> None:
+    """What one look finds, or no longer finds, is true of all that wait there for the same."""
+    if not (entry := waiting().filter(pk=entry_id).first()):
+        return
+    there = QueueEntry.objects.filter(state=State.WAITING, project=entry.project, host=entry.host)
+    text = storable(obstacle.text) if obstacle else ""
+    if text != entry.obstacle:
+        there.filter(obstacle=entry.obstacle).exclude(obstacle="").update(**NO_OBSTACLE)
+        record(COOP, "obstructed" if obstacle else "unobstructed", entry)
+    if not obstacle:
+        return
+    alike = Q(pk=entry_id)
+    if obstacle.predecessor_id:
+        blocked = unmet().filter(todo__in=there.values("todo")).values("todo")
+        follows = Q(todo__dependencies__predecessor=obstacle.predecessor_id, paused=False)
+        # One that lacks two things keeps to one cause, or each look would tell the owner anew.
+        alike |= follows & Q(obstacle__in=["", text]) & ~Q(todo__in=blocked)
+    there.filter(alike).update(
+        obstacle=text, obstacle_needs_owner=obstacle.needs_owner, look_again_at=clock.after(seconds)
+    )
 
 
 def follow_up() -> None:

@@ -8,6 +8,7 @@ from ledger.commands.notifications import mark_passed
 from ledger.models import Notification, Queue, QueueEntry
 
 State = QueueEntry.State
+NO_OBSTACLE = {"obstacle": "", "obstacle_needs_owner": False, "look_again_at": None}
 
 
 def move(origin: Origin, entry: QueueEntry, state: State, **values: Any) -> None:
@@ -15,8 +16,7 @@ def move(origin: Origin, entry: QueueEntry, state: State, **values: Any) -> None
         withdraw_notices(entry)
     if state not in (State.WAITING, State.STARTED):
         values["ended_at"] = clock.now()
-    clear = {"told": "", "obstacle": "", "obstacle_needs_owner": False, "look_again_at": None}
-    update(entry, state=state.value, **clear, **values)
+    update(entry, state=state.value, told="", **NO_OBSTACLE, **values)
     record(origin, state.value, entry)
 
 

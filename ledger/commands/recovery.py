@@ -1,18 +1,27 @@
 """Making a ledger from the past safe to run."""
 
+from collections.abc import Collection
+from datetime import datetime
+
 from ledger import numbering
-from ledger.commands import assignments, invitations, messages, queue
+from ledger.commands import assignments, checks, invitations, messages, queue, standbys
 from ledger.commands.core import COOP, command
+from ledger.commands.queue_entries import move
 from ledger.models import (
     ACTIVE_STATES,
+    PENDING_STATES,
     Assignment,
+    Check,
     Dispatch,
     Message,
     Notification,
     Outbox,
+    QueueEntry,
+    RateLimit,
     Session,
     Todo,
 )
+from ledger.queries.queue import on_standby, rate_limited, waiting
 
 RESTORED = "The ledger was restored from a backup."
 
@@ -24,11 +33,39 @@ def after_restore(highest_todo_id: int) -> None:
         assignments.cancel(COOP, assignment.pk, f"{RESTORED} Run the todo again if it is not done.")
     for dispatch in Dispatch.objects.filter(state=Dispatch.State.INVITED):
         invitations.withdraw(COOP, dispatch, RESTORED)
+    for check in Check.objects.filter(state=Check.State.RUNNING):
+        checks.end(check, Check.State.ABANDONED, RESTORED)
+    for dispatch in on_standby().filter(messages__state__in=PENDING_STATES).distinct():
+        standbys.come_back(dispatch)
     messages.drop(Message.objects.all(), RESTORED)
     if newest := Notification.objects.order_by("id").last():
         Outbox.objects.update(handled_to=newest.pk, attempts=0)
     # A chat that was only starting then may be deep in its work by now.
     Assignment.objects.filter(searching=True).update(searching=False)
     Session.objects.exclude(stop_due_at=None).update(stop_due_at=None)
-    queue.pause(COOP, f"{RESTORED} Cancel the entries that have run since.", tell_owner=True)
+    _halt_queue()
     numbering.skip_past(Todo._meta.db_table, highest_todo_id)
+
+
+def _halt_queue() -> None:
+    RateLimit.objects.all().delete()
+    # Until they are read again, when a limit that still stands is met anew.
+    rate_limited().update(watched=False, activity=Session.Activity.UNKNOWN, activity_waiting="")
+    queue.follow_up()
+    QueueEntry.objects.filter(summarised=False).exclude(ended_at=None).update(summarised=True)
+    queue.pause(COOP, f"{RESTORED} Cancel any entry that has run since.", tell_owner=True)
+
+
+def entries_run() -> set[tuple[int, datetime]]:
+    """The queue entries that a worker has accepted, as an older copy of the ledger knows them."""
+    run = QueueEntry.objects.filter(assignment__accepted_at__isnull=False)
+    return set(run.values_list("id", "created_at"))
+
+
+@command
+def cancel_entries(run: Collection[tuple[int, datetime]]) -> list[int]:
+    """Gives their todos."""
+    entries = [entry for entry in waiting() if (entry.pk, entry.created_at) in run]
+    for entry in entries:
+        move(COOP, entry, QueueEntry.State.CANCELLED, reason=f"{RESTORED} It has run since.")
+    return sorted(entry.todo_id for entry in entries)

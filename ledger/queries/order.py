@@ -57,9 +57,13 @@ def blocked(todos: QuerySet[Todo]) -> QuerySet[Todo]:
 
 
 def ready(todos: QuerySet[Todo]) -> QuerySet[Todo]:
-    """Those that are open, come after nothing unfinished, and are not on their way to a chat."""
+    return unclaimed(todos).filter(~Exists(unmet().filter(todo=OuterRef("pk"))))
+
+
+def unclaimed(todos: QuerySet[Todo]) -> QuerySet[Todo]:
+    """Those that are open, and not on their way to a chat."""
     return (
-        todos.filter(~Exists(unmet().filter(todo=OuterRef("pk"))), status=Todo.Status.OPEN)
+        todos.filter(status=Todo.Status.OPEN)
         .exclude(pk__in=Assignment.objects.filter(state__in=ACTIVE_STATES).values("todo"))
         .exclude(pk__in=Dispatch.objects.filter(state__in=LIVE_STATES).values("todo"))
     )

@@ -35,7 +35,7 @@ def set_reachable(host="office", reachable=True):
 def queued(todo=None, **plan):
     """Gives the todo."""
     todo = todo or a_todo()
-    queue.enqueue(OWNER, todo.pk, a_plan(**plan))
+    queue.enqueue(OWNER, {todo.pk: a_plan(**plan)})
     return todo
 
 

@@ -27,19 +27,16 @@ def add(origin: Origin, ids: list[int], **request: Any) -> Json:
         raise Refused("Choose at least one todo.")
     projects = dict(Todo.objects.filter(pk__in=ids).values_list("id", "project"))
     plans: dict[int | None, Plan] = {}
-    entries = []
     for todo_id in ids:
-        try:
-            if (project := projects.get(todo_id)) not in plans:
+        if (project := projects.get(todo_id)) not in plans:
+            with queue.naming(todo_id, ids):
                 plans[project] = plan_for(todo_id, **request)
-            entries.append(queue.enqueue(origin, todo_id, plans[project]))
-        except Refused as refusal:
-            if len(ids) == 1:
-                raise
-            message = f"Nothing was queued, because of #{todo_id}. {refusal.message}"
-            raise type(refusal)(message, todo_id=todo_id) from None
-    queued = numbers(ids)
-    return {"items": overview.described(entries), "message": f"Queued {queued}."}
+    entries = queue.enqueue(origin, {todo_id: plans[projects.get(todo_id)] for todo_id in ids})
+    return {
+        "items": overview.described(entries),
+        "message": f"Queued {numbers(ids)}.",
+        "problems": overview.unsynced_chains(ids),
+    }
 
 
 def cancel(origin: Origin, all: bool, ids: list[int] | None = None) -> Json:

@@ -98,9 +98,12 @@ def _limit_tables(limits: Json) -> str:
 
 
 def enqueue(cli: Cli, ids: list[int], **request: object) -> list[Json]:
-    entries: list[Json] = cli.command("queue.add", ids=ids, **request)["items"]
+    answer = cli.command("queue.add", ids=ids, **request)
+    entries: list[Json] = answer["items"]
     for entry in entries:
         cli.say(f"Queued #{entry['todo_id']}. {standing(entry)}")
+    for problem in answer["problems"]:
+        cli.say(problem)
     return entries
 
 

@@ -1,8 +1,10 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from ledger.commands import overrides
+from ledger.commands import overrides, places
 from ledger.models import QueueEntry
-from tests.support.ledger import OWNER, a_plan, a_todo, prepared
+from tests.support.ledger import OWNER, a_host, a_plan, a_todo, prepared
 
 
 @pytest.fixture
@@ -36,6 +38,33 @@ def test_a_selection_is_queued_whole_or_not_at_all_and_only_once(api, todos):
     answers = [api.command("queue.add", key="k", ids=todos[:2]).json() for _ in range(2)]
     assert answers[1] == {**answers[0], "replayed": True}
     assert "already in the queue" in api.command("queue.add", ids=todos[:1]).text
+
+
+def test_each_further_todo_costs_no_query_but_its_event(api, todos):
+    def queries(count):
+        ids = [a_todo(project="shop").pk for _ in range(count)]
+        with CaptureQueriesContext(connection) as made:
+            assert len(api.command("queue.add", ids=ids).json()["items"]) == count
+        return len(made)
+
+    queries(1)
+    assert queries(22) - queries(2) == 20
+
+
+@pytest.mark.parametrize("hosts", [("office", "mini"), ("mini", "office")])
+def test_a_chain_between_office_and_another_host_is_warned_of_as_it_is_queued(api, hosts):
+    a_host("mini")
+    a_plan(host="mini")
+
+    def problems():
+        first = a_todo(project="shop")
+        api.command("queue.add", ids=[a_todo(project="shop", after=[first.pk]).pk], host=hosts[1])
+        return api.command("queue.add", ids=[first.pk], host=hosts[0]).json()["problems"]
+
+    a_plan()
+    assert "`coop project set shop --sync`" in problems()[0]
+    places.configure_project(OWNER, "shop", {}, syncs_on_office=True)
+    assert problems() == []
 
 
 def test_entries_are_paused_resumed_and_cancelled_by_their_todos_numbers(api, todos):

@@ -52,12 +52,25 @@ async_task("os.mkdir", "stale-task")
         assert "Stop it first" in server.coop("restore", backup, "--yes").stderr
 
 
+def test_an_entry_that_has_run_since_the_backup_is_out_of_the_queue(scratch):
+    server, backup = Server(scratch), scratch / "backup"
+    queue = "from tests.support.queue import *\n"
+    seed(server, f"{queue}queued(); queued()")
+    server.coop("backup", backup)
+    seed(server, f"{queue}set_reachable(); beat(); accept(active_assignment(1).todo)")
+
+    assert restore(server, backup)["run_since"] == [1]
+    states = query(server.ledger, "SELECT state FROM ledger_queueentry ORDER BY id")
+    assert states == [("cancelled",), ("waiting",)]
+
+
 def test_a_backup_comes_back_whole_in_an_empty_home_and_over_a_damaged_ledger(scratch):
     old, new, backup = Server(scratch / "old"), Server(scratch / "new"), scratch / "backup"
     seed(old, "accepted(a_todo('한글 🙂')); resolved()")
     old.coop("backup", backup)
     assert restore(new, backup) == {
         "todos": 2,
+        "run_since": [],
         "kept": None,
         "unknown_chats": None,
         "violations": [],

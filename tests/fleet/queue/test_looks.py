@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from fleet.queue import looks, overview
-from ledger.commands import bindings, todos
-from ledger.models import Message, QueueEntry
+from fleet.queue import looks, overview, presence
+from ledger.commands import bindings, places, todos
+from ledger.models import Evidence, Host, Message, Notification, QueueEntry
 from ledger.queries.lookups import active_assignment
 from ledger.queries.queue import on_standby
 from tests.support.ledger import OWNER, WORKER, a_host, a_todo, accepted, fresh
@@ -44,7 +44,8 @@ def shop(scratch, monkeypatch):
     a_host("mini")
     shop = Shop(scratch)
     with local_link(shop.env) as link:
-        monkeypatch.setattr(looks, "link_for", lambda host: link)
+        for module in (looks, presence):
+            monkeypatch.setattr(module, "link_for", lambda host: link)
         yield shop
 
 
@@ -59,7 +60,7 @@ def test_a_follower_waits_for_a_push_and_a_clean_checkout_and_then_pulls(shop, c
     finish(first, [commit := shop.commit("office")])
     follower = queued(a_todo(after=[first.todo_id]), **shop.on("mini"))
     for mend, hint in [
-        (("office", "git push -q; touch ../mini/draft"), "Push them from office."),
+        (("office", "git push -q; touch ../mini/draft"), f"`git -C {shop.folder}/office push`"),
         (("mini", "rm draft"), "because it has local changes."),
     ]:
         beat_and_look()
@@ -94,6 +95,82 @@ def test_commits_on_another_branch_hold_a_follower_and_another_project_s_do_not(
     beat_and_look()
     assert "not on its present branch" in overview.waits()[same.pk].text
     assert active_assignment(other.pk)
+
+
+@pytest.mark.parametrize("host", ["office", "mini"])
+def test_rebased_commits_count_once_all_of_them_are_there(shop, clock, host):
+    first = accepted(**shop.on("office"))
+    shop.sh("office", "git switch -qc side")
+    change = "echo {0} > {0}; git add .; git commit -qm {0}; git rev-parse HEAD".format
+    finish(first, commits := [shop.sh("office", change(name)) for name in ("one", "two")])
+    shop.sh("office", f"git switch -q main; {change('beneath')}")
+    follower = queued(a_todo(after=[first.todo_id]), **shop.on(host))
+    for commit in commits:
+        beat_and_look()
+        assert not active_assignment(follower.pk)
+        shop.sh("office", f"git cherry-pick {commit}; git push -q")
+        clock.advance(looks.SECONDS_BETWEEN)
+    beat_and_look()
+    assert active_assignment(follower.pk)
+
+
+def held_followers(shop):
+    first = accepted(**shop.on("office"))
+    finish(first, [shop.commit("office")])
+    return [queued(a_todo(after=[first.todo_id]), **shop.on("mini")) for _ in range(3)]
+
+
+def test_one_look_holds_all_who_lack_the_same_commits_so_they_keep_nobody_waiting(shop):
+    held_followers(shop)
+    free = queued(**shop.on("mini"))
+    beat_and_look()
+    assert active_assignment(free.pk)
+
+
+def test_a_hold_that_is_mended_is_not_told_again_of_the_next_follower(shop, clock):
+    followers = held_followers(shop)
+    for _ in followers:
+        beat_and_look()
+    assert "`coop project set shop --sync`" in Notification.objects.get(type="failure").text
+    shop.sh("office", "git push -q")
+    clock.advance(looks.SECONDS_BETWEEN)
+    beat_and_look()
+    assert active_assignment(followers[0].pk)
+    assert Notification.objects.get(type="failure").passed_at
+
+
+def test_a_follower_that_lacks_two_things_is_not_told_of_at_each_look(shop, clock):
+    before = [accepted(**shop.on("office")) for _ in range(2)]
+    for dispatch in before:
+        finish(dispatch, [shop.commit("office")])
+    for lacking in (before, before[1:]):
+        queued(a_todo(after=[each.todo_id for each in lacking]), **shop.on("mini"))
+    for _ in range(2):
+        beat_and_look()
+        beat_and_look()
+        clock.advance(looks.SECONDS_BETWEEN)
+    assert Notification.objects.filter(type="failure").count() == 2
+
+
+@pytest.mark.parametrize("loss", ["missing", "pending"])
+def test_commits_that_coop_cannot_learn_of_hold_a_follower_elsewhere_and_it_says_so(shop, loss):
+    finish(first := accepted(**shop.on("mini")))
+    Evidence.objects.update(state=loss)
+    if loss == "pending":
+        places.archive(OWNER, Host, "mini")
+    follower = queued(a_todo(after=[first.todo_id]), **shop.on("office"))
+    beat_and_look()
+    assert not active_assignment(follower.pk)
+    assert "Coop cannot learn what" in QueueEntry.objects.get().told
+
+
+def test_a_worker_whose_check_keeps_failing_does_not_hand_that_checkout_on(shop):
+    first, second = queued(**shop.on("office")), queued(**shop.on("office"))
+    beat()
+    bindings.escalate(dispatch := accept(first), "The check has failed 3 times.")
+    reads(dispatch.session, "idle")
+    beat_and_look()
+    assert not active_assignment(second.pk)
 
 
 def asking(shop, host="mini"):

@@ -89,3 +89,13 @@ def test_a_chat_that_stalls_before_it_accepts_costs_its_todo_nothing(clock):
     beat()
     assert QueueEntry.objects.get().state == "waiting"
     assert overview.waits()[todo.pk].cause == "rate_limit"
+
+
+def test_a_worker_that_got_over_one_limit_is_not_woken_after_the_next(clock):
+    earlier, later = accepted().session, accepted(project="blog", folder="/blog").session
+    stall(earlier)
+    assert nudged_after(clock, 60) == ["prompt"]
+    reads(earlier, "stopped")
+    clock.advance(1)
+    stall(later)
+    assert nudged_after(clock, 120) == ["prompt"]
