@@ -4,10 +4,13 @@ python -m tests.benchmarks.transfer
 """
 
 import json
+import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+
+import psutil
 
 from tests.support.server import Server
 from tests.support.transfer import as_lines, many_beads
@@ -15,11 +18,18 @@ from tests.support.transfer import as_lines, many_beads
 SIZES = (10_000, 100_000)
 
 
+def processor_seconds(server):
+    """Of the finished commands and the web process. Unlike the clock, other programs add none."""
+    own, web = os.times(), psutil.Process(server.pid("web")).cpu_times()
+    return own.children_user + own.children_system + web.user + web.system
+
+
 def seconds(server, *arguments):
-    start = time.perf_counter()
+    start, spent = time.perf_counter(), processor_seconds(server)
     ran = server.coop(*arguments)
     assert ran.returncode == 0, ran.stderr
-    return round(time.perf_counter() - start, 2)
+    clock, processor = time.perf_counter() - start, processor_seconds(server) - spent
+    return {"clock": round(clock, 2), "processor": round(processor, 2)}
 
 
 def beside_a_writer(server, *arguments):

@@ -1,6 +1,7 @@
 """Moving in from another tool."""
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -58,10 +59,12 @@ def import_(cli: Cli) -> None:
         help="what an unknown status or priority means, such as Shelved=dropped",
     )
     given = cli.parse()
+    gc.disable()  # what is read is kept until the end, so looking for garbage only costs time
     try:
         found = _read(cli, given)
         answer = _send(cli, found, given)
     finally:
+        gc.enable()
         _show_progress(cli, "")
     cli.finish(answer, lambda: "\n".join(_report(answer)))
 
@@ -115,7 +118,7 @@ def _report(answer: Json) -> Iterator[str]:
     if (changed := answer["changed"])["count"]:
         numbers = _examples([f"#{number}" for number in changed["examples"]], changed["count"])
         yield f"Changed in the source since, and not updated: {numbers}"
-    if answer["added"]:
+    if answer["added"] or not answer["already_here"]:
         yield from _losses(answer)
     if answer["dry_run"]:
         yield "This was a dry run: nothing has changed."

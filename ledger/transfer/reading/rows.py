@@ -43,7 +43,8 @@ class Row:
         return Refused(f"{self.where}: {problem}")
 
     def text(self, name: str) -> str:
-        return self._text(name, self.take(name))
+        value = self.take(name)
+        return "" if value is None else self._text(name, value)
 
     def texts(self, name: str) -> list[str]:
         return [text for item in self._list(name) if (text := self._text(name, item))]
@@ -63,8 +64,10 @@ class Row:
         return value if isinstance(value, list) else [] if value is None else [value]
 
     def _text(self, name: str, value: Any) -> str:
+        if isinstance(value, str):
+            return value.replace("\r\n", "\n").strip()
         if isinstance(value, list | dict):
             raise self.refusal(f"{name} must be text, not a list or an object.")
         if isinstance(value, float) and value.is_integer():
             value = int(value)
-        return "" if value is None else str(value).replace("\r\n", "\n").strip()
+        return "" if value is None else str(value)
