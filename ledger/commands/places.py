@@ -17,7 +17,7 @@ from ledger.models import (
     Project,
     Scope,
 )
-from ledger.queries.lookups import N, in_use, named
+from ledger.queries.lookups import N, find_named, in_use, named
 from ledger.wire.fields import fold
 from ledger.wire.masking import mask
 from ledger.wire.refusals import Conflict
@@ -26,8 +26,8 @@ from ledger.wire.terms import NO_PROJECT, OFFICE
 
 def _ensure(origin: Origin, model: type[N], name: str) -> N:
     """The row of that name, made on first use. Using an archived one brings it back."""
-    row, new = model._default_manager.get_or_create(folded_name=fold(name), defaults={"name": name})
-    if new:
+    if not (row := find_named(model, name)):
+        row = model._default_manager.create(name=name, folded_name=fold(name))
         record(origin, "added", row)
     _change(origin, "restored", row, archived=False)
     return row

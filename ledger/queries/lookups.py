@@ -1,10 +1,11 @@
 """Single rows, by the numbers and names that people use."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
 from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Named, Todo
+from ledger.queries.prepared import prepared
 from ledger.wire.fields import fold
 from ledger.wire.refusals import Conflict, NotFound
 
@@ -12,10 +13,14 @@ N = TypeVar("N", bound=Named)
 
 
 def todo_numbered(todo_id: int) -> Todo:
-    try:
-        return Todo.objects.select_related("scope", "project").defer("search_text").get(pk=todo_id)
-    except Todo.DoesNotExist:
-        raise NotFound(f"There is no todo #{todo_id}. List the todos to find its number.") from None
+    if not (found := _todo(todo_id)):
+        raise NotFound(f"There is no todo #{todo_id}. List the todos to find its number.")
+    return found[0]
+
+
+@prepared
+def _todo(todo_id: int) -> QuerySet[Todo]:
+    return Todo.objects.select_related("scope", "project").defer("search_text").filter(pk=todo_id)
 
 
 def assignments() -> QuerySet[Assignment]:
@@ -54,14 +59,21 @@ def neighbours(dispatch: Dispatch) -> list[Dispatch]:
     return list(others.exclude(session_id=dispatch.session_id).order_by("id"))
 
 
+def find_named(model: type[N], name: str) -> N | None:
+    return next(iter(_named(fold(name), model=model)), None)
+
+
+@prepared
+def _named(folded_name: str, *, model: type[Named]) -> QuerySet[Any]:
+    return model._default_manager.filter(folded_name=folded_name)
+
+
 def named(model: type[N], name: str) -> N:
-    rows = model._default_manager
-    try:
-        return rows.get(folded_name=fold(name))
-    except model.DoesNotExist:
-        known = ", ".join(rows.filter(archived=False).values_list("name", flat=True)[:30])
-        what = model._meta.model_name
-        raise NotFound(f"There is no {what} {name}. Known {what}s: {known or 'none'}.") from None
+    if row := find_named(model, name):
+        return row
+    in_use = model._default_manager.filter(archived=False)
+    known, what = ", ".join(in_use.values_list("name", flat=True)[:30]), model._meta.model_name
+    raise NotFound(f"There is no {what} {name}. Known {what}s: {known or 'none'}.")
 
 
 def in_use(model: type[N], name: str) -> N:

@@ -14,11 +14,11 @@ from ledger.models import (
     Todo,
 )
 from ledger.queries import order, shapes
-from ledger.queries.lookups import assignments, todo_numbered
+from ledger.queries.lookups import assignments, find_named, todo_numbered
 from ledger.queries.prepared import prepared
 from ledger.queries.queue import waiting_among
 from ledger.search.words import holding
-from ledger.wire.fields import Json, fold
+from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 
 PAGE = 40
@@ -38,18 +38,13 @@ def matching(
         todos = todos.filter(closed_at__isnull=True).order_by("-priority", "-id")
         if status != "active":
             todos = todos.filter(status=status)
-    scope_id = next(iter(_scope_ids(fold(scope))), None) if scope else None
+    in_scope = find_named(Scope, scope) if scope else None
     if scope:
-        todos = todos.filter(scope=scope_id) if scope_id else todos.none()
+        todos = todos.filter(scope=in_scope) if in_scope else todos.none()
     if q:
         statuses = ("open", "taken") if status == "active" else (status,)
-        todos = todos.filter(holding(q, statuses, scope_id))
+        todos = todos.filter(holding(q, statuses, in_scope.pk if in_scope else None))
     return order.ready(todos) if ready else todos
-
-
-@prepared
-def _scope_ids(folded_name: str) -> QuerySet[Scope, int]:
-    return Scope.objects.filter(folded_name=folded_name).values_list("pk", flat=True)
 
 
 def page_of(todos: QuerySet[Todo], cursor: str | None, limit: int) -> tuple[list[Todo], str | None]:

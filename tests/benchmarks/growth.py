@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from tests.benchmarks import texts
 from tests.benchmarks.callers import Browser, Command, Facade, Mcp, OperatorApi, Phone, Worker
 from tests.benchmarks.timing import race, table, verdict
-from tests.support.claude.records import Captured
+from tests.support.claude.records import TURN_END, Captured, prompt, said
 from tests.support.telegram import Telegram
 
 SIZES = (1_000, 10_000, 100_000)
@@ -100,7 +100,9 @@ def _door_rows(running, servers, phones, chats, questions):
 def _open_a_chat(server):
     """The records of a chat that this process stands in for, as the parent of its tools."""
     host = SimpleNamespace(facts=SimpleNamespace(claude_home=server.home / ".claude"))
-    return Captured(host, "hand-opened-idle").id
+    chat = Captured(host, "hand-opened-idle")
+    chat.append(1, prompt("Look after the ledger."), said("I will."), TURN_END)
+    return chat.id
 
 
 def _medians(callers, call, rounds, **options):
@@ -114,5 +116,5 @@ def _row(name, callers, call, rounds=ROUNDS, **options):
 
 
 def _judge_growth(what, rows):
-    name, smallest, *_, largest, _ = max(rows, key=lambda row: row[-2] / row[1])
-    verdict(f"the {what} that grows most, {name}", largest / smallest, most=MOST_GROWTH, unit="×")
+    growth, name = max((row[-2] / row[1], row[0]) for row in rows)
+    verdict(f"the {what} that grows most, {name}", growth, most=MOST_GROWTH, unit="×")

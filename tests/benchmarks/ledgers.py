@@ -22,7 +22,8 @@ class Ledgers:
         server = Server(self.folder / str(size), settings=settings, program=self._program)
         if size not in self._seeded:
             server.coop_home.mkdir(0o700)
-            server.django(f"from tests.benchmarks.seeding import fill; fill({size}, {self.seed})")
+            code = f"from tests.benchmarks.seeding import fill; fill({size}, {self.seed})"
+            server.django(code, seconds=None)
             self._seeded.add(size)
         with server:
             yield server

@@ -5,6 +5,7 @@ with new ids, times and texts, which is a hundred times as quick and follows any
 """
 
 import json
+import random
 import uuid
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
@@ -72,6 +73,9 @@ LIVES = {_untouched: 40, _discussed: 10, _closed_by_hand: 20, _worked: 30}
 def fill(count, seed):
     """Bring an empty ledger to `count` todos."""
     schema.migrate()
+    if connection.vendor == "sqlite":
+        for pragma in ("synchronous=OFF", "cache_size=-500000"):  # for this connection only
+            connection.cursor().execute(f"PRAGMA {pragma}")
     texts, start = Texts(seed), datetime.now(UTC) - timedelta(days=count / A_DAY + 1)
     with mock.patch("ledger.clock.now", return_value=start), writing():
         scopes = {name: places.scope_for(OWNER, name).pk for name in SCOPES}
@@ -81,7 +85,7 @@ def fill(count, seed):
     for number in range(len(patterns), count):
         [pattern] = texts.chance.choices(patterns, LIVES.values())
         copier.copy(pattern, timedelta(days=number / A_DAY))
-        if number % 5000 == 0:
+        if number % 20_000 == 0:
             copier.write()
     copier.write()
     while index.is_behind():
@@ -164,5 +168,5 @@ def _change_of(field):
     if isinstance(field, models.DateTimeField):
         return lambda value, ids, later: str((value + later).replace(tzinfo=None))
     if field.unique or field.name in ("native_id", "key"):
-        return lambda value, ids, later: uuid.uuid4().hex
+        return lambda value, ids, later: f"{random.getrandbits(96):024x}"
     return None
