@@ -4,8 +4,11 @@ import { holdsDraft } from "./drafts.js";
 
 const YOURS = "[data-keep], [name=key], .pick, :is(input, select, textarea):focus";
 
+// Most rows have not changed, and the browser tells that faster than a morph can.
+const isSameRow = (node, fresh) => node.matches?.("[data-row]") && node.isEqualNode(fresh);
+
 const callbacks = {
-  beforeNodeMorphed: (node) => !node.matches?.(YOURS),
+  beforeNodeMorphed: (node, fresh) => !node.matches?.(YOURS) && !isSameRow(node, fresh),
   beforeNodeRemoved: (node) => !holdsDraft(node),
   beforeAttributeUpdated: (name, node) => !(name === "open" && node.matches("details")),
 };
