@@ -1,5 +1,6 @@
 """Evidence, checks, reviews, and what the work has cost."""
 
+import functools
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -66,8 +67,14 @@ def waiting(limit: int, after: int = 0) -> Json:
     return {"items": items, "more": len(found) > limit, "next": last}
 
 
+@functools.cache
+def _zones() -> dict[str, str]:
+    """Finding them opens hundreds of files."""
+    return {name.lower(): name for name in available_timezones()}
+
+
 def usage(days: int, zone: str) -> Json:
-    known = {name.lower(): name for name in available_timezones()}
+    known = _zones()
     if zone.lower() not in known:
         raise Refused(f"zone must be a name such as Asia/Seoul or UTC, not {quoted(zone)}.")
     return spending.by_day(days, ZoneInfo(known[zone.lower()]))
