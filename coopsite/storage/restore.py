@@ -50,7 +50,7 @@ def _prepare(backup: Path, draft: Path, confirm: Callable[[int], None]) -> Resto
     restored = Restored(todos=_check(backup, draft))
     confirm(restored.todos)
     restored.kept = _keep_replaced()
-    highest, chats, run = _highest_todo_id(), _live_chats(), set()
+    highest, chats, run = _highest_numbers(), _live_chats(), set()
     with contextlib.suppress(DatabaseError):
         run = recovery.entries_run()
     with files.opened(draft):
@@ -93,21 +93,21 @@ def _keep_replaced() -> str | None:
     return str(damaged)
 
 
-def _highest_todo_id() -> int:
-    """The newest backups count too, since the ledger itself may be lost or damaged."""
-    numbers = [_highest_here()]
+def _highest_numbers() -> dict[str, int]:
+    """By table. The newest backups count too, since the ledger itself may be lost or damaged."""
+    highest = dict.fromkeys(recovery.NUMBERED, 0)
+    _raise_to_those_here(highest)
     for kind in (*backups.KEPT, "before-restore", "before-move"):
         for newest in backups.of_kind(kind)[-1:]:
             with contextlib.suppress(DatabaseError), files.copy_opened(newest):
-                numbers.append(_highest_here())
-    return max(numbers)
+                _raise_to_those_here(highest)
+    return highest
 
 
-def _highest_here() -> int:
-    try:
-        return numbering.highest_given(Todo._meta.db_table)
-    except DatabaseError:
-        return 0
+def _raise_to_those_here(highest: dict[str, int]) -> None:
+    with contextlib.suppress(DatabaseError):
+        for table, number in highest.items():
+            highest[table] = max(number, numbering.highest_given(table))
 
 
 def _live_chats() -> dict[str, Chat] | None:

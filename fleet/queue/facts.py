@@ -15,7 +15,9 @@ from ledger.models import (
     PENDING_STATES,
     Assignment,
     Checkout,
+    Dependency,
     Dispatch,
+    Evidence,
     Limit,
     Message,
     QueueEntry,
@@ -83,7 +85,12 @@ def _blockers(busy: set[int]) -> dict[int, dict[int, Fate]]:
         return Subquery(rows.values("state")[:1])
 
     waits = QueueEntry.objects.filter(state=QueueEntry.State.WAITING).values("todo")
-    rows = unmet().filter(todo__in=waits).order_by("predecessor")
+    # Such a todo stays done until its worker accepts the invitation.
+    sent_back = Dispatch.objects.filter(
+        state=Dispatch.State.INVITED, todo__closed_by__evidence__verdict=Evidence.Verdict.SENT_BACK
+    )
+    unfinished = unmet() | Dependency.objects.filter(predecessor__in=sent_back.values("todo"))
+    rows = unfinished.filter(todo__in=waits).order_by("predecessor")
     found: dict[int, dict[int, Fate]] = defaultdict(dict)
     for todo_id, predecessor_id, *history in rows.values_list(
         "todo", "predecessor", "predecessor__outcome", newest(Assignment), newest(Dispatch)

@@ -1,6 +1,6 @@
 """Making a ledger from the past safe to run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from ledger import numbering
@@ -13,8 +13,11 @@ from ledger.models import (
     Assignment,
     Check,
     Dispatch,
+    Event,
+    Evidence,
     Message,
     Notification,
+    Obligation,
     Outbox,
     QueueEntry,
     RateLimit,
@@ -24,10 +27,12 @@ from ledger.models import (
 from ledger.queries.queue import on_standby, rate_limited, waiting
 
 RESTORED = "The ledger was restored from a backup."
+# Someone may still hold such a number, in a command to come or as a cursor.
+NUMBERED = [model._meta.db_table for model in (Todo, Assignment, Obligation, Evidence, Event)]
 
 
 @command
-def after_restore(highest_todo_id: int) -> None:
+def after_restore(highest: Mapping[str, int]) -> None:
     """Whatever the backup was about to do may have been done since, so none of it is done again."""
     for assignment in Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None):
         assignments.cancel(COOP, assignment.pk, f"{RESTORED} Run the todo again if it is not done.")
@@ -44,7 +49,8 @@ def after_restore(highest_todo_id: int) -> None:
     Assignment.objects.filter(searching=True).update(searching=False)
     Session.objects.exclude(stop_due_at=None).update(stop_due_at=None)
     _halt_queue()
-    numbering.skip_past(Todo._meta.db_table, highest_todo_id)
+    for table, number in highest.items():
+        numbering.skip_past(table, number)
 
 
 def _halt_queue() -> None:

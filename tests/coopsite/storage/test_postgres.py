@@ -56,11 +56,11 @@ skip_past("ledger_todo", 40)
 
     succeeds(on_postgres, "backup", backup := scratch / "backup")
     assert seed(on_postgres, "print(a_todo().pk)") == "41"
-    for server, next_id in ((on_postgres, "42"), (on_sqlite, "41")):
+    for server in (on_postgres, on_sqlite):  # the second knows of 41 from what the first replaced
         succeeds(server, "restore", backup, "--yes")
         after = dump(server)
         assert all(after[table] == before[table] for table in ("todo", "dispatch", "entry"))
-        assert seed(server, "print(a_todo().pk)") == next_id
+        assert seed(server, "print(a_todo().pk)") == "42"
     assert "has todos already" in on_postgres.coop("move-to-postgres").stderr
 
 

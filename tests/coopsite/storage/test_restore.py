@@ -34,11 +34,15 @@ async_task("os.mkdir", "stale-task")
     seed(server, "accepted(a_todo('Since'), native_id='since')")
     query(server.ledger, "DELETE FROM control_token")
     original = backup.read_bytes()
+    counters = "SELECT seq FROM sqlite_sequence WHERE name IN ('ledger_assignment', 'ledger_event')"
+    given = query(server.ledger, f"{counters} ORDER BY name")
 
     restored = restore(server, backup)
     assert [(c["todo_id"], c["native_id"]) for c in restored["unknown_chats"]] == [(3, "since")]
     assert len(query(restored["kept"], "SELECT id FROM ledger_todo")) == 3
     assert backup.read_bytes() == original
+    now_given = query(server.ledger, f"{counters} ORDER BY name")
+    assert [now >= then for now, then in zip(now_given, given, strict=True)] == [True, True]
     assert query(server.ledger, "SELECT id FROM django_q_ormq") == []
     assert query(server.ledger, "SELECT id FROM control_ticket") == []
     assert not list(server.coop_home.glob(".*"))

@@ -3,6 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from activity.notify import inbox
+from control.api.catalogue.review import send_back
 from fleet.handoff import texts
 from fleet.queue import looks, overview, starting
 from ledger.commands import assignments, bindings, invitations, overrides, queue, sessions, todos
@@ -172,7 +173,7 @@ def test_a_todo_can_be_queued_again_before_a_beat_has_seen_its_assignment_end():
 def test_after_a_restore_nothing_starts_and_what_was_starting_is_not_started_again():
     was_starting, next_up = queued(), queued()
     beat()
-    after_restore(0)
+    after_restore({})
     beat()
     assert started() == [was_starting.pk]
     assert "restored from a backup" in told("paused")[0]
@@ -204,3 +205,11 @@ def test_a_beat_and_the_overview_take_no_more_queries_for_a_longer_queue():
             overview.overview()
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_result_that_was_sent_back_holds_its_follower_before_its_worker_has_accepted():
+    finish(first := accepted())
+    follower = queued(a_todo(after=[first.todo_id]), changes=False)
+    send_back(OWNER, first.todo_id, "The empty cart breaks it.", None, None)
+    assert beat() == []
+    assert overview.waits()[follower.pk].text == f"Waits for #{first.todo_id}."

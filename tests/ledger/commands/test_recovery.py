@@ -24,7 +24,7 @@ def test_nothing_that_the_backup_was_about_to_do_is_done():
     starting = [prepared(), awaiting(), enrolling(), invited().assignment]
     binding = accepted()
 
-    after_restore(0)
+    after_restore({})
 
     assert {fresh(assignment).state for assignment in starting} == {"cancelled"}
     assert fresh(binding).holds
@@ -39,7 +39,7 @@ def test_a_check_is_not_run_again(clock):
     dispatch = bindings.keep_report(WORKER, dispatch.pk, "Done.")
     checks.attempt(WORKER, dispatch, clock.now, "Done.", "", {})
 
-    after_restore(0)
+    after_restore({})
 
     assert Check.objects.get().state == "abandoned"
 
@@ -50,7 +50,7 @@ def test_a_chat_that_once_stood_at_a_rate_limit_is_not_told_to_carry_on(clock):
     beat()
     clock.advance(86400)
 
-    after_restore(0)
+    after_restore({})
 
     beat()
     reads(session, "stopped")
@@ -66,7 +66,7 @@ def test_the_queue_of_that_time_is_not_summed_up_again():
     finish(accept(done))
     beat()
 
-    after_restore(0)
+    after_restore({})
 
     told = Notification.objects.count()
     beat()
@@ -78,7 +78,7 @@ def test_a_worker_whose_answer_is_dropped_does_not_wait_for_it_for_ever():
     standbys.stand_by(Dispatch.objects.all())
     todos.reply(OWNER, dispatch.todo_id, "Green.")
 
-    after_restore(0)
+    after_restore({})
 
     beat()
     assert not fresh(dispatch).question
@@ -87,5 +87,5 @@ def test_a_worker_whose_answer_is_dropped_does_not_wait_for_it_for_ever():
 @pytest.mark.parametrize(("ahead", "step"), [(-1, 1), (0, 1), (50, 51)])
 def test_numbers_go_on_above_both_ledgers(ahead, step):
     last = a_todo().pk
-    after_restore(last + ahead)
+    after_restore({"ledger_todo": last + ahead})
     assert a_todo().pk == last + step
