@@ -47,6 +47,9 @@ class Connection:
         def worker(call: dict[str, Any]) -> dict[str, Any]:
             try:
                 return on_call(call)
+            except LinkError as cut:
+                logger.warning("A worker's `%s` will come again: %s", call.get("verb"), cut)
+                raise
             except Exception:
                 logger.exception("A worker's `%s` failed", call.get("verb"))
                 raise

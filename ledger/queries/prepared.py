@@ -23,7 +23,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     @functools.lru_cache(128)
     def compiled(vendor: str, lengths: tuple[int, ...], **shape: Any) -> _Compiled:
         slots = [_Slot(argument, length) for argument, length in enumerate(lengths)]
-        return _Compiled(build(*slots, **shape))  # type: ignore[arg-type, call-arg]
+        return _Compiled(build(*slots, **shape))  # type: ignore[arg-type]
 
     @functools.wraps(build)
     def rows(*arguments: Any, **shape: Any) -> list[Row]:

@@ -8,13 +8,11 @@ import json
 import shlex
 import statistics
 import subprocess
-import tempfile
 import threading
 import time
-from pathlib import Path
 
 from tests.support.links import script
-from tests.support.processes import end_processes_under, until
+from tests.support.processes import scratch_folder, until
 from tests.support.workers import accept, done, enroll, sh
 from tests.support.world import World
 
@@ -83,16 +81,10 @@ def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     rounds = parser.parse_args(argv).rounds
-    with tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True) as name:
-        try:
-            with World(Path(name)) as world:
-                print(
-                    f"Run to accepted, median of {rounds}\n{'':8}{'Coop':>12}{'bare':>12}   ratio"
-                )
-                compare(world, world.office, rounds)
-                compare(world, world.add_host("ssh"), rounds)
-        finally:
-            end_processes_under(Path(name))
+    with scratch_folder() as folder, World(folder) as world:
+        print(f"Run to accepted, median of {rounds}\n{'':8}{'Coop':>12}{'bare':>12}   ratio")
+        compare(world, world.office, rounds)
+        compare(world, world.add_host("ssh"), rounds)
 
 
 if __name__ == "__main__":

@@ -9,15 +9,13 @@ import itertools
 import random
 import re
 import sqlite3
-import tempfile
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import psutil
 
-from tests.support.processes import end_processes_under, processes_under, until
+from tests.support.processes import processes_under, scratch_folder, until
 from tests.support.workers import Gate, accept, commit, done, enroll, verb
 from tests.support.world import World
 
@@ -250,16 +248,12 @@ def main():
     parser.add_argument("--faults", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True) as name:
-        try:
-            with crash_world(Path(name)) as world:
-                sweep = Sweep(world, given.seed)
-                sweep.run(given.faults)
-                complaints = sweep.complaints()
-                print(sweep.summary(), *complaints or ["No complaint."], sep="\n")
-                assert not complaints
-        finally:
-            end_processes_under(Path(name))
+    with scratch_folder() as folder, crash_world(folder) as world:
+        sweep = Sweep(world, given.seed)
+        sweep.run(given.faults)
+        complaints = sweep.complaints()
+        print(sweep.summary(), *complaints or ["No complaint."], sep="\n")
+        assert not complaints
 
 
 if __name__ == "__main__":
