@@ -186,6 +186,7 @@ class Crew:
     set-up prompt enrolls, accepts, commits a file, pushes if it is asked to, and reports."""
 
     def __init__(self, office_todo):
+        self._asked = {}  # each Codex thread's newest request
         self.office_todo = shlex.quote(str(office_todo))
         self.chats = {}
         self.scripts = {}
@@ -219,8 +220,18 @@ class Crew:
     def codex(self, conversation):
         if "\nUser prompt:\n" in conversation.prompt:  # a side thread that names a new chat
             return "A title"
-        heard = "\n".join(map(_tool_text, conversation.news.split("\n")))
+        heard = "\n".join(map(_tool_text, self._unheard(conversation).split("\n")))
         return self._respond("codex", conversation.thread_id, conversation, heard)
+
+    def _unheard(self, conversation):
+        """When a message joins its turn, Codex gives its request up and asks again with more."""
+        before = self._asked.get(conversation.thread_id)
+        self._asked[conversation.thread_id] = conversation
+        if before and before.text.removesuffix(before.news) == conversation.text.removesuffix(
+            conversation.news
+        ):
+            return conversation.news.removeprefix(before.news) or conversation.news
+        return conversation.news
 
     def _respond(self, vendor, native_id, conversation, heard):
         chat = self.chat(vendor, native_id)
