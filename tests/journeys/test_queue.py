@@ -152,10 +152,10 @@ def test_by_the_command_line_a_follower_waits_for_commits_that_office_has_not_pu
 
         assert ran.returncode == 0, ran.stdout + ran.stderr
         assert "has accepted" in ran.stdout
-        until("the owner to be told", lambda: "Pull them there" in coop("inbox").stdout)
+        until("the owner to be told", lambda: "pull` there" in coop("inbox").stdout)
         assert "Waits for the commits of #1" in coop("queue").stdout
         assert world.show(2)["assignment"] is None
         world.office.sh("git pull -q")
         assert coop("queue", "resume").returncode == 0
         world.until_done(2)
-        assert "Pull them there" not in coop("inbox").stdout
+        assert "pull` there" not in coop("inbox").stdout
