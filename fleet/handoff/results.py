@@ -10,7 +10,7 @@ from fleet.handoff.delivery import collect_receipts
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages, todos
 from ledger.commands.core import Origin, Provisional, once
-from ledger.models import Dispatch
+from ledger.models import Dispatch, Entry
 from ledger.queries.lookups import dispatches, live_dispatch
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json
@@ -58,25 +58,36 @@ def note(caller: Caller, text: str, id: int | None = None) -> Json:
 
 
 def ask(caller: Caller, question: str, id: int | None = None) -> Json:
-    waiting = f"{texts.owner()} has your question. End your turn; his reply comes as a message."
+    dispatch = caller.dispatch(id)
+    asked_before = dispatch.entries.filter(type=Entry.Type.QUESTION, body=question).exists()
+    if asked_before and dispatch.holds and not (dispatch.question_id or caller.spooled):
+        # As a replay, this would leave the chat waiting for a reply that nobody owes it.
+        answered = (
+            "You asked just that before, and got a reply. To ask again, say what is still open."
+        )
+        return {"ok": False, "text": answered}
+    waiting = f"{texts.owner()} has your question. End your turn; the reply comes as a message."
     return _record(caller, id, bindings.ask, question, waiting)
 
 
+def _ended_at(caller: Caller) -> datetime:
+    return caller.called_at if caller.spooled else clock.now()
+
+
 def release(caller: Caller, reason: str, id: int | None = None) -> Json:
-    dispatch, called_at = caller.dispatch(id), clock.after(-caller.waited)
+    dispatch = caller.dispatch(id)
     sighting = gathering.glance(caller.link, dispatch) if dispatch.holds else None
 
     def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
         after = bindings.release(origin, dispatch_id, reason)
         if dispatch.holds:
-            evidence.witness(dispatch_id, called_at if caller.spooled else clock.now(), sighting)
+            evidence.witness(dispatch_id, _ended_at(caller), sighting)
         return after
 
     return _record(caller, id, release, reason, "given back. Stop working on it.")
 
 
 def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "") -> Json:
-    called_at = clock.after(-caller.waited)
     dispatch, origin = caller.dispatch(id), caller.origin
     # Kept before anything is asked of the host, which may not answer.
     bindings.keep_report(origin, dispatch.pk, report)
@@ -89,17 +100,17 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
         current = dispatches().get(pk=dispatch.pk)
         if not current.holds:
             return {"ok": True, "text": _late(current)}
-        if caller.spooled and _had_not_seen_all(current, called_at):
+        if caller.spooled and _had_not_seen_all(current, caller.called_at):
             messages.doubt_shown(current)
             return Provisional(ok=False, text=notices.news_follows(current))
         if objection := _objection(caller, current, [] if excuse.strip() else commits):
             return Provisional(ok=False, text=objection)
         if current.changes and current.project and current.project.check_command:
             tips = (sighting or {}).get("tips", {})
-            check = checks.attempt(origin, current, called_at, report, excuse, tips)
+            check = checks.attempt(origin, current, caller.called_at, report, excuse, tips)
             return Provisional(ok=True, text=notices.check_runs(current, check))
         bindings.resolve(origin, current, report, excuse)
-        evidence.witness(current.pk, called_at if caller.spooled else clock.now(), sighting)
+        evidence.witness(current.pk, _ended_at(caller), sighting)
         return {"ok": True, "text": texts.ended(current)}
 
     return _unless_invited_back(caller, dispatch, _once(dispatch.pk, "done", report, judge))

@@ -65,10 +65,6 @@ class Evidence(models.Model):
         """Then what was pushed and what lay uncommitted may be later work."""
         return self.sighted_at is not None and self.sighted_at - self.result_at > AT_ONCE
 
-    @property
-    def own_commit_ids(self) -> list[str]:
-        return [commit["id"] for commit in self.commits if commit["own"]]
-
 
 class Check(models.Model):
     """One run of a project's check command, for one `done`."""

@@ -44,6 +44,8 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
     held = live_dispatch(id)
     if held and held.project and not held.todo.project_id:
         request.setdefault("project", held.project.name)
+    if held:
+        request.setdefault("changes", held.changes)
     planned = plan(id, **request)
     worker = replies.look_at_worker(id)
     return {
@@ -99,7 +101,11 @@ COMMANDS = {
     "stop": Command("Stop a todo's chat, if Coop launched it.", {"id": terms.TODO}, stop),
     "handover": Command(
         "Stop a todo's chat, take the todo back and run it elsewhere, in one step.",
-        {**RUN, "reason": terms.REASON.optional("It is handed over to another chat.")},
+        {
+            **RUN,
+            "changes": terms.CHANGES._replace(help="As before, unless you say."),
+            "reason": terms.REASON.optional("It is handed over to another chat."),
+        },
         hand_over,
         plan_handover,
     ),

@@ -40,7 +40,9 @@ def _run_arguments(cli: Cli) -> None:
     cli.argument("--mode", help="remote (the default), new, existing or manual")
     cli.argument("--candidate", metavar="KEY", help="an open chat, from `coop options`")
     cli.argument("--effort", help="low, medium, high (the default), xhigh or max")
-    cli.argument("--no-changes", dest="changes", action="store_false", help="only investigate")
+    cli.argument(
+        "--no-changes", dest="changes", action="store_false", default=None, help="only investigate"
+    )
     cli.argument("--wait", "-w", action="store_true", help="show each step until it has ended")
 
 

@@ -91,3 +91,8 @@ def test_the_schema_holds_every_command_and_read(api):
     )
     body = paths["/api/control"]["post"]["requestBody"]["content"]["application/json"]["schema"]
     assert len(body["oneOf"]) == 7
+
+
+def test_an_investigation_that_is_handed_over_stays_one(api):
+    todo = ledger.accepted(changes=False).todo_id
+    assert api.command("handover", id=todo).json()["assignment"]["changes"] is False

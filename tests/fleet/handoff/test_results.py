@@ -126,3 +126,10 @@ def test_a_note_moves_the_obligation_and_wakes_nobody(dispatch, clock):
     call(dispatch, "note", text="Halfway")
     assert (fresh(dispatch.obligation).due_at - due_at).total_seconds() == 600
     assert not Message.objects.exists()
+
+
+def test_an_answered_question_is_not_replayed_as_still_open(dispatch):
+    first = call(dispatch, "ask", question="Go on?")
+    assert call(dispatch, "ask", question="Go on?") == first
+    todos.reply(OWNER, dispatch.todo_id, "yes")
+    assert "got a reply" in call(dispatch, "ask", question="Go on?")["text"]
