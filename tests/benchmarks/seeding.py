@@ -147,7 +147,8 @@ class Copier:
         return {"body": self._texts.body()} if isinstance(row.get("body"), str) else {}
 
     def write(self):
-        with writing(), connection.cursor() as cursor:
+        """Keys are not checked: SQLite would scan a table for each row that another has named."""
+        with connection.constraint_checks_disabled(), writing(), connection.cursor() as cursor:
             for model, rows in self._rows.items():
                 columns = [json.dumps(field.column) for field in model._meta.concrete_fields]
                 into = f"{model._meta.db_table} ({', '.join(columns)})"

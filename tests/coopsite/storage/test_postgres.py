@@ -18,6 +18,7 @@ from tests.support.world import World
 
 pytestmark = pytest.mark.live
 
+SEARCH = "from ledger.queries.todos import matching; print(matching(q='한글 0%s').get().pk)"
 DOUBLED = {"web_processes": 2, "task_clusters": 2}
 
 
@@ -60,7 +61,7 @@ skip_past("ledger_todo", 40)
         succeeds(server, "restore", backup, "--yes")
         after = dump(server)
         assert all(after[table] == before[table] for table in ("todo", "dispatch", "entry"))
-        assert seed(server, "print(a_todo().pk)") == "42"
+        assert seed(server, f"{SEARCH}; print(a_todo().pk)").split() == ["1", "42"]
     assert "has todos already" in on_postgres.coop("move-to-postgres").stderr
 
 
