@@ -8,6 +8,7 @@ from django.db import connection
 
 from control.client import transport
 from control.client.home import OPERATOR_TOKEN
+from control.telegram import trouble
 from coopsite import home
 from coopsite.storage import backups, schema
 from ledger import invariants
@@ -23,6 +24,7 @@ class Report:
     hosts: list[Json] = field(default_factory=list)
     hosts_not_checked: str | None = None
     channels: list[Json] = field(default_factory=list)
+    telegram_polling_problem: str | None = None
 
 
 def examine() -> Report:
@@ -32,6 +34,8 @@ def examine() -> Report:
     damage = _damage()
     violations = damage or invariants.violations()
     report = Report(not violations, violations, channels=[] if damage else channels())
+    if home.running_server():
+        report.telegram_polling_problem = trouble.noted()
     try:
         report.hosts = _check_hosts()
     except (transport.NotSent, transport.NotConfirmed, Refused) as reason:
@@ -75,3 +79,6 @@ def describe(report: Report) -> Iterator[str]:
         yield f"Notifications to {channel['name']}: {state}, {channel['unsent']} unsent"
         if channel["problem"]:
             yield f"  {channel['problem']}"
+    if report.telegram_polling_problem:
+        yield "Commands from Telegram: FAILING"
+        yield f"  {report.telegram_polling_problem}"

@@ -1,14 +1,12 @@
 """The worker's door: what `todo` can ask, whether a link carries the call or HTTP does."""
 
-import logging
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from fleet.handoff import enrolment, reading, results
+from fleet.handoff import enrolment, reading, results, spooled
 from fleet.handoff.callers import Caller
-from ledger.commands import messages
-from ledger.models import PENDING_STATES, Host
-from ledger.queries.lookups import dispatches, named
+from ledger.models import Host
+from ledger.queries.lookups import named
 from ledger.wire import terms
 from ledger.wire.fields import (
     Json,
@@ -24,8 +22,6 @@ from ledger.wire.fields import (
     text,
 )
 from ledger.wire.refusals import NotFound, Refused
-
-logger = logging.getLogger(__name__)
 
 PREFIX = "worker."
 ID = number("The todo's number, unless the chat holds just one.")
@@ -100,7 +96,7 @@ def answer_request(name: str, body: Any) -> Json:
 
 def answer_call(host: str, call: Json) -> Json:
     """A refusal is an answer. Anything else that is raised makes `todo` wait or spool."""
-    caller = None
+    caller, refused = None, False
     try:
         chat = {"host": host, "vendor": call.get("vendor"), "native_id": call.get("native_id")}
         caller = _caller(
@@ -112,18 +108,9 @@ def answer_call(host: str, call: Json) -> Json:
         params = {k: storable(v) if isinstance(v, str) else v for k, v in call["params"].items()}
         answer = verb.answer(caller, **normalise(verb.fields, params, call["verb"]))
     except Refused as refusal:
-        answer = {"ok": False, "text": refusal.message}
+        answer, refused = {"ok": False, "text": refusal.message}, True
     if caller and caller.spooled and not answer["ok"]:
-        _pass_on(caller, call["verb"], answer["text"])
+        told = spooled.tell_chat(caller, call["verb"], answer["text"])
+        if refused and not told:
+            spooled.tell_owner(caller, call["verb"], call["params"], answer["text"])
     return answer
-
-
-def _pass_on(caller: Caller, verb: str, objection: str) -> None:
-    """Nobody is waiting for the answer to a spooled call, so it goes to the chat as a message."""
-    chat = {"session__native_id": caller.claimed_id, "session__host": caller.host}
-    if held := dispatches().filter(state="accepted", **chat).order_by("id").last():
-        words = f"Your spooled `{verb}` has reached Coop, which answers:\n\n{objection}"
-        if not held.messages.filter(detail=words, state__in=PENDING_STATES).exists():
-            messages.prompt(held, words)
-    else:
-        logger.warning("A spooled %s from %s was refused.", verb, caller.host)

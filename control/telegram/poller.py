@@ -11,6 +11,7 @@ from django.db import connection
 
 from control.client.assistant import Client
 from control.models import TelegramOffset
+from control.telegram import trouble
 from control.telegram.bot import Bot, BotError
 from control.telegram.handler import Reply, handle_update, owners_message
 from control.telegram.replies import HELP
@@ -55,8 +56,10 @@ class Poller:
         try:
             updates = self._bot.updates(self._offset(), wait)
         except BotError as error:
+            trouble.note(str(error))
             self._back_off(error)
             return
+        trouble.forget()
         self._failures, self._trouble = 0, ""
         for update in updates:
             if reply := self._reply_to(update):
@@ -116,6 +119,7 @@ class Polling:
 
     def __init__(self) -> None:
         self._thread: threading.Thread | None = None
+        trouble.forget()  # an earlier run's, whose settings may have been mended since
 
     def __call__(self, beat: Beat) -> None:
         config = settings.COOP

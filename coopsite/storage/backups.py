@@ -68,17 +68,32 @@ def draft_of(path: Path) -> Iterator[Path]:
             files.remove_companions(draft)
 
 
-def new_path(kind: str) -> Path:
+def new_path(kind: str, ending: str = "") -> Path:
     folder().mkdir(mode=0o700, exist_ok=True)
-    return folder() / f"{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.sqlite3"
+    return folder() / f"{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}{ending}.sqlite3"
 
 
 def keep(kind: str) -> Path:
     """Write one of Coop's own backups, and drop the oldest of its kind beyond those kept."""
     write(path := new_path(kind))
+    _rotate(kind)
+    return path
+
+
+def _keep_before_migration() -> Path:
+    """Of each version only the first and the newest stay, so that a failing upgrade, however
+    often it is tried, cannot push out the backup from before it."""
+    kind, ending = "before-migration", f"-v{schema.version()}"
+    write(path := new_path(kind, ending))
+    for repeated in [each for each in of_kind(kind) if each.stem.endswith(ending)][1:-1]:
+        repeated.unlink()
+    _rotate(kind)
+    return path
+
+
+def _rotate(kind: str) -> None:
     for old in of_kind(kind)[: -KEPT[kind]] if kind in KEPT else ():
         old.unlink()
-    return path
 
 
 def of_kind(kind: str) -> list[Path]:
@@ -104,7 +119,7 @@ def migrate_safely() -> None:
     """Bring the live ledger up to date, after a backup."""
     if not schema.is_current() and schema.holds_a_ledger():
         try:
-            logger.info("Backed up to %s before migrating", keep("before-migration"))
+            logger.info("Backed up to %s before migrating", _keep_before_migration())
         except (DatabaseError, OSError) as error:
             raise Busy(f"The ledger was not upgraded, as its backup failed: {error}") from None
     schema.migrate()

@@ -13,6 +13,11 @@ def holds_a_ledger() -> bool:
     return any(app == "ledger" for app, _ in MigrationRecorder(connection).applied_migrations())
 
 
+def version() -> int:
+    """How many migrations the database has had."""
+    return len(MigrationRecorder(connection).applied_migrations())
+
+
 def is_current() -> bool:
     """Refuses a ledger that a newer Coop has migrated."""
     executor = MigrationExecutor(connection)

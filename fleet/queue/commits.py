@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ledger.models import Evidence, Host, QueueEntry
+from ledger.models import Dependency, Evidence, Host, QueueEntry, Todo
 
 
 class Need(NamedTuple):
@@ -24,9 +24,23 @@ Needs = dict[int, Need]
 
 
 def needs_of(entry: QueueEntry) -> Needs:
-    """By predecessor. Of one that was finished several times, the last round with commits."""
+    """By todo. A predecessor that made no commits in the project passes on what it came after."""
+    needs: Needs = {}
+    followers, met = {entry.todo_id}, set[int]()
+    while followers:
+        before = Dependency.objects.filter(todo__in=followers)
+        earlier = set(before.values_list("predecessor", flat=True)) - met
+        met |= earlier
+        needs |= _made_by(earlier, entry)
+        followers = earlier - needs.keys()
+    return needs
+
+
+def _made_by(todo_ids: set[int], entry: QueueEntry) -> Needs:
+    """Of a todo that was finished several times, the last round with commits."""
     results = Evidence.objects.filter(
-        dispatch__todo__dependents__todo=entry.todo_id,
+        dispatch__todo__in=todo_ids,
+        dispatch__todo__outcome=Todo.Outcome.COMPLETED,
         dispatch__project=entry.project_id,
         dispatch__state__in=["resolved", "closed"],
         dispatch__changes=True,

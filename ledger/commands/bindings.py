@@ -96,7 +96,7 @@ def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
 
 @command
 def keep_report(origin: Origin, dispatch_id: int, report: str) -> Dispatch:
-    """A report is kept whether or not it closes the todo, and is never doubled."""
+    """A report is kept whether or not it closes the todo, and a retry does not double it."""
     dispatch = dispatches().get(pk=dispatch_id)
     if not dispatch.entries.filter(type=Entry.Type.REPORT, body=report).exists():
         write_entry(origin, dispatch.todo, Entry.Type.REPORT, report, dispatch)
@@ -112,8 +112,17 @@ def show_news(origin: Origin, dispatch: Dispatch) -> None:
 @command
 def resolve(origin: Origin, dispatch: Dispatch, report: str, unpushed_because: str = "") -> None:
     reason = f"Its commits are not pushed: {unpushed_because}" if unpushed_because else ""
+    _put_last(origin, dispatch, report)
     if reason:
         write_entry(origin, dispatch.todo, Entry.Type.NOTE, reason, dispatch)
     event = end_binding(origin, dispatch, Dispatch.State.RESOLVED, reason, Todo.Outcome.COMPLETED)
     text = f"Done. {reason}\n\n{report}" if reason else f"Done. {report}"
     notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, text)
+
+
+def _put_last(origin: Origin, dispatch: Dispatch, report: str) -> None:
+    """A binding's last report is its result, so an earlier one that closes it is said again."""
+    reports = dispatch.entries.filter(type=Entry.Type.REPORT).order_by("id")
+    if (kept := reports.filter(body=report).last()) and kept != reports.last():
+        worker = origin._replace(actor=kept.author)
+        write_entry(worker, dispatch.todo, Entry.Type.REPORT, report, dispatch)

@@ -11,6 +11,7 @@ from control.telegram import handle_update
 from control.telegram.bot import Bot
 from control.telegram.poller import Poller
 from control.telegram.text import units
+from coopsite import doctor
 from ledger.commands import bindings
 from ledger.models import Assignment, Entry, Event, Todo
 from tests.support.assistant import Door
@@ -181,6 +182,19 @@ def test_trouble_at_telegram_loses_no_command_and_logs_no_token(phone, caplog):
     assert "set telegram_poll = false" in caplog.text
     assert "/bot[secret]/getUpdates" in caplog.text
     assert TOKEN.partition(":")[2] not in caplog.text
+
+
+def test_the_doctor_names_a_failing_poll_until_one_works(phone, monkeypatch):
+    monkeypatch.setattr("coopsite.storage.backups.require_ledger", lambda: None)
+    monkeypatch.setattr("coopsite.home.running_server", lambda: {"pid": 1})
+    monkeypatch.setattr(doctor, "_check_hosts", list)
+    phone.telegram.failures["getUpdates"].append(Failure(409, OTHER_POLLER))
+    phone.poll()
+    *_, heading, cause = doctor.describe(doctor.examine())
+    assert heading == "Commands from Telegram: FAILING"
+    assert "set telegram_poll = false" in cause
+    phone.poll()
+    assert list(doctor.describe(doctor.examine())) == ["Ledger: every invariant holds"]
 
 
 def test_a_reply_that_telegram_will_never_take_does_not_block_the_next(phone):

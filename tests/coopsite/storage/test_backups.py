@@ -17,6 +17,21 @@ a_todo()
 call_command("migrate", "auth", "zero")
 """
 
+AN_UPGRADE_THAT_FAILS_HALFWAY = """
+import contextlib
+from django.core.management import call_command
+from coopsite.storage import backups, schema
+
+def fail_halfway():
+    call_command("migrate", "auth", "0001")
+    raise RuntimeError
+
+schema.migrate = fail_halfway
+for start in range(8):
+    with contextlib.suppress(RuntimeError):
+        backups.migrate_safely()
+"""
+
 
 def count(path, rows):
     return query(path, f"SELECT count(*) FROM {rows}")[0][0]
@@ -80,6 +95,14 @@ def test_daily_backups_rotate_and_an_upgrade_is_backed_up_first(scratch):
 
     server.django("from coopsite.storage import backups as b; b.migrate_safely(); b.keep_daily()")
     assert sorted(folder.iterdir()) == [before, *dailies]
+
+
+def test_restarts_after_a_half_failed_upgrade_keep_the_backup_from_before_it(scratch):
+    server = Server(scratch)
+    seed(server, AN_OLDER_LEDGER)
+    server.django(AN_UPGRADE_THAT_FAILS_HALFWAY)
+    kept = sorted(server.coop_home.glob("backups/before-migration-*"))
+    assert [count(each, "django_migrations WHERE app = 'auth'") for each in kept] == [0, 1, 1]
 
 
 def test_a_ledger_from_a_newer_coop_is_refused_untouched(scratch):

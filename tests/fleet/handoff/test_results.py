@@ -2,6 +2,8 @@
 
 import pytest
 
+from activity.notify import inbox
+from control.api.catalogue.review import evidence_of
 from control.api.worker import answer_call
 from ledger.commands import invitations, messages, overrides, todos
 from ledger.models import Message, Todo
@@ -133,3 +135,34 @@ def test_an_answered_question_is_not_replayed_as_still_open(dispatch):
     assert call(dispatch, "ask", question="Go on?") == first
     todos.reply(OWNER, dispatch.todo_id, "yes")
     assert "got a reply" in call(dispatch, "ask", question="Go on?")["text"]
+
+
+def test_the_report_that_closes_is_the_result_even_if_another_came_between(dispatch):
+    for report in ("A", "B"):
+        todos.reply(OWNER, dispatch.todo_id, f"Not yet, {report}.")
+        assert not call(dispatch, "done", report=report)["ok"]
+
+    for retried in ("A", "A", "B"):
+        assert call(dispatch, "done", report=retried)["ok"]
+
+    [result] = evidence_of(dispatch.todo_id)["items"]
+    assert (result["report"]["body"], result["report"]["author"]) == ("A", "claude@office")
+    assert [entry.body for entry in dispatch.entries.order_by("id")] == ["A", "B", "A"]
+
+
+def test_a_refused_spooled_call_goes_to_the_chat_or_else_whole_to_the_owner(dispatch):
+    report = "The footer is fixed. " * 500 + "That is all."
+    call(dispatch, "done", id=999, report=report, spooled=True)
+    assert ("has not accepted #999" in Message.objects.get().detail, Todo.objects.count()) == (
+        True,
+        1,
+    )
+
+    overrides.close(OWNER, dispatch.todo_id, "Moot")
+    for is_spooled in (False, True, True):
+        assert not call(dispatch, "done", id=999, report=report, spooled=is_spooled)["ok"]
+
+    [item] = inbox.items()
+    assert "has not accepted #999" in item.text
+    assert "The footer is fixed." in item.text
+    assert report in Todo.objects.exclude(pk=dispatch.todo_id).get().body

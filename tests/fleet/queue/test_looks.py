@@ -74,6 +74,23 @@ def test_a_follower_waits_for_a_push_and_a_clean_checkout_and_then_pulls(shop, c
     assert shop.sh("mini", "git rev-parse HEAD") == commit
 
 
+def test_todos_without_commits_do_not_hide_the_commits_before_them(shop, clock):
+    finish(last := accepted(**shop.on("office")), [commit := shop.commit("office")])
+    first_id = last.todo_id
+    for project in ("shop", "blog"):
+        middle = a_todo(after=[last.todo_id])
+        finish(last := accepted(middle, project=project, **shop.on("office")), [])
+    follower = queued(a_todo(after=[last.todo_id]), **shop.on("mini"))
+    beat_and_look()
+    assert not active_assignment(follower.pk)
+    assert f"the commits of #{first_id}" in overview.waits()[follower.pk].text
+    shop.sh("office", "git push -q")
+    clock.advance(looks.SECONDS_BETWEEN)
+    beat_and_look()
+    assert active_assignment(follower.pk)
+    assert shop.sh("mini", "git rev-parse HEAD") == commit
+
+
 def test_a_checkout_is_not_pulled_under_a_worker(shop):
     first = accepted(**shop.on("office"))
     finish(first, [commit := shop.commit("office")])
