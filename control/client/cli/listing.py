@@ -1,31 +1,42 @@
 """Reading todos."""
 
-from control.client.cli.frame import Cli
+from control.client.cli.frame import Cli, number
 from control.client.cli.queue import standing
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
 from control.client.cli.todos import headline
 from control.client.transport import Json
 
+INBOX_HINTS = (
+    (("question", "escalation"), "`coop reply ID TEXT` answers a worker."),
+    (("result", "failure"), "`coop inbox seen ID` puts a result or a failure away."),
+)
+
 
 def list_(cli: Cli) -> None:
+    cli.argument("words", nargs="*", metavar="WORDS", help="words that must all occur in the todo")
     cli.argument("--status", help="active (the default: open or taken), open, taken or done")
     cli.argument("--scope", "-s")
-    cli.argument("-q", nargs="+", metavar="WORDS", help="words that must all occur in the todo")
+    cli.argument("-q", nargs="+", default=[], metavar="WORDS", help="the same as WORDS")
     cli.argument("--ready", action="store_true", help="only those that can start now")
     cli.argument("--all", "-a", action="store_true", help="every match, and not the first 40")
     given = cli.parse()
-    filters = {"status": given.status, "scope": given.scope, "q": " ".join(given.q or ()) or None}
+    words = " ".join(given.words + given.q)
+    filters = {"status": given.status, "scope": given.scope, "q": words or None}
     filters["ready"] = "true" if given.ready else None
     answer = cli.read("todos", **filters, limit=1000 if given.all else None)
     while given.all and answer["more"]:
         page = cli.read("todos", **filters, limit=1000, cursor=answer["next"])
         answer = {**page, "items": answer["items"] + page["items"]}
-    cli.finish(answer, lambda: _todo_table(answer))
+    cli.finish(answer, lambda: _todo_table(answer) if answer["items"] else _no_match(given.status))
+
+
+def _no_match(status: str | None) -> str:
+    if status:
+        return "No todo matches."
+    return "No unfinished todo matches. `--status done` lists the others; `coop add` writes one."
 
 
 def _todo_table(answer: Json) -> str:
-    if not answer["items"]:
-        return "No todo matches. `coop add TITLE` writes one."
     rows = [
         (f"#{todo['id']}", _standing(todo), todo["priority"], todo["scope"], todo["title"])
         for todo in answer["items"]
@@ -132,9 +143,35 @@ def entry_text(entry: Json) -> str:
 
 
 def inbox(cli: Cli) -> None:
+    action = cli.action(
+        list="See what needs you now", seen="Put a todo's results and failures away, or all"
+    )
+    if action == "seen":
+        _mark_seen(cli)
+        return
     cli.parse()
     answer = cli.read("inbox")
-    items = [
-        f"{styled(item['type'], 'bold')}\n{indented(item['text'])}" for item in answer["items"]
-    ]
-    cli.finish(answer, lambda: "\n\n".join(items) or "Nothing needs you.")
+    cli.finish(answer, lambda: _inbox_text(answer["items"]))
+
+
+def _mark_seen(cli: Cli) -> None:
+    cli.argument("todo", type=number, nargs="?", metavar="ID", help="the todo's number")
+    cli.argument("--all", "-a", action="store_true", help="of every todo")
+    given = cli.parse()
+    if given.all == (given.todo is not None):
+        cli.parser.error("give a todo's number, or --all")
+    answer = cli.command("inbox.seen", **vars(given))
+    cli.finish(answer, lambda: f"Marked {answer['seen']} as seen.")
+
+
+def _inbox_text(items: list[Json]) -> str:
+    if not items:
+        return "Nothing needs you."
+    hints = [hint for types, hint in INBOX_HINTS if any(item["type"] in types for item in items)]
+    return "\n\n".join([*map(_inbox_item, items), "\n".join(hints)]).rstrip()
+
+
+def _inbox_item(item: Json) -> str:
+    todo = styled(headline({"id": item["todo_id"], "title": item["title"]}), "bold")
+    about = one_line(f"({item['type']}, {item['host']}, {local_time(item['since'])})")
+    return f"{todo} {styled(about, 'dim')}\n{indented(item['text'])}"

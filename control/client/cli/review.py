@@ -83,10 +83,12 @@ def review(cli: Cli) -> None:
         return
     cli.todo_argument()
     if action == "back":
-        cli.argument("body", metavar="BODY", help="what is to change; - reads standard input")
+        cli.argument(
+            "body", nargs="+", metavar="BODY", help="what is to change; - reads standard input"
+        )
     given = vars(cli.parse())
     if action == "back":
-        given["body"] = words_or_stdin(given["body"])
+        given["body"] = words_or_stdin(" ".join(given["body"]))
     answer = cli.command(f"review.{action}", **given)
     cli.finish(answer, lambda: one_line(answer["message"]))
 

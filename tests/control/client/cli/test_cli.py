@@ -40,6 +40,7 @@ def test_a_todos_life(server):
     assert [
         t["id"] for t in json.loads(coop("--json", "list", "-q", "초록", "GREEN").stdout)["items"]
     ] == [2]
+    assert coop("list", "초록").stdout == coop("list", "-q", "초록").stdout
     assert "\nGreen]0;x, or 초록" in coop("show", "#2").stdout
     assert coop("edit", 2, "--title", "Paint it twice").stdout == "Saved #2 Paint it twice\n"
     assert "No other session was selected." in coop("reply", 2, "In", "June").stdout
@@ -87,3 +88,16 @@ def test_adding_a_project_on_a_terminal_asks_once_for_each_vendor(server):
     assert "without asking you?" not in on_a_terminal(b"")
     assert server.get("/api/projects").json()["items"][1]["permissions"] == {"claude": "commit"}
     assert "Clone the repository" in server.coop("project", "add", "other", "nowhere").stderr
+
+
+@live
+def test_the_inbox_names_each_todo_and_can_be_emptied(server):
+    coop = server.coop
+    coop("add", "문 고치기")
+    coop("run", 1, "--project", ":none", "--wait")  # fails: no vendor is on this PATH
+    heading, *_, hint = coop("inbox").stdout.splitlines()
+    assert heading.startswith("#1 문 고치기 (failure, office, ")
+    assert "coop inbox seen ID" in hint
+    assert coop("inbox", "seen").returncode == 2
+    assert coop("inbox", "seen", 1).stdout == "Marked 1 as seen.\n"
+    assert coop("inbox").stdout == "Nothing needs you.\n"
