@@ -3,6 +3,7 @@
 from fleet.vendors import vendor_named
 from ledger.models import Session
 from ledger.wire.masking import excerpt
+from ledger.wire.wording import counted
 
 QUOTE = 1800  # leaves room in a notification for what follows the quotation
 
@@ -96,8 +97,7 @@ def span(seconds: float) -> str:
     unit, size = ("hour", 3600) if seconds >= 7200 else ("minute", 60)
     if seconds < 60:
         unit, size = "second", 1
-    count = int(seconds // size)
-    return f"{count} {unit}{'' if count == 1 else 's'}"
+    return counted(int(seconds // size), unit)
 
 
 def _open_it(session: Session, verb: str = "Open it") -> str:

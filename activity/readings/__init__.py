@@ -1,0 +1,1 @@
+"""What each watched chat is doing, read from its vendor's records."""

@@ -8,11 +8,12 @@ from django.conf import settings
 from activity import words
 from activity.readings.decide import Reading, decide
 from activity.readings.watcher import cause_of
+from fleet.handoff import whereabouts
 from fleet.links.shapes import LinkError
 from fleet.reach import link_for
 from fleet.vendors import vendor_named
 from fleet.vendors.snapshot import Snapshot
-from ledger.commands import readings, sessions
+from ledger.commands import readings
 from ledger.commands.readings import Observation
 from ledger.models import Session
 from ledger.wire.facade import digest
@@ -69,14 +70,10 @@ def keep(snapshots: dict[Session, Snapshot]) -> None:
     """Each session must have been loaded before its snapshot was taken."""
     observed = {}
     for session, snapshot in snapshots.items():
-        if snapshot.continued_as and sessions.follow(session.pk, snapshot.continued_as):
-            continue  # it is read next under its new id
         reading = decide(snapshot)
+        if whereabouts.track(session, snapshot, _has_returned(session, reading)):
+            continue  # it is read next under its new id
         observed[session] = _observation(session, snapshot, reading)
-        if not (snapshot.wakeable or session.gone):
-            sessions.mark_gone(session.pk)
-        elif _has_returned(session, reading):
-            sessions.mark_present(session.pk)
     readings.observe(observed)
 
 

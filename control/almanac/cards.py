@@ -10,9 +10,8 @@ from control.almanac.standing import BLOCKED, OPEN, Standing, standing_of
 from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Todo
 from ledger.queries import order
 from ledger.queries.queue import waiting_among
-from ledger.queries.shapes import WORKER_DOOR
+from ledger.queries.shapes import title_of
 from ledger.queries.todos import matching
-from ledger.wire.masking import mask
 
 
 @dataclass(frozen=True)
@@ -75,10 +74,5 @@ def card_of(todo: Todo, assignment: Assignment | None, dispatch: Dispatch | None
     elif assignment:
         since, vendor, host = assignment.created_at, assignment.vendor, assignment.host.name
     standing = standing_of(todo, assignment, dispatch)
-    title = as_shown(todo, todo.title)
+    title = title_of(todo)
     return Card(todo.pk, title, todo.scope.name, todo.priority_name, standing, since, vendor, host)
-
-
-def as_shown(todo: Todo, text: str) -> str:
-    """A todo that a worker filed is text from a chat, so its secrets are masked."""
-    return mask(text) if todo.source.get("surface") == WORKER_DOOR else text

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from activity.readings.timeline import Span
 from control.almanac import times
-from control.almanac.cards import as_shown
 from ledger.models import Dispatch
+from ledger.queries.shapes import title_of
 
 ACTIVITIES = {
     "working": "Working",
@@ -76,7 +76,7 @@ def lanes_of(spans: list[Span], scale: Scale) -> list[Lane]:
 def _lane(spans: list[Span], scale: Scale) -> Lane:
     todo = (dispatch := spans[0].dispatch).todo
     summary = ", ".join(f"{label.lower()} {length}" for _, label, length in totals(spans))
-    return Lane(dispatch, as_shown(todo, todo.title), [_bar(s, scale) for s in spans], summary)
+    return Lane(dispatch, title_of(todo), [_bar(s, scale) for s in spans], summary)
 
 
 def _bar(span: Span, scale: Scale) -> Bar:

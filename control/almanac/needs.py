@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.http import HttpRequest
 
 from activity.notify import inbox
-from control.almanac.cards import as_shown
 from ledger.models import Notification
+from ledger.queries.shapes import title_of
 
 Type = Notification.Type
 
@@ -37,7 +37,7 @@ class Need:
 
     @property
     def title(self) -> str:
-        return as_shown(self.item.todo, self.item.todo.title)
+        return title_of(self.item.todo)
 
     @property
     def dismissible(self) -> bool:

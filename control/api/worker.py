@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from fleet.handoff import enrolment, reading, results, spooled
+from fleet.handoff import browsing, enrolment, results, spooled
 from fleet.handoff.callers import Caller
 from ledger.models import Host
 from ledger.queries.lookups import named
@@ -56,8 +56,8 @@ VERBS = {
     ),
     "decline": Verb("Refuse an invitation.", {"token": TOKEN, "reason": REASON}, enrolment.decline),
     "take": Verb("Take an open todo.", {"id": terms.TODO, "page": PAGE}, enrolment.take),
-    "list": Verb("List held and open todos.", {}, reading.list_todos),
-    "show": Verb("Read a todo.", {"id": ID, "page": PAGE}, reading.show),
+    "list": Verb("List held and open todos.", {}, browsing.list_todos),
+    "show": Verb("Read a todo.", {"id": ID, "page": PAGE}, browsing.show),
     "note": Verb("Record progress.", {"id": ID, "text": text("The note.").needed()}, results.note),
     "ask": Verb(
         "Ask the owner.", {"id": ID, "question": text("The question.").needed()}, results.ask

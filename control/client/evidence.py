@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from control.client.transport import Json
+from ledger.wire.wording import counted
 
 VERDICTS = {"awaited": "not yet", "good": "looks good", "sent_back": "sent back"}
 
@@ -17,10 +18,6 @@ class Fact(NamedTuple):
 
 def amount(count: int) -> str:
     return f"{count:,}"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: int) -> str:

@@ -2,10 +2,11 @@
 
 import contextlib
 
+from fleet.handoff import whereabouts
 from fleet.reach import TROUBLE, link_for
 from fleet.vendors import vendor_named
 from fleet.vendors.snapshot import Snapshot
-from ledger.commands import sessions, todos
+from ledger.commands import todos
 from ledger.commands.core import Origin
 from ledger.models import Message, Session
 from ledger.queries.queue import on_standby
@@ -25,12 +26,8 @@ def look_at_worker(todo_id: int) -> Snapshot | None:
     with contextlib.suppress(*TROUBLE):
         vendor, link = vendor_named(session.vendor), link_for(session.host)
         snapshot = vendor.snapshots(link, [session.native_id])[session.native_id]
-        if snapshot.continued_as:
-            sessions.follow(session.pk, snapshot.continued_as)
-        elif not snapshot.wakeable:
-            sessions.mark_gone(session.pk)
-        elif session.gone and snapshot.status not in ("gone", "unknown"):
-            sessions.mark_present(session.pk)
+        runs = snapshot.wakeable and snapshot.status not in ("gone", "unknown")
+        whereabouts.track(session, snapshot, has_returned=session.gone and runs)
         return snapshot
     return None
 

@@ -7,9 +7,8 @@ from ledger.commands.notifications import notify
 from ledger.models import PENDING_STATES, Notification
 from ledger.queries.lookups import dispatches
 from ledger.wire.facade import digest
-from ledger.wire.fields import Json, storable
+from ledger.wire.fields import BODY_LIMIT, Json, storable
 from ledger.wire.masking import excerpt
-from ledger.wire.terms import BODY
 
 
 def tell_chat(caller: Caller, verb: str, objection: str) -> bool:
@@ -32,7 +31,7 @@ def tell_owner(caller: Caller, verb: str, params: Json, refusal: str) -> None:
     )
 
     def file() -> Json:
-        body = excerpt(words, BODY.schema["maxLength"])
+        body = excerpt(words, BODY_LIMIT)
         todo = todos.add(COOP, "Read a worker's call that was refused", body)
         notify(record(COOP, "rescued", todo), Notification.Type.FAILURE, todo, caller.host, words)
         return {"todo_id": todo.pk}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Status = Literal["busy", "idle", "waiting", "failed", "gone", "unknown"]
+RECENT_STEPS = 8
 
 
 @dataclass(frozen=True)

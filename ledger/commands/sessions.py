@@ -1,3 +1,5 @@
+"""A chat's life in the ledger: found, continued, gone, back and stopped."""
+
 from ledger import clock
 from ledger.commands import messages
 from ledger.commands.core import COOP, Origin, command, record, update

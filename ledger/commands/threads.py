@@ -1,3 +1,5 @@
+"""Adding an entry to a todo's thread."""
+
 from ledger import clock
 from ledger.commands.core import Origin, record
 from ledger.models import Dispatch, Entry, Event, Todo

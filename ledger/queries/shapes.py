@@ -23,12 +23,13 @@ def moment(at: datetime | None) -> str | None:
     return at.isoformat() if at else None
 
 
-def _shown(todo: Todo, text: str) -> str:
+def as_shown(todo: Todo, text: str) -> str:
+    """A todo that a worker filed is text from a chat, so its secrets are masked."""
     return mask(text) if todo.source.get("surface") == WORKER_DOOR else text
 
 
 def title_of(todo: Todo) -> str:
-    return _shown(todo, todo.title)
+    return as_shown(todo, todo.title)
 
 
 def mention_json(todo: Todo) -> Json:
@@ -42,7 +43,7 @@ def todo_json(todo: Todo, with_body: bool = True) -> Json:
         "id": todo.pk,
         "scope": todo.scope.name,
         "title": title_of(todo),
-        **({"body": _shown(todo, todo.body)} if with_body else {}),
+        **({"body": as_shown(todo, todo.body)} if with_body else {}),
         "priority": todo.priority_name,
         "status": todo.status,
         "outcome": todo.outcome or None,

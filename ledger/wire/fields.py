@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ledger.wire.refusals import Refused, TooLarge
+from ledger.wire.wording import cut
 
 Json = dict[str, Any]
 
@@ -85,8 +86,7 @@ def json_schema(shape: Shape) -> Json:
 
 def quoted(value: object) -> str:
     """A caller's value, short and printable enough for a message."""
-    shown = repr(value)
-    return shown if len(shown) <= 60 else shown[:59] + "…"
+    return cut(repr(value), 60)
 
 
 def text(help: str, limit: int = BODY_LIMIT) -> Field:

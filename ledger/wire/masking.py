@@ -5,6 +5,8 @@ Every pattern either has a bounded length or consumes what it scans, so the cost
 
 import re
 
+from ledger.wire.wording import cut
+
 HIDDEN = "[secret]"
 
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"  # quoted JSON spells a line break as \n
@@ -71,5 +73,4 @@ def _hide(found: re.Match[str]) -> str:
 
 def excerpt(words: str, limit: int = 1000) -> str:
     """Masked first, because half a secret is no longer recognised."""
-    masked = mask(words).strip()
-    return masked if len(masked) <= limit else masked[: limit - 1] + "…"
+    return cut(mask(words).strip(), limit)

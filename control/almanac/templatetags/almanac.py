@@ -13,12 +13,13 @@ from django.utils.safestring import SafeString
 
 from activity.words import command_to_open
 from control.almanac import times
-from control.almanac.cards import Card, as_shown
+from control.almanac.cards import Card
 from control.almanac.markdown import rendered
 from control.almanac.navigation import navigation_for
 from control.signin.guard import device_of
 from fleet.vendors import vendor_named
-from ledger.models import Session, Todo
+from ledger.models import Session
+from ledger.queries.shapes import title_of
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 
@@ -26,6 +27,7 @@ register = template.Library()
 register.filter("markdown", rendered)
 register.filter("chat_command", command_to_open)
 register.filter("excerpt", excerpt)
+register.filter("title_of", title_of)
 
 DOORS = {
     "workspace": "in the workspace",
@@ -119,11 +121,6 @@ def priority(card: Card) -> str:
 def _flag(name: str) -> SafeString:
     mark = "" if name == "low" else icon("flag")
     return format_html('<span class="priority {}">{} {}</span>', name, mark, name.capitalize())
-
-
-@register.filter
-def title_of(todo: Todo) -> str:
-    return as_shown(todo, todo.title)
 
 
 @register.filter

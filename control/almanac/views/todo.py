@@ -4,13 +4,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from activity.notify.inbox import NEWS
-from control.almanac.cards import as_shown, card_of, in_order
+from control.almanac.cards import card_of, in_order
 from control.almanac.needs import items_for
 from control.almanac.steps import steps_of
 from control.almanac.thread import thread_of
 from control.almanac.views.pages import chosen_todos, query_of, workspace
 from ledger.models import Dispatch, Project
 from ledger.queries.lookups import assignments, live_dispatch, todo_numbered
+from ledger.queries.shapes import as_shown
 from ledger.wire import terms
 from ledger.wire.fields import number
 

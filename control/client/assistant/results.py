@@ -5,6 +5,7 @@ from typing import Any
 
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
+from ledger.wire.wording import cut
 
 PAGE = 12_000
 SHORTEST_TEXT = 80
@@ -43,7 +44,7 @@ def _overview(data: Json) -> str:
     limit = PAGE
     while len(text := _encoded(_shortened(data, limit))) > PAGE and limit > SHORTEST_TEXT:
         limit = max(limit * 2 // 3, SHORTEST_TEXT)
-    return text if len(text) <= PAGE else text[: PAGE - 1] + "…"
+    return cut(text, PAGE)
 
 
 def _shortened(value: Any, limit: int | None = None) -> Any:
@@ -56,8 +57,8 @@ def _shortened(value: Any, limit: int | None = None) -> Any:
         }
     if isinstance(value, list):
         return [_shortened(each, limit) for each in value]
-    if isinstance(value, str) and limit and len(value) > limit:
-        return value[: limit - 1] + "…"
+    if isinstance(value, str) and limit:
+        return cut(value, limit)
     return value
 
 

@@ -18,6 +18,7 @@ from ledger.transfer.shape import FORMATS, PART_LIMIT
 from ledger.wire.fields import TITLE_LIMIT, storable
 from ledger.wire.refusals import Refused
 from ledger.wire.terms import PRIORITIES
+from ledger.wire.wording import counted
 
 PREVIEWED = 20
 TOLD_EVERY = 250
@@ -103,10 +104,6 @@ def _send(cli: Cli, found: reading.Reading, given: argparse.Namespace) -> Json:
     }
 
 
-def _counted(count: int, one: str, several: str = "") -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
-
-
 def _report(answer: Json) -> Iterator[str]:
     if todos := answer.get("todos"):
         yield from _preview(todos)
@@ -114,7 +111,7 @@ def _report(answer: Json) -> Iterator[str]:
     if answer["renumbered"]:
         yield "The numbers are new, because this ledger has already given some of the old ones."
     if answer["already_here"]:
-        yield f"Already here, and left alone: {_counted(answer['already_here'], 'todo')}."
+        yield f"Already here, and left alone: {counted(answer['already_here'], 'todo')}."
     if (changed := answer["changed"])["count"]:
         numbers = _examples([f"#{number}" for number in changed["examples"]], changed["count"])
         yield f"Changed in the source since, and not updated: {numbers}"
@@ -130,9 +127,9 @@ def _headline(answer: Json) -> str:
         return f"Nothing to add from {source}."
     numbers = " to ".join(f"#{n}" for n in dict.fromkeys([answer["first"], answer["last"]]))
     return (
-        f"{'Would add' if answer['dry_run'] else 'Added'} {_counted(answer['added'], 'todo')} "
-        f"from {source} ({numbers}), with {_counted(answer['comments'], 'comment')} and "
-        f"{_counted(answer['dependencies'], 'dependency', 'dependencies')}."
+        f"{'Would add' if answer['dry_run'] else 'Added'} {counted(answer['added'], 'todo')} "
+        f"from {source} ({numbers}), with {counted(answer['comments'], 'comment')} and "
+        f"{counted(answer['dependencies'], 'dependency', 'dependencies')}."
     )
 
 

@@ -13,9 +13,8 @@ from fleet.vendors.claude.program import how_to_sign_in
 from fleet.vendors.claude.records import START_SECONDS, Entry, Job
 from fleet.vendors.claude.transcripts import MOVES, Tail, read_tail
 from fleet.vendors.claude.whereabouts import Whereabouts, locate_all
-from fleet.vendors.snapshot import PendingCall, Snapshot, Step
+from fleet.vendors.snapshot import RECENT_STEPS, PendingCall, Snapshot, Step
 
-RECENT_STEPS = 8
 ENDINGS = {
     "stopped": "The chat was stopped.",
     "crashed": "The chat's process died: {}",

@@ -6,9 +6,8 @@ from fleet.vendors.codex.dialogs import Dialog
 from fleet.vendors.codex.rollout import Row, Turn, newest_turn
 from fleet.vendors.codex.server import is_loaded, is_waiting, status
 from fleet.vendors.codex.values import number, pick, text
-from fleet.vendors.snapshot import Snapshot, Status
+from fleet.vendors.snapshot import RECENT_STEPS, Snapshot, Status
 
-RECENT_STEPS = 8
 RATE_LIMITS = ("usage_limit_exceeded", "rate_limit_exceeded")
 NO_DAEMON = "The chat stopped, and the Codex daemon is not running."
 CUT_OFF = "The turn was cut off: the Codex process that ran it has ended."
