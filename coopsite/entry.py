@@ -8,6 +8,8 @@ HOME_COMMANDS = ("serve", "doctor", "backup", "restore", "service", "move-to-pos
 
 def main() -> int:
     argv = sys.argv[1:]
+    if argv[:1] == ["help"] and argv[1:] not in ([], ["--json"]):
+        argv = [*argv[1:], "--help"]
     if next((word for word in argv if word != "--json"), None) in HOME_COMMANDS:
         from coopsite import commands
 

@@ -29,14 +29,17 @@ def holding(typed: str, statuses: Collection[str], scope_id: int | None) -> Q:
     scan = Q(*(("search_text__contains", word) for word in words))
     if not words or connection.vendor != "sqlite":
         return scan
-    return Q(_may_match(tokens.asked(words, statuses, scope_id))) & scan
+    return _may_match(tokens.asked(words, statuses, scope_id)) & scan
 
 
-def _may_match(question: str) -> RawSQL:
+def _may_match(question: str) -> Q:
     with connection.cursor() as cursor:
         cursor.execute(_CANDIDATES, [question, MOST_CANDIDATES])
         candidates, count, oldest = cursor.fetchone()
+    if not count:
+        return Q(pk__in=[])
     if count < MOST_CANDIDATES:
-        return RawSQL(_IS_CANDIDATE, [candidates], BooleanField())
+        return Q(RawSQL(_IS_CANDIDATE, [candidates], BooleanField()))
     # The plus keeps SQLite to the index that gives the order.
-    return RawSQL(f"+ledger_todo.id < %s OR {_IS_CANDIDATE}", [oldest, candidates], BooleanField())
+    or_older = f"+ledger_todo.id < %s OR {_IS_CANDIDATE}"
+    return Q(RawSQL(or_older, [oldest, candidates], BooleanField()))

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,20 +63,26 @@ def _run(parts, ledgers, sealed):
         f"Seed {ledgers.seed}. {platform.platform()}, {os.cpu_count()} cores, "
         f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}."
     )
-    failed = False
+    failed = []
     for part in parts or PARTS:
         began = time.monotonic()
         print(f"\n== {part} (load {os.getloadavg()[0]:.1f})", flush=True)
-        if part == "peers":
-            rivals.main(ledgers, sealed)
-        elif part in ON_LEDGERS:
-            ON_LEDGERS[part](ledgers)
-        else:
-            failed |= bool(
-                subprocess.call([sys.executable, "-m", f"{__package__}.{PROGRAMS[part]}"])
-            )
+        try:
+            _run_part(part, ledgers, sealed)
+        except Exception:
+            traceback.print_exc()
+            failed.append(part)
         print(f"== {part} took {time.monotonic() - began:.0f} s", flush=True)
-    return int(failed)
+    return f"These parts broke off: {', '.join(failed)}" if failed else 0
+
+
+def _run_part(part, ledgers, sealed):
+    if part == "peers":
+        rivals.main(ledgers, sealed)
+    elif part in ON_LEDGERS:
+        ON_LEDGERS[part](ledgers)
+    else:
+        subprocess.run([sys.executable, "-m", f"{__package__}.{PROGRAMS[part]}"], check=True)
 
 
 sys.exit(main())

@@ -20,7 +20,7 @@ class Door:
         [(self._todos,)] = query(server.ledger, "SELECT MAX(id) FROM ledger_todo")
 
     def id_for(self, question):
-        return 1 + int(question["at"] * self._todos)
+        return 10 * int(question["at"] * (self._todos // 10)) + question["digit"]
 
     def add(self, question):
         self.send("add", question["todo"])

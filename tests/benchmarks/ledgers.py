@@ -34,8 +34,13 @@ class Ledgers:
         texts = Texts(self.seed)
         texts.chance.seed(self.seed + 1)  # the ledger's language, but not its sentences
         return [
-            {"todo": texts.todo(), "word": max(texts.words(3).split(), key=len), "at": at}
-            for at in (texts.chance.random() for _ in range(QUESTIONS))
+            {
+                "todo": texts.todo(),
+                "word": max(texts.words(3).split(), key=len),
+                "at": texts.chance.random(),
+                "digit": 1 + number % 10,
+            }
+            for number in range(QUESTIONS)
         ]
 
 

@@ -67,7 +67,8 @@ def _worked(todo):
     Session.objects.update(watched=False)
 
 
-LIVES = {_untouched: 40, _discussed: 10, _closed_by_hand: 20, _worked: 30}
+# By the last digit of a todo's number, so that a benchmark can ask every size for the same mix.
+LIVES = (*[_untouched, _worked] * 3, _closed_by_hand, _untouched, _closed_by_hand, _discussed)
 
 
 def fill(count, seed):
@@ -83,8 +84,7 @@ def fill(count, seed):
         patterns = [_rows_of(life) for life in LIVES]
     copier = Copier(texts, scopes)
     for number in range(len(patterns), count):
-        [pattern] = texts.chance.choices(patterns, LIVES.values())
-        copier.copy(pattern, timedelta(days=number / A_DAY))
+        copier.copy(patterns[number % len(patterns)], timedelta(days=number / A_DAY))
         if number % 20_000 == 0:
             copier.write()
     copier.write()
@@ -169,5 +169,5 @@ def _change_of(field):
     if isinstance(field, models.DateTimeField):
         return lambda value, ids, later: str((value + later).replace(tzinfo=None))
     if field.unique or field.name in ("native_id", "key"):
-        return lambda value, ids, later: f"{random.getrandbits(96):024x}"
+        return lambda value, ids, later: f"{random.getrandbits(128):032x}"
     return None

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support.server import IN_CHECKOUT
+from tests.support.server import IN_CHECKOUT, Server
 
 
 def test_the_entry_point_imports_nothing():
@@ -19,3 +19,19 @@ def test_an_everyday_command_imports_nothing_slow(words, tmp_path):
     ran = subprocess.run(command, env={"HOME": tmp_path}, capture_output=True, text=True)
     assert "Coop is not running" in ran.stderr
     assert {"typing", "socket", "shutil", "pathlib"} & {*ran.stdout.split()} == set()
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "said"),
+    [
+        (["help", "run"], 0, "usage: coop run "),
+        (["help", "backup"], 0, "usage: coop backup "),
+        (["--version"], 0, "coop "),
+        (["lst"], 2, "coop: there is no command 'lst'. Did you mean list? `coop help` lists"),
+        (["show", "twelve"], 2, "'twelve' is not a number such as 12"),
+    ],
+)
+def test_the_command_helps_without_a_server(words, status, said, tmp_path):
+    ran = Server(tmp_path).coop(*words)
+    assert ran.returncode == status
+    assert said in ran.stdout + ran.stderr

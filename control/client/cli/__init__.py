@@ -66,6 +66,23 @@ def overview() -> str:
     return "\n".join(lines)
 
 
+def _version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("coop-ledger")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _no_such_command(verb: str) -> str:
+    from difflib import get_close_matches
+
+    alike = get_close_matches(verb, [name for verbs in VERBS.values() for name in verbs], 1)
+    guess = f" Did you mean {alike[0]}?" if alike else ""
+    return f"coop: there is no command {verb!r}.{guess} `coop help` lists them."
+
+
 def main(argv: list[str]) -> int:
     if argv[:1] == ["--json"]:
         argv = [*argv[1:2], "--json", *argv[2:]]
@@ -73,9 +90,12 @@ def main(argv: list[str]) -> int:
     if verb in ("help", "-h", "--help"):
         print(overview())
         return 0
+    if verb == "--version":
+        print(f"coop {_version()}")
+        return 0
     module, about = next((v[verb] for v in VERBS.values() if verb in v), (None, ""))
     if not module:
-        print(f"coop: there is no command {verb!r}.\n\n{overview()}", file=sys.stderr)
+        print(_no_such_command(verb), file=sys.stderr)
         return 2
     functions = vars(import_module(f"{__name__}.{module}"))
     act = functions.get(verb) or functions[f"{verb}_"]  # where Python has taken the name

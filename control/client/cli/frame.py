@@ -37,7 +37,10 @@ def calling_chat() -> str:
 
 
 def number(written: str) -> int:
-    return int(written.strip().removeprefix("#"))
+    try:
+        return int(written.strip().removeprefix("#"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{written!r} is not a number such as 12") from None
 
 
 def words_or_stdin(written: str | None) -> str | None:
