@@ -46,6 +46,7 @@ def api_doors():
     """Each method and path of the API, with the roles that may use it."""
     yield "POST", "/api/control", {"control"}
     yield "POST", "/api/commands/worker.list", {"worker"}
+    yield "GET", "/api/export", {"operator"}
     yield "GET", "/api/schema", set(Token.Role.values)
     yield "GET", "/api/", set(Token.Role.values)
     for name in COMMANDS:
