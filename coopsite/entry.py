@@ -16,8 +16,9 @@ def main() -> int:
         return commands.main(argv)
     import gc
 
+    gc.set_threshold(20_000)  # most commands then end before the first collection
     from control.client import cli
 
     status = cli.main(argv)
-    gc.freeze()  # or Python collects every module on the way out, for a tenth of the time
+    gc.freeze()  # or Python collects every module on the way out
     return status
