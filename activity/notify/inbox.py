@@ -10,7 +10,7 @@ from django.db.models.expressions import RawSQL
 from activity import words
 from ledger.commands.notifications import short_title
 from ledger.models import Dispatch, Notification, Session, Todo
-from ledger.queries.notifications import standing
+from ledger.queries.notifications import QUEUE_TABLES, standing
 from ledger.queries.shapes import moment, session_json
 from ledger.queries.watched import todos_by_session
 from ledger.wire.fields import Json
@@ -115,7 +115,7 @@ def _item(notification: Notification, session: Session | None) -> Item:
         notification.host.name,
         session,
         notification.pk,
-        notification.event.table in ("queue", "queueentry"),
+        notification.event.table in QUEUE_TABLES,
     )
 
 

@@ -5,7 +5,7 @@ from ledger.commands.core import Origin, command, record, update
 from ledger.commands.notifications import mark_seen
 from ledger.models import Evidence, Notification
 from ledger.queries.evidence import newest_result
-from ledger.queries.notifications import not_passed
+from ledger.queries.notifications import QUEUE_TABLES, not_passed
 from ledger.wire.refusals import Conflict
 
 
@@ -18,5 +18,6 @@ def judge(origin: Origin, todo_id: int, verdict: Evidence.Verdict, seen: int | N
     if result.verdict != verdict:
         update(result, verdict=verdict.value, reviewed_at=clock.now())
         record(origin, "reviewed", result, todo_id=todo_id, verdict=verdict.value)
-    mark_seen(origin, not_passed(Notification.Type.RESULT).filter(todo_id=todo_id))
+    told = not_passed(Notification.Type.RESULT).filter(todo_id=todo_id)
+    mark_seen(origin, told.exclude(event__table__in=QUEUE_TABLES))
     return result

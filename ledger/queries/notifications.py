@@ -24,6 +24,8 @@ Cause = Notification.Cause
 ALARMS = (Type.WAITING, Type.ESCALATION)
 # An acceptance is news for this long, even of a todo that was finished at once.
 FRESH = timedelta(seconds=15)
+# A notice whose event is in one of these is about the queue, and only hangs on a todo.
+QUEUE_TABLES = ("queue", "queueentry")
 
 
 def not_passed(*types: Type) -> QuerySet[Notification]:
@@ -67,7 +69,7 @@ def _acceptance_holds() -> Q:
 
 
 def _result_is_untouched() -> Q:
-    return ~Q(_followed_by("entry.reply", "todo.opened"))
+    return Q(event__table__in=QUEUE_TABLES) | ~Q(_followed_by("entry.reply", "todo.opened"))
 
 
 def _question_is_open() -> Q:

@@ -1,10 +1,12 @@
 import re
 import shlex
+import subprocess
 
 import pytest
 
 from ledger.models import TRANSITIONS
 from tests.docs.reference import PAGE, generated
+from tests.support.processes import until
 from tests.support.server import CHECKOUT
 from tests.support.world import World
 
@@ -37,11 +39,41 @@ def test_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
+def run_example(world, page, first_words):
+    """The block that begins with these words, in a shell and as it stands."""
+    text = (CHECKOUT / page).read_text()
+    block = re.search(rf"^```\w*\n({re.escape(first_words)}.*?)^```", text, re.M | re.S)[1]
+    script = f'coop() {{ {shlex.join(world.server.program)} "$@"; }}\n{block}'
+    ran = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script],
+        env=world.server.env,
+        cwd=world.server.home,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert ran.returncode == 0, f"{block}\n{ran.stdout}{ran.stderr}"
+    return ran.stdout
+
+
 @pytest.mark.live
 def test_the_readmes_commands_take_a_todo_to_done(scratch):
-    commands = re.findall(r"^coop .+", PAGES[0].read_text(), re.M)
     with World(scratch, project=False) as world:
-        for command in commands:
-            ran = world.server.coop(*shlex.split(command, comments=True)[1:])
-            assert ran.returncode == 0, f"{command}\n{ran.stdout}{ran.stderr}"
-        assert world.show(1)["todo"]["status"] == "done"
+        assert "#1 Fix the tab strip (result" in run_example(world, "README.md", "coop project")
+
+
+@pytest.mark.live
+def test_the_manuals_examples_queue_review_and_export_a_nights_work(scratch):
+    with World(scratch) as world:
+
+        def inbox():
+            return [(item["todo_id"], item["text"][:9]) for item in world.read("inbox")["items"]]
+
+        run_example(world, "docs/queue.md", "coop add")
+        until("the queue's summary", lambda: (3, "The queue") in inbox(), 120)
+        run_example(world, "docs/review.md", "coop project check shop 'make")
+        assert inbox() == [(3, "The queue"), (1, "Done. Add")]
+        run_example(world, "docs/review.md", "coop project check shop 'npm")
+        run_example(world, "docs/security.md", "coop token list")
+        run_example(world, "docs/import-export.md", "coop export")
+        assert "Document coupons" in (world.server.home / "todos.csv").read_text()

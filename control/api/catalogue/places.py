@@ -12,7 +12,7 @@ from fleet.links.shapes import HostFacts
 from fleet.vendors import vendor_named
 from ledger.commands import places
 from ledger.commands.core import Origin, Provisional
-from ledger.models import Host, Named, Project, Scope
+from ledger.models import Checkout, Host, Named, Project, Scope
 from ledger.queries.lookups import in_use, named
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
@@ -53,6 +53,9 @@ def add_project(
     origin: Origin, name: str, host: str, path: str, problems: list[str], **settings: Any
 ) -> Json:
     new = not Project.objects.filter(folded_name=fold(name)).exists()
+    known = Checkout.objects.filter(project__folded_name=fold(name), host__folded_name=fold(host))
+    if former := known.exclude(path=path).first():
+        problems = [f"This replaces its checkout at {former.path}.", *problems]
     places.add_checkout(origin, name, host, path)
     return {**set_project(origin, name, **settings), "new": new, "problems": problems}
 

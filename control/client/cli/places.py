@@ -82,8 +82,17 @@ def _save_project(cli: Cli, action: str) -> None:
     if action == "add":
         cli.argument("path", metavar="PATH", help="the checkout")
         cli.argument("--host", help="the host that has it; office by default")
-    cli.argument("--permission-mode", metavar="M", help="what Claude Code workers may do unasked")
-    cli.argument("--codex-permission", metavar="P", help="what Codex workers may do unasked")
+    cli.argument(
+        "--permission-mode",
+        metavar="MODE",
+        help="what Claude Code workers may do unasked: default (nothing), acceptEdits, commit, "
+        "auto, bypassPermissions, or settings (your own)",
+    )
+    cli.argument(
+        "--codex-permission",
+        metavar="LEVEL",
+        help="what Codex workers may do unasked: commit, push, or settings (your own)",
+    )
     sync_help = "pull at the start and push at the end on office too"
     cli.argument("--sync", action=argparse.BooleanOptionalAction, help=sync_help)
     given = vars(cli.parse())

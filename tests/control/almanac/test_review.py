@@ -25,9 +25,9 @@ def test_results_are_judged_one_after_another_by_key(showroom):
     first, second, third = todos["waiting"]
     with signed_in(browser, server) as page:
         go(page, "/review")
-        expect(page.locator(".lines .removed")).to_contain_text("<script>alert(1)</script>")
+        expect(page.locator(".diff-lines .removed")).to_contain_text("<script>alert(1)</script>")
         colours = "e => [e, e.parentNode].map(each => getComputedStyle(each).color)"
-        assert len(set(page.locator(".lines .k").first.evaluate(colours))) == 2
+        assert len(set(page.locator(".diff-lines .k").first.evaluate(colours))) == 2
         for words in ("Check passed", "A binary file.", "Cut short.", "1 more file", "1 of 3"):
             expect(page.locator("#review")).to_contain_text(words)
 

@@ -101,3 +101,13 @@ def test_the_inbox_names_each_todo_and_can_be_emptied(server):
     assert coop("inbox", "seen").returncode == 2
     assert coop("inbox", "seen", 1).stdout == "Marked 1 as seen.\n"
     assert coop("inbox").stdout == "Nothing needs you.\n"
+
+
+@live
+def test_adding_a_project_again_names_the_checkout_that_it_replaces(server):
+    for folder in ("old", "new"):
+        (server.home / folder).mkdir()
+    server.coop("project", "add", "shop", "old")
+    assert "replaces" not in server.coop("project", "add", "shop", "old").stdout
+    moved = server.coop("project", "add", "Shop", "new").stdout
+    assert f"This replaces its checkout at {server.home / 'old'}." in moved
