@@ -25,6 +25,7 @@ class Chat:
         self.tools = ()
         self.todo_id = None
         self.resting = False  # its last reply ended the turn
+        self._last_step = None  # what its newest request was given from the script
 
     @property
     def text(self):
@@ -43,8 +44,13 @@ class Chat:
         """Add steps. A chat at rest takes them when it next hears something."""
         self.steps.extend(steps)
 
+    def take_back_call(self):
+        """Codex never runs a call that answers a request which it has given up."""
+        if isinstance(self._last_step, codex.Call):
+            self.steps.appendleft(self._last_step)
+
     def respond(self, heard):
-        self.resting = False
+        self.resting, self._last_step = False, None
         self.heard.append(heard)
         if running := re.search(r"Script running with cell ID (\w+)", heard):
             # A message that joins Codex's turn cuts its wait for a tool short.
@@ -73,6 +79,7 @@ class Chat:
             if isinstance(reply, list):
                 self.steps.extendleft(reversed(reply))
             elif reply is not None:
+                self._last_step = reply
                 return reply
         return "That is all for now."
 
@@ -230,6 +237,8 @@ class Crew:
         if before and before.text.removesuffix(before.news) == conversation.text.removesuffix(
             conversation.news
         ):
+            if conversation.news != before.news:
+                self.chat("codex", conversation.thread_id).take_back_call()
             return conversation.news.removeprefix(before.news) or conversation.news
         return conversation.news
 
