@@ -1,5 +1,8 @@
 """Replies that arrive once, wakes, and the owner's decisions over a worker's head."""
 
+import fcntl
+from contextlib import contextmanager, nullcontext
+
 import pytest
 
 from tests.support.processes import until
@@ -20,6 +23,13 @@ def until_delivered(world, todo):
         return all(entry.get("delivered_at", True) for entry in shown["thread"])
 
     world.until(todo, "every reply to be delivered", all_delivered)
+
+
+@contextmanager
+def deliveries_held(world):
+    with (world.server.coop_home / "run/session.lock").open("a") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        yield
 
 
 def exit_by_itself(machine, chat):
@@ -91,12 +101,15 @@ def test_a_worker_cannot_close_over_what_it_has_not_seen(scratch, vendor):
         world.crew.script(todo := world.add(), first, done(), second, done())
         world.run(todo, vendor=vendor)
         first.reached()
-        reply(world, todo, "Also fix the title.")
-        world.do("edit", id=todo, body="A new body.")
-        first.open()
+        # A message waits behind Claude Code's call. Codex would take it up at once, and so see it.
+        with deliveries_held(world) if vendor == "codex" else nullcontext():
+            reply(world, todo, "Also fix the title.")
+            world.do("edit", id=todo, body="A new body.")
+            first.open()
+            second.reached()
 
-        second.reached()
-        told = world.crew.worker_of(todo).text
+        told = world.crew.worker_of(todo).heard[-1]
+        assert "stays yours" in told
         assert ("Also fix the title." in told, "A new body." in told) == (True, True)
         assert world.show(todo)["todo"]["status"] == "taken"
         second.open()
