@@ -27,6 +27,7 @@ class Restored:
     kept: str | None = None
     unknown_chats: list[Chat] | None = None
     run_since: list[int] = field(default_factory=list)
+    closed_since: list[int] = field(default_factory=list)
     violations: list[str] = field(default_factory=list)
 
 
@@ -50,11 +51,12 @@ def _prepare(backup: Path, draft: Path, confirm: Callable[[int], None]) -> Resto
     restored = Restored(todos=_check(backup, draft))
     confirm(restored.todos)
     restored.kept = _keep_replaced()
-    highest, chats, run = _highest_numbers(), _live_chats(), set()
+    highest, chats, run, done = _highest_numbers(), _live_chats(), set(), set()
     with contextlib.suppress(DatabaseError):
-        run = recovery.entries_run()
+        run, done = recovery.entries_run(), recovery.todos_in("done")
     with files.opened(draft):
         restored.run_since = recovery.cancel_entries(run)
+        restored.closed_since = sorted(pk for pk, _ in done & recovery.todos_in("open", "taken"))
         recovery.after_restore(highest)
         OrmQ.objects.all().delete()
         _revive_no_credential()
@@ -129,13 +131,20 @@ def _revive_no_credential() -> None:
         rows.replace([Token, Password], files.OTHER)
 
 
+def _numbers(todo_ids: list[int]) -> str:
+    return ", ".join(f"#{todo_id}" for todo_id in todo_ids)
+
+
 def describe(restored: Restored) -> Iterator[str]:
     yield f"Restored the ledger (todos: {restored.todos}). Start Coop again, and sign in afresh."
     yield "Work that no chat had accepted is cancelled, and unsent messages are dropped."
     yield "The queue is paused. `coop queue resume` goes on."
     if restored.run_since:
-        todos = ", ".join(f"#{todo_id}" for todo_id in restored.run_since)
+        todos = _numbers(restored.run_since)
         yield f"These have run since and are out of the queue, so close or run them: {todos}."
+    if restored.closed_since:
+        todos = _numbers(restored.closed_since)
+        yield f"These were closed after the backup was made, so close them: {todos}."
     yield "Text that you have redacted since the backup is back."
     if restored.kept:
         yield f"What it replaced is kept as {restored.kept}"

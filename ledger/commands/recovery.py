@@ -75,3 +75,8 @@ def cancel_entries(run: Collection[tuple[int, datetime]]) -> list[int]:
     for entry in entries:
         move(COOP, entry, QueueEntry.State.CANCELLED, reason=f"{RESTORED} It has run since.")
     return sorted(entry.todo_id for entry in entries)
+
+
+def todos_in(*statuses: str) -> set[tuple[int, datetime]]:
+    """With the time, since another ledger may have given the same numbers."""
+    return set(Todo.objects.filter(status__in=statuses).values_list("id", "created_at"))

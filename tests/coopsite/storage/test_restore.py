@@ -68,6 +68,16 @@ def test_an_entry_that_has_run_since_the_backup_is_out_of_the_queue(scratch):
     assert states == [("cancelled",), ("waiting",)]
 
 
+def test_a_restore_names_the_todos_whose_closing_it_undoes(scratch):
+    with Server(scratch) as server:
+        for title in ("Closed before", "Closed since", "Open"):
+            server.command("add", title=title)
+        server.command("close", id=1, reason="Done")
+        server.coop("backup", backup := scratch / "backup")
+        server.command("close", id=2, reason="Done")
+    assert "so close them: #2.\n" in server.coop("restore", backup, "--yes").stdout
+
+
 def test_a_backup_comes_back_whole_in_an_empty_home_and_over_a_damaged_ledger(scratch):
     old, new, backup = Server(scratch / "old"), Server(scratch / "new"), scratch / "backup"
     seed(old, "accepted(a_todo('한글 🙂')); resolved()")
@@ -75,6 +85,7 @@ def test_a_backup_comes_back_whole_in_an_empty_home_and_over_a_damaged_ledger(sc
     assert restore(new, backup) == {
         "todos": 2,
         "run_since": [],
+        "closed_since": [],
         "kept": None,
         "unknown_chats": None,
         "violations": [],
