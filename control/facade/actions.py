@@ -8,12 +8,12 @@ from fleet.handoff.options import options
 from ledger.commands.core import Origin
 from ledger.queries.lookups import assignment_numbered
 from ledger.queries.shapes import assignment_json
-from ledger.queries.todos import detail, listing, matching
+from ledger.queries.todos import detail, listing
 from ledger.wire.facade import Request
 from ledger.wire.fields import Json
 
 _READS: dict[str, Callable[..., Json]] = {
-    "list": lambda **filters: listing(matching(**filters)),
+    "list": listing,
     "show": lambda id: detail(id),
     "options": options,
 }

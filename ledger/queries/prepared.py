@@ -17,7 +17,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Turn a function that builds a queryset into one that gives its rows.
 
     A positional argument is a number, a text or a list of them, and `build` may only hand it to
-    an exact or `in` lookup. Keyword arguments shape the query, so they must have few values.
+    a lookup or a function. Keyword arguments shape the query, so they must have few values.
     """
 
     @functools.lru_cache(128)

@@ -1,8 +1,9 @@
 """Listing and showing todos."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
 
 from ledger.models import (
     ACTIVE_STATES,
@@ -17,7 +18,7 @@ from ledger.queries import order, shapes
 from ledger.queries.lookups import assignments, find_named, todo_numbered
 from ledger.queries.prepared import prepared
 from ledger.queries.queue import waiting_among
-from ledger.search.words import holding
+from ledger.search import words
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 
@@ -31,6 +32,25 @@ def matching(
     status: str = "active", scope: str | None = None, q: str = "", ready: bool = False
 ) -> QuerySet[Todo]:
     """Unfinished todos by priority and then newest first; done ones by closing time."""
+    values, shape = _question(status, scope, q, ready)
+    return _matching(*map(Value, values), **shape)
+
+
+def _question(
+    status: str = "active", scope: str | None = None, q: str = "", ready: bool = False
+) -> tuple[list[Any], Json]:
+    """The arguments of `_matching`: its values, and what shapes it."""
+    scope_id = known.pk if scope and (known := find_named(Scope, scope)) else 0
+    reach, search = words.look_up(
+        q, ("open", "taken") if status == "active" else (status,), scope_id
+    )
+    shape = {"status": status, "in_scope": bool(scope), "reach": reach, "ready": ready}
+    return [scope_id, *search], shape
+
+
+def _matching(
+    scope_id: Any, *search: Any, status: str, in_scope: bool, reach: words.Reach, ready: bool
+) -> QuerySet[Todo]:
     todos = Todo.objects.select_related("scope", "project").defer("body", "search_text")
     if status == "done":
         todos = todos.filter(closed_at__isnull=False).order_by("-closed_at", "-id")
@@ -38,20 +58,30 @@ def matching(
         todos = todos.filter(closed_at__isnull=True).order_by("-priority", "-id")
         if status != "active":
             todos = todos.filter(status=status)
-    in_scope = find_named(Scope, scope) if scope else None
-    if scope:
-        todos = todos.filter(scope=in_scope) if in_scope else todos.none()
-    if q:
-        statuses = ("open", "taken") if status == "active" else (status,)
-        todos = todos.filter(holding(q, statuses, in_scope.pk if in_scope else None))
+    if in_scope:
+        todos = todos.filter(scope=scope_id)
+    todos = todos.filter(words.holding(reach, *search))
     return order.ready(todos) if ready else todos
+
+
+@prepared
+def _first_matching(*values: Any, count: int, **shape: Any) -> QuerySet[Todo]:
+    return _matching(*values, **shape)[:count]
 
 
 def page_of(todos: QuerySet[Todo], cursor: str | None, limit: int) -> tuple[list[Todo], str | None]:
     """One page of what `matching` gave, and the cursor of the next if there is one."""
     if cursor:
         todos = todos.filter(_after(cursor))
-    found = list(todos[: limit + 1])
+    return _cut(list(todos[: limit + 1]), limit)
+
+
+def _first_page(limit: int, **filters: Any) -> tuple[list[Todo], str | None]:
+    values, shape = _question(**filters)
+    return _cut(_first_matching(*values, count=limit + 1, **shape), limit)
+
+
+def _cut(found: list[Todo], limit: int) -> tuple[list[Todo], str | None]:
     if len(found) <= limit:
         return found, None
     last = found[limit - 1]
@@ -71,8 +101,11 @@ def _after(cursor: str) -> Q:
     return Q(**{f"{column}__lte": rank}) & (Q(**{f"{column}__lt": rank}) | Q(id__lt=last_id))
 
 
-def listing(todos: QuerySet[Todo], cursor: str | None = None, limit: int = PAGE) -> Json:
-    page, next_cursor = page_of(todos, cursor, limit)
+def listing(cursor: str | None = None, limit: int = PAGE, **filters: Any) -> Json:
+    """The filters are those of `matching`."""
+    page, next_cursor = (
+        page_of(matching(**filters), cursor, limit) if cursor else _first_page(limit, **filters)
+    )
     ids = [todo.pk for todo in page]
     runtimes = {each.todo_id: shapes.runtime_json(each.session) for each in _live_dispatches(ids)}
     starting, blockers, queued = set(_starting()), order.blockers(ids), waiting_among(ids)

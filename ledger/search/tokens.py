@@ -23,8 +23,8 @@ def held(search_text: str, status: str, scope_id: int) -> str:
     return " ".join([*tokens, f"{_STATUS}{status}", f"{_SCOPE}{scope_id}"])
 
 
-def asked(words: Collection[str], statuses: Collection[str], scope_id: int | None) -> str:
-    """An FTS5 query that every todo with these words, in this status and scope, satisfies."""
+def asked(words: Collection[str], statuses: Collection[str], scope_id: int) -> str:
+    """An FTS5 query that every todo with these words, status and scope (0 for any) satisfies."""
     needs = sorted({need for word in words for need in _needs(word.translate(_AS_LETTERS))})
     in_status = " OR ".join(f'"{_STATUS}{status}"' for status in statuses)
     in_scope = [f'"{_SCOPE}{scope_id}"'] if scope_id else []

@@ -1,13 +1,17 @@
-"""The condition that a todo holds every word."""
+"""The condition that a todo holds every word. Its values are apart, so that it can be prepared."""
 
 from collections.abc import Collection
+from typing import Any, Literal
 
 from django.db import connection
-from django.db.models import BooleanField, Q
-from django.db.models.expressions import RawSQL
+from django.db.models import Func, Q
+from django.db.models.lookups import LessThan
 
 from ledger.search import tokens
 from ledger.wire.fields import fold
+
+# Which todos the scan has to read.
+Reach = Literal["all", "none", "candidates", "candidates and older"]
 
 # Words that more todos may hold are common enough for a scan of the older ones to end soon.
 MOST_CANDIDATES = 1000
@@ -20,26 +24,30 @@ _CANDIDATES = """
         ORDER BY 1 DESC LIMIT %s
     )
 """
-_IS_CANDIDATE = "ledger_todo.id IN (SELECT value FROM json_each(%s))"
 
 
-def holding(typed: str, statuses: Collection[str], scope_id: int | None) -> Q:
-    """It holds only for a query that also asks for those statuses and that scope."""
+def look_up(typed: str, statuses: Collection[str], scope_id: int) -> tuple[Reach, list[Any]]:
+    """The arguments of `holding`, for a query that also asks for those statuses and that scope."""
     words = set(fold(typed).split())
-    scan = Q(*(("search_text__contains", word) for word in words))
     if not words or connection.vendor != "sqlite":
-        return scan
-    return _may_match(tokens.asked(words, statuses, scope_id)) & scan
-
-
-def _may_match(question: str) -> Q:
+        return "all", ["[]", 0, *words]
     with connection.cursor() as cursor:
-        cursor.execute(_CANDIDATES, [question, MOST_CANDIDATES])
+        cursor.execute(_CANDIDATES, [tokens.asked(words, statuses, scope_id), MOST_CANDIDATES])
         candidates, count, oldest = cursor.fetchone()
-    if not count:
-        return Q(pk__in=[])
-    if count < MOST_CANDIDATES:
-        return Q(RawSQL(_IS_CANDIDATE, [candidates], BooleanField()))
+    values = [candidates, oldest or 0, *words]
+    if count == MOST_CANDIDATES:
+        return "candidates and older", values
+    return "candidates" if count else "none", values
+
+
+def holding(reach: Reach, candidates: Any, oldest: Any, *words: Any) -> Q:
+    listed = Q(pk__in=Func(candidates, template="(SELECT value FROM json_each(%(expressions)s))"))
     # The plus keeps SQLite to the index that gives the order.
-    or_older = f"+ledger_todo.id < %s OR {_IS_CANDIDATE}"
-    return Q(RawSQL(or_older, [oldest, candidates], BooleanField()))
+    older = Q(LessThan(Func("pk", template="+%(expressions)s"), oldest))
+    within = {
+        "all": Q(),
+        "none": Q(pk=0),
+        "candidates": listed,
+        "candidates and older": older | listed,
+    }
+    return Q(within[reach], *(("search_text__contains", word) for word in words))

@@ -24,6 +24,7 @@ def main(ledgers, sealed):
                 doors = {"facade": Facade(server), "coop": Command(server)}
                 times = _race(doors | peers, ledgers.questions, size)
                 _judge(times, size)
+                _bursts(doors["facade"], peers.get("Paperclip"), ledgers.questions, size)
                 if size == SIZES[-1]:
                     _idle(server, peers)
 
@@ -49,6 +50,20 @@ def _race(contenders, questions, size):
     rows = [(name, *(each.get(action, "") for action in ACTIONS)) for name, each in times.items()]
     table(f"{size:,} todos, median ms", ACTIONS, rows)
     return times
+
+
+def _bursts(facade, paperclip, questions, size):
+    """Each contender alone, so that no other's work comes between its calls."""
+    contenders = {"facade": facade, **({"Paperclip": paperclip} if paperclip else {})}
+    rows = [
+        (name, *(_alone(getattr(each, action), questions[-50:]) for action in ACTIONS))
+        for name, each in contenders.items()
+    ]
+    table(f"{size:,} todos, back to back", ACTIONS, rows)
+
+
+def _alone(call, questions):
+    return race({call: lambda number: call(questions[number])}, ROUNDS)[call]
 
 
 def _judge(times, size):

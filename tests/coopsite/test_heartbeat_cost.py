@@ -12,7 +12,7 @@ from coopsite.heartbeat import Heartbeat
 from fleet.handoff import launches
 from ledger.commands import invitations, messages, notifications, overrides, places, sessions, todos
 from ledger.models import PENDING_STATES, Evidence, Host, Message, Notification
-from ledger.queries.todos import detail, listing, matching
+from ledger.queries.todos import detail, listing
 from tests.support import ledger
 from tests.support.beats import Hosts, NoRoom
 from tests.support.ledger import OWNER, WORKER
@@ -61,7 +61,7 @@ def a_whole_way(beat=lambda: None):
     deliver_all()
     call(dispatch, "note", text="Halfway")
     call(dispatch, "show")
-    listing(matching()), detail(dispatch.todo_id)
+    listing(), detail(dispatch.todo_id)
     call(dispatch, "done", report="Fixed.")
     again = todos.reply(OWNER, dispatch.todo_id, "Why?")[1].dispatch
     deliver_all()

@@ -22,7 +22,7 @@ call_command("migrate", verbosity=0)
 assert violations() == []
 for todo in Todo.objects.all():
     assert detail(todo.pk)["todo"]["title"] == todo.title
-    found = listing(matching(todo.status, q=todo.title))["items"]
+    found = listing(status=todo.status, q=todo.title)["items"]
     assert todo.pk in [item["id"] for item in found]
 print(Todo.objects.count())
 """

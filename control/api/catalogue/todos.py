@@ -10,7 +10,7 @@ from ledger.commands.core import Origin
 from ledger.models import Entry, Event
 from ledger.queries.lookups import todo_numbered
 from ledger.queries.shapes import entry_json, event_json, todo_json
-from ledger.queries.todos import PAGE, detail, listing, matching
+from ledger.queries.todos import PAGE, detail, listing
 from ledger.wire import terms
 from ledger.wire.facade import ACTIONS
 from ledger.wire.fields import Json, flag, line, many, number
@@ -78,10 +78,6 @@ COMMANDS = {
 }
 
 
-def list_todos(limit: int, cursor: str | None = None, **filters: Any) -> Json:
-    return listing(matching(**filters), cursor, limit)
-
-
 def show(id: int) -> Json:
     return {**detail(id), "queue_entry": overview.of_todo(id)}
 
@@ -111,7 +107,7 @@ READS = {
             "limit": LIMIT,
             "cursor": line("The `next` of a page.", 40),
         },
-        list_todos,
+        listing,
     ),
     "todos/{id}": Read(ACTIONS["show"].help, {"id": terms.TODO}, show),
     "todos/{id}/thread": Read(

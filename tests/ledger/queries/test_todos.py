@@ -2,7 +2,7 @@ import pytest
 
 from ledger.commands import bindings, overrides, todos
 from ledger.models import Session
-from ledger.queries.todos import detail, listing, matching
+from ledger.queries.todos import detail, listing
 from tests.support import ledger
 from tests.support.ledger import OWNER, WORKER, a_todo
 
@@ -10,7 +10,7 @@ pytestmark = pytest.mark.django_db
 
 
 def ids(**filters):
-    return [item["id"] for item in listing(matching(**filters))["items"]]
+    return [item["id"] for item in listing(**filters)["items"]]
 
 
 def test_unfinished_todos_come_by_priority_and_done_ones_by_closing_time(clock):
@@ -60,7 +60,7 @@ def test_cursors_walk_every_todo_once(status, clock):
             overrides.close(OWNER, todo.pk, "Done")
     walked, page = [], {"next": None, "more": True}
     while page["more"]:
-        page = listing(matching(status), page["next"], limit=3)
+        page = listing(page["next"], limit=3, status=status)
         walked += [item["id"] for item in page["items"]]
     assert walked == ids(status=status)
 
@@ -74,4 +74,4 @@ def test_show_gives_the_newest_twenty_entries_and_masks_a_chats_secrets():
     shown = detail(dispatch.todo_id)
 
     assert [entry["body"] for entry in shown["thread"]] == [f"{n} [secret]" for n in range(5, 25)]
-    assert secret not in str(shown) + str(listing(matching()))
+    assert secret not in str(shown) + str(listing())

@@ -9,7 +9,7 @@ from django.db import connection
 
 from ledger.commands import overrides, redaction, todos
 from ledger.models import Todo
-from ledger.queries.todos import matching
+from ledger.queries.todos import listing, matching
 from ledger.search import index, words
 from ledger.wire.fields import fold
 from tests.support.ledger import OWNER, a_todo
@@ -24,7 +24,9 @@ SCOPES = ("shop", "browser")
 
 
 def found(q, **filters):
-    return [todo.pk for todo in matching(q=q, **filters)]
+    ids = [todo.pk for todo in matching(q=q, **filters)]
+    assert [item["id"] for item in listing(limit=1000, q=q, **filters)["items"]] == ids
+    return ids
 
 
 def scanned(q, **filters):
@@ -82,8 +84,8 @@ def test_the_index_spares_the_scan_what_cannot_match():
     todos.edit(OWNER, edited.pk, title="문 고치기")
     overrides.close(OWNER, closed.pk, "Done")
     index.catch_up()
-    narrowing, _ = words.holding("닭장", ["open"], wanted.scope_id).children
-    assert list(Todo.objects.filter(narrowing)) == [wanted]
+    reach, (candidates, *_) = words.look_up("닭장", ["open"], wanted.scope_id)
+    assert (reach, candidates) == ("candidates", f"[{wanted.pk}]")
 
 
 def test_rows_that_are_written_in_bulk_are_found_and_make_indexing_due():
