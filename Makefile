@@ -5,6 +5,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 PYTEST := $(BIN)/python -m pytest -q
 PROCESSES ?= 2
+# Those that also run on PostgreSQL. JOURNEYS=tests/journeys runs them all there.
+JOURNEYS ?= tests/journeys/test_races.py tests/journeys/test_main_job.py
 # Django's checks read a home, and it must not be yours.
 SCRATCH := COOP_HOME="$(CURDIR)/.tools/no-home"
 # Workers inherit the server's environment, and their own make would obey this one's variables.
@@ -37,8 +39,9 @@ lint: .venv/.test
 
 # Whatever uses the ledger, once more, on a PostgreSQL that is started for the purpose.
 test-postgres: tools
-	$(BIN)/python -m tests.support.postgres $(PYTEST) -m "not live" \
-		$(wildcard tests/ledger tests/activity tests/fleet/handoff tests/fleet/queue tests/control)
+	$(BIN)/python -m tests.support.postgres $(PYTEST) -n $(PROCESSES) -m "not live" \
+		tests/ledger tests/activity tests/fleet/handoff tests/fleet/queue tests/control
+	$(BIN)/python -m tests.support.postgres $(PYTEST) -n $(PROCESSES) $(JOURNEYS)
 
 test-install: tools
 	scripts/check-install $(ARGS)

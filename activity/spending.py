@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from activity.readings.timeline import Span, seconds_by_activity, spans_between
+from activity.readings.timeline import Span, seconds_by_activity, spans_of
 from ledger import clock
-from ledger.models import Dispatch
-from ledger.queries.evidence import TOKEN_KINDS, evidence
+from ledger.models import Dispatch, Evidence
+from ledger.queries.evidence import TOKEN_KINDS
 from ledger.wire.fields import Json
 from ledger.wire.terms import NO_PROJECT
 
 TIME_KINDS = ("working", "waiting", "unknown")
-MEASURES = (*(f"{k}_tokens" for k in TOKEN_KINDS), *(f"{k}_seconds" for k in TIME_KINDS))
+TOKENS = tuple(f"{kind}_tokens" for kind in TOKEN_KINDS)
+MEASURES = (*TOKENS, *(f"{k}_seconds" for k in TIME_KINDS))
 DAY = timedelta(days=1)
 
 Cell = tuple[date, str, str]  # day, project, vendor
@@ -40,14 +41,18 @@ def by_day(days: int, zone: tzinfo) -> Json:
     first = last - DAY * (days - 1)
     start = _midnight(first, zone)
     cells: defaultdict[Cell, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for span in spans_between(start, now):
+    placed = Dispatch.objects.select_related("project", "session").only(
+        "created_at", "ended_at", "project__name", "session__vendor"
+    )
+    for span in spans_of(placed, start, now):
         for day, seconds in _split_at_midnights(span, zone):
             cells[_cell(day, span.dispatch)][f"{_kind(span.activity)}_seconds"] += seconds
-    counted = evidence().filter(result_at__gte=start, output_tokens__isnull=False)
-    for row in counted.defer("commits", "sighting"):
-        cell = cells[_cell(row.result_at.astimezone(zone).date(), row.dispatch)]
-        for kind in TOKEN_KINDS:
-            cell[f"{kind}_tokens"] += getattr(row, f"{kind}_tokens")
+    counted = Evidence.objects.filter(result_at__gte=start, output_tokens__isnull=False)
+    where = ("result_at", "dispatch__project__name", "dispatch__session__vendor")
+    for at, project, vendor, *tokens in counted.values_list(*where, *TOKENS):
+        cell = cells[at.astimezone(zone).date(), project or NO_PROJECT, vendor]
+        for measure, amount in zip(TOKENS, tokens, strict=True):
+            cell[measure] += amount
     items = [_item(cell, amounts) for cell, amounts in sorted(cells.items())]
     return {"from": first.isoformat(), "to": last.isoformat(), "items": items}
 
@@ -59,7 +64,7 @@ def _cell(day: date, dispatch: Dispatch) -> Cell:
 def _item(cell: Cell, amounts: defaultdict[str, float]) -> Json:
     day, project, vendor = cell
     measures = {measure: round(amounts[measure]) for measure in MEASURES}
-    tokens = sum(measures[f"{kind}_tokens"] for kind in TOKEN_KINDS)
+    tokens = sum(measures[measure] for measure in TOKENS)
     return {
         "day": day.isoformat(),
         "project": project,

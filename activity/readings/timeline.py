@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from ledger import clock
 from ledger.models import Dispatch, Event
@@ -16,19 +16,21 @@ Change = tuple[datetime, str]
 
 
 class Span(NamedTuple):
-    dispatch: Dispatch  # with its todo, its session and that one's host
+    dispatch: Dispatch
     activity: str
     start: datetime
     end: datetime
 
 
 def spans_between(start: datetime, end: datetime) -> list[Span]:
-    """Each dispatch's spans in order, cut to the period. The present one ends now."""
+    """Each dispatch's spans in order, cut to the period, with its todo, session and host."""
+    return spans_of(dispatches().defer("todo__body", "todo__search_text"), start, end)
+
+
+def spans_of(rows: QuerySet[Dispatch], start: datetime, end: datetime) -> list[Span]:
+    """The same, for a caller that needs less of each dispatch loaded."""
     reaching = Q(ended_at=None) | Q(ended_at__gt=start)
-    rows = (
-        dispatches().filter(reaching, created_at__lt=end).defer("todo__body", "todo__search_text")
-    )
-    during = sorted(rows, key=lambda dispatch: dispatch.pk)
+    during = sorted(rows.filter(reaching, created_at__lt=end), key=lambda dispatch: dispatch.pk)
     changes = _changes({dispatch.session_id for dispatch in during})
     return [span for each in during for span in _spans(each, changes[each.session_id], start, end)]
 

@@ -27,7 +27,7 @@ class Keeper:
         self, dial: Callable[[], Connection], on_call: WorkerHandler, on_change: Callable[[], None]
     ) -> None:
         self.status = UNTRIED
-        self.spool_is_empty = False
+        self._spool_was_empty = False
         self.tried = threading.Event()
         self._dial = dial
         self._on_call = on_call
@@ -63,6 +63,12 @@ class Keeper:
     def facts(self) -> HostFacts:
         return self.connection().facts
 
+    @property
+    def spool_is_empty(self) -> bool:
+        """Not known from the moment that a link ends, though closing it may take a while."""
+        connection = self._connection
+        return self._spool_was_empty and connection is not None and not connection.closed.is_set()
+
     def call(self, name: str, args: Mapping[str, Any], seconds: float) -> Any:
         return self.connection().call(name, args, seconds)
 
@@ -91,7 +97,7 @@ class Keeper:
         except Exception as error:
             logger.exception("Connecting to a host failed")
             problem = f"Coop could not connect: {error!r}"
-        self._connection, self.spool_is_empty = None, False
+        self._connection, self._spool_was_empty = None, False
         self._announce(LinkStatus(None, problem, began))
         return lasted
 
@@ -105,7 +111,7 @@ class Keeper:
         return time.monotonic() - up_at
 
     def _note_spool(self, empty: bool) -> None:
-        self.spool_is_empty = empty
+        self._spool_was_empty = empty
         self._tell()
 
     def _announce(self, status: LinkStatus) -> None:

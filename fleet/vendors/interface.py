@@ -77,7 +77,7 @@ def total(responses: Sequence[Response]) -> Usage:
 
 
 class TypedTurn(NamedTuple):
-    """The message that began a chat's present turn."""
+    """The message that began a chat's present turn; if a person's, the newest that he typed."""
 
     message_id: str
     words: str

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.postgres import database_for_a_journey
 from tests.support.server import Server
 
 pytestmark = pytest.mark.live
@@ -34,7 +35,7 @@ EXCLUSIVE = ["close", "reopen", "run", "cancel", "steal", "handover", "bind", "p
 
 
 def race(scratch, names, keys):
-    with Server(scratch) as server:
+    with Server(scratch, database_url=database_for_a_journey()) as server:
         pass
     server.django(REQUESTS % names)
     racers = [{"me": n, "other": 1 - n, "key": key} for n, key in enumerate(keys)]

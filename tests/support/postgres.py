@@ -34,6 +34,19 @@ def _programs():
     )
 
 
+def _new_database(url, name):
+    """The URL of a new, empty database."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return url.removesuffix("postgres") + name
+
+
+def database_for_a_journey():
+    """A new database when the tests run on PostgreSQL; otherwise None, which means SQLite."""
+    url = os.environ.get("TEST_DATABASE_URL")
+    return url and _new_database(url, f"journey_{secrets.token_hex(6)}")
+
+
 class Postgres:
     def __enter__(self):
         self._programs = _programs()
@@ -65,10 +78,7 @@ class Postgres:
         self._process.wait(60)
 
     def new_database(self, name):
-        """The URL of a new, empty database."""
-        with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self.url.removesuffix("postgres") + name
+        return _new_database(self.url, name)
 
     def log(self):
         return (self._folder / "log").read_text()

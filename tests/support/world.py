@@ -19,6 +19,7 @@ from tests.support.claude.model import Model as ClaudeModel
 from tests.support.codex import home as codex_home
 from tests.support.codex.model import Model as CodexModel
 from tests.support.links import local_link
+from tests.support.postgres import database_for_a_journey
 from tests.support.processes import SYSTEM_PATH, program, until
 from tests.support.server import Server
 from tests.support.sshd import FleetHost
@@ -65,6 +66,7 @@ class World:
         self.folder, self.origin = folder, folder / "origin.git"
         self._codex, self._project, self._checkout = codex, project, checkout
         self._settings, self._server = settings or {}, server
+        server.setdefault("database_url", database_for_a_journey())
         self.crew = Crew(folder / "office/.coop/bin/todo")
 
     def __enter__(self):

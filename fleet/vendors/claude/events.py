@@ -89,7 +89,8 @@ def _reply(message: Record) -> Iterator[Event]:
 
 def _attachment(row: Record) -> Iterator[Event]:
     if text(row, "attachment", "type") == "queued_command":
-        yield Event("absorbed", _words(row["attachment"].get("prompt")))
+        by = AUTHORS.get(text(row, "attachment", "origin", "kind"), "chat")
+        yield Event("absorbed", _words(row["attachment"].get("prompt")), by=by)
 
 
 def _system(row: Record) -> Iterator[Event]:

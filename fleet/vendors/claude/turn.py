@@ -29,11 +29,14 @@ def typed_turn(claude_home: str, native_id: str) -> TypedTurn | None:
 
 def _newest_turn(home: Path, native_id: str) -> tuple[TypedTurn | None, bool]:
     paths = sorted(home.glob(f"projects/*/{native_id}.jsonl"), key=lambda p: p.stat().st_mtime)
-    ended = None
+    ended, typed_since = None, None
     for line in _lines_backwards(paths[-1]) if paths else ():
         for event in reversed(events_in([line])):
             if event.kind == "prompt":
-                return TypedTurn(event.row_id, event.words, event.by), bool(ended)
+                source = typed_since if typed_since and event.by == "person" else event
+                return TypedTurn(source.row_id, source.words, source.by), bool(ended)
+            if event.kind == "absorbed" and event.by == "person" and event.row_id:
+                typed_since = typed_since or event
             if ended is None and event.kind in ("ended", "error", "called", "result"):
                 ended = event.kind in ("ended", "error")
     return None, True

@@ -37,12 +37,15 @@ def _newest_turn(data: mmap.mmap) -> Iterator[Row]:
 
 def _opening(thread: object, turn: Iterator[Row]) -> TypedTurn | None:
     start = next(turn, Row("", None, None)).body
+    source = None
     for row in turn:
         if message := user_message(row):
-            return _attributed(thread, start, message.client_id, message.id, message.words)
-        if row.kind in ("custom_tool_call", "function_call"):
+            read = _attributed(thread, start, message.client_id, message.id, message.words)
+            if not source or read.by == source.by == "person":
+                source = read
+        elif not source and row.kind in ("custom_tool_call", "function_call"):
             break  # what comes later joined a turn that something else began
-    return None
+    return source
 
 
 def _attributed(thread: object, start: object, client: str, own_id: str, words: str) -> TypedTurn:

@@ -16,13 +16,18 @@ from tests.support.processes import until
         ("novel", "chat"),
     ],
 )
-def test_the_turn_is_its_first_message_whatever_follows(captured, link, origin, by):
+def test_a_message_typed_meanwhile_is_the_source_only_in_a_persons_turn(captured, link, origin, by):
     chat = captured("idle-after-turn")
     update(chat.entry, status="busy")
     typed_meanwhile = {"type": "queued_command", "prompt": "Also", "origin": {"kind": "human"}}
     chat.append(1, prompt("안녕", origin, uuid="m-1"), called("one", command="ls"), result("one"))
-    chat.append(2, {"type": "attachment", "attachment": typed_meanwhile}, prompt("Summary", None))
+    from_a_peer = {**typed_meanwhile, "prompt": "Psst", "origin": {"kind": "peer"}}
+    chat.append(2, {"type": "attachment", "attachment": from_a_peer, "uuid": "m-2"})
     assert typed_turn(link.facts.claude_home, chat.id) == ("m-1", "안녕", by)
+    chat.append(3, {"type": "attachment", "attachment": typed_meanwhile, "uuid": "m-3"})
+    chat.append(4, prompt("Summary", None))
+    expected = ("m-3", "Also", by) if by == "person" else ("m-1", "안녕", by)
+    assert typed_turn(link.facts.claude_home, chat.id) == expected
 
 
 def test_a_finished_turn_does_not_pass_for_one_whose_prompt_is_unsaved(captured, link, monkeypatch):

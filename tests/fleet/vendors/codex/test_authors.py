@@ -53,6 +53,11 @@ def test_a_message_that_joined_the_turn_did_not_begin_it(after):
     assert after(start(), row("function_call"), message("Mine")) is None
 
 
+def test_in_a_persons_turn_the_newest_that_he_typed_is_the_source(after):
+    since = (row("function_call"), message("Also this"), message("From Coop", "coop:7"))
+    assert after(start(), message("First"), *since).words == "Also this"
+
+
 def test_a_turn_without_a_message_borrows_no_earlier_one(after):
     assert after(start(turn_trigger="goal")) is None
 
