@@ -64,7 +64,8 @@ def _calling_chat(meta: Mapping[str, object]) -> Chat:
     home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     # The variable is set once, when this server starts, and /clear or /resume leaves it behind.
     session = _session_above(home) or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    return Chat("claude", session, claude.typed_turn(home, session), is_worker)
+    call_id = str(meta.get("claudecode/toolUseId") or "")
+    return Chat("claude", session, claude.typed_turn(home, session, call_id), is_worker)
 
 
 def _session_above(claude_home: str) -> str:

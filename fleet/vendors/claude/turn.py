@@ -4,18 +4,25 @@ import contextlib
 import mmap
 import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from fleet.vendors.claude.events import FLUSH_SECONDS, events_in
 from fleet.vendors.claude.fields import chat_id, parsed
 from fleet.vendors.interface import TypedTurn
 
+NEWEST_ROWS = 200
 
-def typed_turn(claude_home: str, native_id: str) -> TypedTurn | None:
-    """None when the message is not on the disk."""
+
+def typed_turn(claude_home: str, native_id: str, call_id: str = "") -> TypedTurn | None:
+    """None when the message is not on the disk. `call_id` is the tool call that asks."""
     if not chat_id(native_id):
         return None
     home, deadline = Path(claude_home), time.monotonic() + FLUSH_SECONDS
+    # Rows are written in order but late. Until the call is there, the end of the last turn may
+    # be missing too. A subagent's call never comes, but by the deadline all before it has.
+    while call_id and not _is_written(home, native_id, call_id) and time.monotonic() < deadline:
+        time.sleep(0.05)
     while True:
         turn, ended = _newest_turn(home, native_id)
         # A chat can call a tool before its prompt is written, and the last turn must not pass
@@ -28,9 +35,8 @@ def typed_turn(claude_home: str, native_id: str) -> TypedTurn | None:
 
 
 def _newest_turn(home: Path, native_id: str) -> tuple[TypedTurn | None, bool]:
-    paths = sorted(home.glob(f"projects/*/{native_id}.jsonl"), key=lambda p: p.stat().st_mtime)
     ended, typed_since = None, None
-    for line in _lines_backwards(paths[-1]) if paths else ():
+    for line in _lines_backwards(home, native_id):
         for event in reversed(events_in([line])):
             if event.kind == "prompt":
                 source = typed_since if typed_since and event.by == "person" else event
@@ -42,8 +48,15 @@ def _newest_turn(home: Path, native_id: str) -> tuple[TypedTurn | None, bool]:
     return None, True
 
 
-def _lines_backwards(path: Path) -> Iterator[bytes]:
-    if not path.stat().st_size:
+def _is_written(home: Path, native_id: str, call_id: str) -> bool:
+    newest = islice(_lines_backwards(home, native_id), NEWEST_ROWS)
+    return any(call_id.encode() in line for line in newest)
+
+
+def _lines_backwards(home: Path, native_id: str) -> Iterator[bytes]:
+    paths = home.glob(f"projects/*/{native_id}.jsonl")
+    path = max(paths, key=lambda path: path.stat().st_mtime, default=None)
+    if not (path and path.stat().st_size):
         return
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         end = data.rfind(b"\n")

@@ -54,3 +54,13 @@ def test_the_origin_of_a_prompt_row_names_its_author(bench):
     assert [each.by for each in turns] == ["person", "chat"]
     assert turns[0].words == words
     assert turns[0].message_id != turns[1].message_id
+
+
+def test_a_turn_whose_end_is_unsaved_does_not_pass_for_the_next(captured, link, monkeypatch):
+    chat = captured("idle-after-turn")
+    update(chat.entry, status="busy")
+    chat.append(1, prompt("Add it", "human", uuid="m-1"), called("toolu_1", command="ls"))
+    late = (result("toolu_1"), prompt("Psst", "peer", uuid="m-2"), called("toolu_2", command="ls"))
+    monkeypatch.setattr(turn.time, "sleep", lambda _: chat.append(2, *late))
+
+    assert typed_turn(link.facts.claude_home, chat.id, "toolu_2") == ("m-2", "Psst", "chat")
