@@ -50,7 +50,9 @@ def _newest_turn(home: Path, native_id: str) -> tuple[TypedTurn | None, bool]:
 
 def _is_written(home: Path, native_id: str, call_id: str) -> bool:
     newest = islice(_lines_backwards(home, native_id), NEWEST_ROWS)
-    return any(call_id.encode() in line for line in newest)
+    # A bookkeeping row names the call at once, ahead of the conversation's own rows.
+    naming = [line for line in newest if call_id.encode() in line]
+    return any(event.kind == "called" and event.call_id == call_id for event in events_in(naming))
 
 
 def _lines_backwards(home: Path, native_id: str) -> Iterator[bytes]:
