@@ -56,6 +56,19 @@ class Plan(NamedTuple):
     def arriving(self) -> Iterator[tuple[int, Json]]:
         return ((self.numbers[place], self.todos[place]) for place in self.new)
 
+    @property
+    def first(self) -> int:
+        """The lowest number of the new todos, which is above those of all the others."""
+        return min(self.numbers[place] for place in self.new)
+
+    def above(self, highest: int) -> "Plan":
+        """With the new todos moved up, if they have to be, past a number that has been given."""
+        if (first := self.first) > highest:
+            return self
+        return self._replace(
+            numbers=[n + (highest + 1 - first) * (n >= first) for n in self.numbers]
+        )
+
     def summary(self) -> Json:
         numbers = [self.numbers[place] for place in self.new]
         changed = [self.numbers[place] for place in self.changed]

@@ -4,7 +4,6 @@ import io
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 
@@ -58,18 +57,26 @@ def _uploaded(upload: str) -> list[Json]:
         _path(upload).unlink(missing_ok=True)
 
 
-def _gather(upload: str, dry_run: bool, **fields: Any) -> Json:
-    """All checking, and the whole of a dry run, happens before the write lock is taken."""
+class _Import(Command):
+    """Its rows are made ready before the transaction, and cleared away however that ends."""
+
+    def run(self, origin: Origin, values: Json, key: str, digest: str = "") -> tuple[Json, bool]:
+        try:
+            return super().run(origin, {**values, "origin": origin}, key, digest)
+        finally:
+            importing.clear_away()
+
+
+def _gather(origin: Origin, upload: str, format: str, name: str, dry_run: bool) -> Json:
     todos = _uploaded(upload)
-    return {**fields, "todos": todos, "foreseen": arrivals.planned(todos) if dry_run else None}
+    ready = arrivals.planned(todos) if dry_run else importing.prepare(origin, format, todos)
+    return {"name": name, "ready": ready}
 
 
-def _import(
-    origin: Origin, format: str, name: str, todos: list[Json], foreseen: arrivals.Plan | None
-) -> Json:
-    if foreseen:
-        return Provisional(foreseen.summary())
-    return importing.bring_in(origin, format, name, todos).summary()
+def _import(origin: Origin, name: str, ready: arrivals.Plan | importing.Prepared) -> Json:
+    if isinstance(ready, arrivals.Plan):
+        return Provisional(ready.summary())
+    return importing.bring_in(origin, name, ready).summary()
 
 
 UPLOAD = line("Any name that is new for this import.", 100).needed()
@@ -85,7 +92,7 @@ COMMANDS = {
         lambda origin, size: Provisional(size=size),
         _store_part,
     ),
-    "import": Command(
+    "import": _Import(
         "Add the uploaded todos that are not here yet: all or none. No work starts.",
         {
             "upload": UPLOAD,

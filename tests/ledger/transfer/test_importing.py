@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from control.client import cli
 from control.client.cli.frame import Cli, Failed
@@ -19,7 +19,7 @@ from ledger.commands import overrides, todos
 from ledger.commands.core import Origin
 from ledger.models import Dependency, Entry, Event, Project, Session, Todo
 from ledger.queries.todos import matching
-from ledger.transfer import bulk, exporting, importing, shape
+from ledger.transfer import arrivals, exporting, importing, shape, staging
 from tests.support.ledger import OWNER, WORKER, a_todo, accepted, invited, resolved
 from tests.support.transfer import SAMPLES, as_lines, bead, many_beads
 
@@ -164,16 +164,93 @@ def test_a_bad_row_changes_nothing(coop, saved):
     assert counts() == before
 
 
+def staged_tables():
+    query = {
+        "sqlite": "SELECT name FROM sqlite_temp_master",
+        "postgresql": "SELECT relname FROM pg_class WHERE relnamespace = pg_my_temp_schema()",
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(query[connection.vendor])
+        return cursor.fetchall()
+
+
 def test_a_failure_halfway_through_writing_changes_nothing(coop, monkeypatch):
-    def insert(model, rows, **in_all):
-        bulk.insert(model, rows, **in_all)
-        if model is Event:
-            raise connection.Database.OperationalError("database or disk is full")
+    def publish(staged, *computed, really=staging.Staged.publish, **in_all):
+        really(staged, *computed, **in_all)
+        assert staged_tables()
+        if staged.model is Event:
+            raise OperationalError("database or disk is full")
 
     before = counts()
-    monkeypatch.setattr(importing, "insert", connection.wrap_database_errors(insert))
+    monkeypatch.setattr(staging.Staged, "publish", publish)
     assert "disk is full" in coop(SAMPLES / "beads.jsonl")["error"]["message"]
     assert counts() == before
+    assert not staged_tables()
+
+
+@pytest.fixture
+def meanwhile(monkeypatch):
+    """Has something happen once, between the preparing of an import and its transaction."""
+
+    def arrange(happen, really=importing.prepare):
+        def prepare(*arguments):
+            monkeypatch.setattr(importing, "prepare", really)
+            prepared = really(*arguments)
+            happen()
+            return prepared
+
+        monkeypatch.setattr(importing, "prepare", prepare)
+
+    return arrange
+
+
+def test_todos_that_are_added_while_an_import_is_prepared_keep_their_numbers(
+    coop, saved, meanwhile
+):
+    a = coop(saved(as_lines([bead("a")])))["first"]
+    meanwhile(lambda: [a_todo("Meanwhile") for _ in range(2)])
+    rows = [bead("a"), bead("b", after="a"), bead("c", after="b", comments=[{"text": "Hello"}])]
+    answer = coop(path := saved(as_lines(rows)))
+    assert (answer["first"], answer["last"]) == (a + 3, a + 4)
+    titles = ["Todo a", "Meanwhile", "Meanwhile", "Todo b", "Todo c"]
+    assert [todo["title"] for todo in contents()["todos"]] == titles
+    assert contents()["order"] == [(a + 3, a), (a + 4, a + 3)]
+    assert Entry.objects.get().todo_id == a + 4
+    events = Event.objects.filter(kind="todo.imported").order_by("pk").values_list("todo", "row")
+    assert list(events) == [(number, number) for number in (a, a + 3, a + 4)]
+    assert coop(path)["added"] == 0
+    assert a_todo().pk == a + 5
+
+
+def test_of_two_imports_at_once_the_second_adds_only_what_the_first_did_not(
+    coop, read, saved, meanwhile
+):
+    def another():
+        arriving = arrivals.checked(map(json.dumps, read(as_lines([bead("a")])).todos))
+        importing.bring_in(OWNER, "other", importing.prepare(OWNER, "beads", arriving))
+
+    meanwhile(another)
+    answer = coop(saved(as_lines([bead("a"), bead("b", after="a")]), "both"))
+    assert (answer["added"], answer["already_here"], Todo.objects.count()) == (1, 1, 2)
+    assert contents()["order"] == [(answer["first"], answer["first"] - 1)]
+
+
+def test_preparing_an_import_holds_up_no_writer(transactional_db, monkeypatch):
+    def add():
+        a_todo("Meanwhile")
+        connection.close()
+
+    def search_text(title, body):
+        if title == "B":  # by now a row is staged
+            (writer := threading.Thread(target=add)).start()
+            writer.join()
+        return title
+
+    monkeypatch.setattr(importing, "search_text", search_text)
+    arriving = arrivals.checked(json.dumps({"title": title, "mark": title}) for title in "AB")
+    importing.bring_in(OWNER, "", importing.prepare(OWNER, "csv", arriving))
+    importing.clear_away()
+    assert [todo["title"] for todo in contents()["todos"]] == ["Meanwhile", "A", "B"]
 
 
 def test_an_import_larger_than_a_request_is_one_command(coop, saved):
