@@ -1,15 +1,18 @@
-"""A worker's call to office, and what becomes of it during an outage."""
+"""A worker's call to office, and what becomes of it during an outage.
+
+Imports are most of `todo`'s time, so a call that gets through needs neither `socket` nor `json`.
+"""
 
 from __future__ import annotations
 
-import contextlib
+import _socket
 import os
 import time
 
-from fleet.host import sockets, spool
-from fleet.host.layout import Layout
+from fleet.host import quickjson
+from fleet.host.layout import Layout, fits_an_address
 
-TYPE_CHECKING = False  # `todo` has no time to import typing
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -50,14 +53,29 @@ def call_office(
 
 
 def _ask(layout: Layout, call: dict[str, Any]) -> Any:
+    """None when no whole answer came."""
+    helper = _socket.socket(_socket.AF_UNIX)
     try:
-        with sockets.connect(layout.helper_socket, ANSWER_SECONDS) as helper:
-            sockets.send_message(helper, call)
-            return sockets.receive_message(helper)
+        helper.settimeout(ANSWER_SECONDS)
+        _connect(helper, layout.helper_socket)
+        helper.sendall(f"{quickjson.dumps(call)}\n".encode())
+        answer = b"".join(iter(lambda: helper.recv(1 << 16), b""))
     except PermissionError:
         raise
     except OSError:
         return None
+    finally:
+        helper.close()
+    return quickjson.loads(answer.decode()) if answer.endswith(b"\n") else None
+
+
+def _connect(helper: _socket.socket, path: str) -> None:
+    if fits_an_address(path):
+        return helper.connect(path)
+    from fleet.host.sockets import short_address
+
+    with short_address(path) as address:
+        return helper.connect(address)
 
 
 def _ask_patiently(layout: Layout, call: dict[str, Any]) -> Any:
@@ -70,6 +88,10 @@ def _ask_patiently(layout: Layout, call: dict[str, Any]) -> Any:
 
 
 def _spool(layout: Layout, call: dict[str, Any]) -> tuple[str, bool]:
+    import contextlib
+
+    from fleet.host import sockets, spool
+
     try:
         spool.add(layout.spool, call)
     except OSError as error:

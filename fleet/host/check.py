@@ -24,8 +24,9 @@ LOOK_SECONDS = 0.1
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(path: str) -> None:
+def main() -> None:
     """May be started any number of times. The command runs at most once."""
+    path = sys.argv[1]
     with open(f"{path}.lock", "ab", buffering=0) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if os.path.exists(f"{path}.result") or not os.path.exists(f"{path}.order"):

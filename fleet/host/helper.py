@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
-import shlex
 import sys
 import time
 from collections.abc import Callable
@@ -13,19 +11,16 @@ from typing import Any
 
 from fleet.host import files, processes, sockets, streams
 from fleet.host.channel import Channel, in_background
-from fleet.host.durable import remove_file, write_file
+from fleet.host.durable import remove_file
 from fleet.host.environment import Environment
 from fleet.host.layout import Layout
+from fleet.host.placing import place_todo, python_for
 from fleet.host.programs import Programs
 from fleet.host.relay import Relay
 
 GREETING = "coop-helper:"
 PING_SECONDS = 3
 SILENT_PINGS = 5  # after so many are missed, the link is dead though nothing has closed it
-START_TODO = "import sys; sys.path[:0] = [sys.argv.pop(1)]; import fleet.host.todo as t; t.main()"
-START_CHECK = (
-    "import sys; sys.path[:0] = [sys.argv[1]]; import fleet.host.check as c; c.main(sys.argv[2])"
-)
 
 
 def main(home: str, library: str, on_office: bool, visiting: bool) -> None:
@@ -35,7 +30,7 @@ def main(home: str, library: str, on_office: bool, visiting: bool) -> None:
         sys.exit(f"A Coop server runs in {home} there. Use it as `office`, or as another user.")
     os.makedirs(layout.run, 0o700, exist_ok=True)
     os.chdir(os.path.expanduser("~"))
-    _place_todo(layout, library)
+    place_todo(layout, library)
     handlers: dict[str, Callable[..., Any]] = {"ping": lambda: None}
     receive, send = _take_standard_streams(layout.log)
     office = Channel(receive, send, handlers)
@@ -47,15 +42,6 @@ def main(home: str, library: str, on_office: bool, visiting: bool) -> None:
     office.open()
     _await_end(office)
     os._exit(0)  # other threads may be blocked for good
-
-
-def _place_todo(layout: Layout, library: str) -> None:
-    command = shlex.join([sys.executable, "-IS", "-Xutf8", "-c", START_TODO, library, layout.home])
-    script = os.fsencode(f'#!/bin/sh\n# Placed by Coop.\nexec {command} "$@"\n')
-    with contextlib.suppress(FileNotFoundError), open(layout.todo, "rb") as placed:
-        if placed.read() == script and os.access(layout.todo, os.X_OK):
-            return
-    write_file(layout.todo, script, 0o700)
 
 
 def _take_standard_streams(log: str) -> tuple[Callable[[int], bytes], Callable[[bytes], None]]:
@@ -75,7 +61,7 @@ def _take_standard_streams(log: str) -> tuple[Callable[[int], bytes], Callable[[
 def _primitives(
     environment: Environment, layout: Layout, library: str
 ) -> dict[str, Callable[..., Any]]:
-    checker = [sys.executable, "-IS", "-Xutf8", "-c", START_CHECK, library]
+    checker = python_for("check", library)
     programs = Programs(environment, layout.run)
     connections = streams.Streams()
     return {

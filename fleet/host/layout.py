@@ -3,6 +3,10 @@
 import os
 
 
+def fits_an_address(socket_path: str) -> bool:
+    return len(os.fsencode(socket_path)) <= 100  # macOS allows 104 bytes and Linux 108
+
+
 class Layout:
     def __init__(self, home: str) -> None:
         self.home = home

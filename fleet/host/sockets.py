@@ -5,24 +5,20 @@ from __future__ import annotations
 import json
 import os
 import socket
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
-TYPE_CHECKING = False  # `todo` has no time to import typing
-if TYPE_CHECKING:
-    from typing import Any
-
-LONGEST_ADDRESS = 100  # macOS allows 104 bytes and Linux 108
+from fleet.host.layout import fits_an_address
 
 
 @contextmanager
 def short_address(path: str) -> Iterator[str]:
     """An address for `path` that is short enough to bind or connect to, valid inside the block."""
-    if len(os.fsencode(path)) <= LONGEST_ADDRESS:
+    if fits_an_address(path):
         yield path
         return
-    import tempfile
-
     folder, name = os.path.split(os.path.realpath(path))
     with tempfile.TemporaryDirectory(prefix="coop-", dir="/tmp") as nearby:
         os.symlink(folder, os.path.join(nearby, "d"))
