@@ -37,6 +37,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "control.signin.middleware.front_door",
     "django.middleware.security.SecurityMiddleware",
+    "control.api.plain.shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -107,6 +108,8 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["control.api.access.BearerToken"],
     "DEFAULT_PERMISSION_CLASSES": ["control.api.access.HasRole"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": [],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "control.api.plain.AlwaysJson",
     "EXCEPTION_HANDLER": "control.api.errors.as_response",
     "UNAUTHENTICATED_USER": None,
 }

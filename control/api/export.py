@@ -17,7 +17,6 @@ from ledger.wire.refusals import Busy
 
 WRITERS = {"jsonl": exporting.write_jsonl, "csv": exporting.write_csv}
 MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv; charset=utf-8"}
-# Not `format`, which Django REST framework takes for itself.
 FIELDS = {
     "as": choice("Everything as jsonl, or the todos as csv.", list(WRITERS)).optional("jsonl")
 }
