@@ -10,6 +10,7 @@ from django.db import connection, models, transaction
 from django.dispatch import Signal
 
 from ledger import clock
+from ledger.commands.inserts import insert
 from ledger.models import Answer, Event, Todo
 from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
@@ -78,7 +79,7 @@ def record(origin: Origin, verb: str, subject: models.Model, **data: Any) -> Eve
     table = str(subject._meta.model_name)
     kinds.add(kind := f"{table}.{verb}")
     todo_id = data.pop("todo_id", None) or getattr(subject, "todo_id", None)
-    return Event.objects.create(
+    event = Event(
         at=clock.now(),
         kind=kind,
         table=table,
@@ -89,6 +90,7 @@ def record(origin: Origin, verb: str, subject: models.Model, **data: Any) -> Eve
         message=dict(origin.message),
         data=data,
     )
+    return insert(event)
 
 
 def update(row: models.Model, **values: Any) -> None:
@@ -122,7 +124,5 @@ def once(key: str, change: Callable[[], Json], request_digest: str = "") -> tupl
         return answer, True
     answer = change()
     if not isinstance(answer, Provisional):
-        Answer.objects.create(
-            key=key, request_digest=request_digest, created_at=clock.now(), body=answer
-        )
+        insert(Answer(key=key, request_digest=request_digest, created_at=clock.now(), body=answer))
     return answer, False

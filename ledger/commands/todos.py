@@ -7,6 +7,7 @@ from ledger import clock
 from ledger.commands import messages, order
 from ledger.commands.bindings import restart_obligation
 from ledger.commands.core import Origin, command, record, update
+from ledger.commands.inserts import insert
 from ledger.commands.invitations import offer
 from ledger.commands.places import scope_for
 from ledger.commands.threads import write_entry
@@ -32,7 +33,7 @@ def add(
     project: str | None = None,
     after: Collection[int] = (),
 ) -> Todo:
-    todo = Todo.objects.create(
+    todo = Todo(
         scope=scope_for(origin, scope),
         project=in_use(Project, project) if project else None,
         title=title,
@@ -42,7 +43,7 @@ def add(
         created_at=clock.now(),
         source=origin.source,
     )
-    record(origin, "added", todo)
+    record(origin, "added", insert(todo))
     if after:
         order.reorder(origin, todo, after)
     return todo

@@ -1,13 +1,14 @@
 """Queries that are compiled once. The ORM takes ten times as long to build a small query as the
 database takes to answer it, which matters on the paths that every request takes."""
 
-import copy
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, QuerySet
+
+from ledger.queries.results import reader_for
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -16,8 +17,9 @@ Row = TypeVar("Row")
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Turn a function that builds a queryset into one that gives its rows.
 
-    A positional argument is a number, a text or a list of them, and `build` may only hand it to
-    a lookup or a function. Keyword arguments shape the query, so they must have few values.
+    A positional argument is a number or a text, which `build` may only hand to a lookup or a
+    function, or a list of them for `__in`. Keyword arguments shape the query, so they must have
+    few values.
     """
 
     @functools.lru_cache(128)
@@ -27,16 +29,24 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
 
     @functools.wraps(build)
     def rows(*arguments: Any, **shape: Any) -> list[Row]:
-        lists = [each if isinstance(each, list) else [each] for each in arguments]
-        if not all(lists):
+        if [] in arguments:
             return []
-        query = compiled(connections[DEFAULT_DB_ALIAS].vendor, tuple(map(len, lists)), **shape)
+        lists = [_padded(each) if isinstance(each, list) else [each] for each in arguments]
+        database = connections[DEFAULT_DB_ALIAS]
         try:
-            return query.rows(lists)
+            return compiled(database.vendor, tuple(map(len, lists)), **shape).rows(database, lists)
         except OverflowError:
             return []  # no row has a number that SQLite cannot hold
 
     return rows
+
+
+def _padded(values: list[Any]) -> list[Any]:
+    """Each length is a query of its own, so repeats fill a list up to one of a few."""
+    length = 8
+    while length < len(values):
+        length *= 5
+    return values + values[-1:] * (length - len(values))
 
 
 class _Place(NamedTuple):
@@ -57,20 +67,13 @@ class _Slot(Expression):
 
 class _Compiled:
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
-        self._queryset = queryset
-        self._compiler = queryset.all().query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._params = self._compiler.as_sql()
-        self._converters = self._compiler.get_converters(
-            [each[0] for each in self._compiler.select]
-        )
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._params = compiler.as_sql()
+        self._read = reader_for(queryset, compiler)
 
-    def rows(self, lists: list[list[Any]]) -> list[Any]:
-        """Django runs it and makes the rows as ever. Only its compiler has the answers at hand."""
+    def rows(self, database: Any, lists: list[list[Any]]) -> list[Any]:
         params = [lists[p.argument][p.item] if type(p) is _Place else p for p in self._params]
-        compiler: Any = copy.copy(self._compiler)
-        compiler.connection = connections[DEFAULT_DB_ALIAS]
-        compiler.as_sql = lambda: (self._sql, params)
-        compiler.get_converters = lambda _: self._converters
-        queryset: Any = self._queryset.all()
-        queryset.query.get_compiler = lambda *_, **__: compiler
-        return list(queryset)
+        with database.cursor() as cursor:
+            cursor.execute(self._sql, params)
+            found = cursor.fetchall()
+        return self._read(found) if found else []

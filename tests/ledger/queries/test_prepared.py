@@ -2,11 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
+from django.db.models import F
 
 from ledger.commands import todos
-from ledger.models import Todo
+from ledger.models import Dispatch, Todo
 from ledger.queries.prepared import prepared
-from tests.support.ledger import OWNER, a_todo
+from tests.support.ledger import OWNER, a_todo, accepted, invited
 
 pytestmark = pytest.mark.django_db
 
@@ -29,9 +30,42 @@ def test_it_gives_what_the_queryset_gives_and_builds_each_shape_once():
         ([second, third], "It's", {}),
         ([first, second], "닭 %s", {"order": "-id"}),
         ([third, first, first], "닭 %s", {}),
+        ([*range(third, third + 7), first], "닭 %s", {}),
     ]:
         assert described(rows(ids, title, **shape)) == described(among(ids, title, **shape)) != []
-    assert built == [{}, {"order": "-id"}, {}]
+    assert built == [{}, {"order": "-id"}]
+    assert [todo.pk for todo in rows([*range(third, third + 8), second], "닭 %s")] == [second]
+
+
+def whole(row):
+    """Every loaded value, and the same of each row that came with it."""
+    loaded = {name: value for name, value in vars(row).items() if name != "_state"}
+    related = {
+        name: other and vars(other) | {"_state": None}
+        for name, other in row._state.fields_cache.items()
+    }
+    return type(row), loaded, related, row._state.adding, row._state.db
+
+
+def test_related_rows_and_annotations_are_those_of_the_orm():
+    def dispatches(ids):
+        rows = Dispatch.objects.select_related("session__host", "obligation", "question")
+        return rows.annotate(title=F("todo__title")).filter(todo__in=ids).order_by("id")
+
+    ids = [accepted().todo_id, invited().todo_id, accepted().todo_id]
+    ours = prepared(dispatches)(ids)
+    assert list(map(whole, ours)) == list(map(whole, dispatches(ids)))
+    assert [hasattr(each, "obligation") for each in ours] == [True, False, True]
+
+
+def test_lists_of_values_are_converted_and_other_kinds_are_refused():
+    todo = a_todo()
+    pairs = prepared(lambda: Todo.objects.values_list("source", "created_at"))
+    assert pairs() == [(todo.source, todo.created_at)]
+    assert prepared(lambda: Todo.objects.values_list("source", flat=True))() == [todo.source]
+    for queryset in (Todo.objects.values(), Todo.objects.prefetch_related("thread")):
+        with pytest.raises(TypeError, match="A prepared query"):
+            prepared(queryset.all)()
 
 
 def test_it_keeps_no_rows():
