@@ -43,6 +43,8 @@ LARGEST_NUMBER = 10**9
 YEARS = range(1900, 9000)
 MARK_LENGTH = 20
 
+_encode = json.JSONEncoder(default=str).encode
+
 
 def check_limit(what: str, count: int) -> None:
     if count > LIMITS[what]:
@@ -50,7 +52,7 @@ def check_limit(what: str, count: int) -> None:
 
 
 def hashed(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:MARK_LENGTH]
+    return hashlib.sha256(_encode(values).encode()).hexdigest()[:MARK_LENGTH]
 
 
 def _moment(name: str, value: Any) -> datetime:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from itertools import chain, islice
 
 from ledger.transfer.reading import backlog, beads, files, github, own, table
 from ledger.transfer.reading.drafts import Options, Reading
+from ledger.transfer.shape import check_limit
 from ledger.wire.refusals import Refused
 
 __all__ = ["Options", "Reading", "read"]
@@ -55,14 +55,15 @@ def _read_json(opening: str, lines: Iterator[str], reading: Reading) -> None:
     if own.recognises(opening):
         own.read(files.each_object(files.numbered(lines)), reading)
         return
-    rows = files.objects(opening, lines)
-    first = list(islice(rows, 1))
-    if first and beads.recognises(first[0]):
-        beads.read(chain(first, rows), reading)
-    elif not first or github.recognises(first[0]):
-        github.read(chain(first, rows), reading)
+    rows = list(files.objects(opening, lines))
+    for what in ("comments", "dependencies"):  # counting is much quicker than reading
+        check_limit(what, sum(row.count(what) for row in rows))
+    if rows and beads.recognises(rows[0]):
+        beads.read(rows, reading)
+    elif not rows or github.recognises(rows[0]):
+        github.read(rows, reading)
     else:
         raise Refused(
-            f"{first[0].where}: this JSON is not from Beads, `gh issue list --json` or "
+            f"{rows[0].where}: this JSON is not from Beads, `gh issue list --json` or "
             f"`coop export`. For GitHub, ask for these fields: {github.FIELDS}."
         )

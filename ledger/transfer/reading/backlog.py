@@ -36,13 +36,16 @@ _SCAFFOLD = re.compile(
 # Backlog.md takes `assignee: @ana`, which is not YAML.
 _PEOPLE = re.compile(r"^(?:assignee|reporter):.*", re.MULTILINE)
 _BARE_HANDLE = re.compile(r"(?<=[\[,:]) ?(@[^,\]'\"]*)")
+# It writes its settings without escaping them, so only those that are needed are taken as YAML.
+_SETTING = re.compile(r"(?im)^(?:project_?name|task_?prefix|statuses) *:.*(?:\n(?!\w).*)*")
+_TASK_NAME = re.compile(r"[A-Za-z]+-\d")
 _COMMENT_HEAD = re.compile(r"\s*(?:(?:author|created):.*(?:\n\s*|\Z))*")
 
 
 class Project(NamedTuple):
     name: str
     prefix: str
-    last_status: str
+    statuses: list[str]
 
 
 def folders_in(folder: str) -> list[str]:
@@ -62,7 +65,7 @@ def _markdown_in(folder: str, name: str) -> list[str]:
         os.path.relpath(os.path.join(parent, file), folder)
         for parent, _, names in os.walk(os.path.join(folder, name))
         for file in names
-        if file.lower().endswith(".md") and not file.startswith(".")
+        if file.lower().endswith(".md") and not file.startswith(".") and file.lower() != "readme.md"
     ]
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(12), path))
 
@@ -73,9 +76,11 @@ def read(folder: str, reading: Reading) -> None:
     tasks = [(kind, path) for kind in TASK_FOLDERS for path in _markdown_in(folder, kind)]
     check_limit("todos", len(tasks))
     for kind, path in tasks:
-        if os.path.basename(path).lower() == "readme.md":
+        name, text = os.path.basename(path), _text(folder, path)
+        if not (_TASK_NAME.match(name) or _FENCE.match(text.lstrip())):
+            reading.lose("a file that is not a task", path)
             continue
-        draft = _draft(path, _text(folder, path), project, reading)
+        draft = _draft(path, text, project, reading)
         _set_status(draft, kind, project, reading)
         reading.add(draft, project.name)
         if kind.startswith("archive"):
@@ -98,9 +103,10 @@ def _text(folder: str, path: str) -> str:
 def _project(folder: str) -> Project:
     names = ("config.yml", "config.yaml", "../backlog.config.yml")
     path = next((name for name in names if os.path.isfile(os.path.join(folder, name))), None)
-    row = _yaml(path, _text(folder, path)) if path else Row("", {})
-    statuses = row.texts("statuses") or ["Done"]
-    return Project(row.text("project_name"), row.text("task_prefix") or "task", statuses[-1])
+    row = _yaml(path, "\n".join(_SETTING.findall(_text(folder, path)))) if path else Row("", {})
+    return Project(
+        row.text("project_name"), row.text("task_prefix") or "task", row.texts("statuses")
+    )
 
 
 def _yaml(path: str, text: str) -> Row:
@@ -156,13 +162,21 @@ def _id(written: str, project: Project) -> str:
 def _set_status(draft: Draft, kind: str, project: Project, reading: Reading) -> None:
     """A task keeps its old status when it is put away, so its folder comes first."""
     word = draft.row.text("status")
-    finished = key(word) in ("done", key(project.last_status))
-    if kind.startswith("archive") and not finished:
+    meaning = reading.status_meant(word) or _meaning_by_place(word, project.statuses, reading)
+    if meaning in ("done", "dropped"):
+        draft.status = meaning
+    elif kind.startswith("archive"):
         draft.status = "dropped"
-    elif kind == "completed" and not finished:
+    elif kind == "completed":
         draft.status = "done"
     else:
-        reading.set_status(draft, word, otherwise="done" if finished else "held")
+        reading.set_status(draft, word, otherwise="held")
+
+
+def _meaning_by_place(word: str, statuses: list[str], reading: Reading) -> str | None:
+    """The last column is for finished work, unless another says so: people add columns after it."""
+    is_last = bool(statuses) and key(word) == key(statuses[-1])
+    return "done" if is_last and "done" not in map(reading.status_meant, statuses) else None
 
 
 def _without_comments(body: str) -> tuple[str, str]:
@@ -178,6 +192,7 @@ def _thread(path: str, comments: str, reading: Reading) -> Iterator[Json]:
     found: list[tuple[str, list[str]]] = []
     for part in _FENCE.split(comments):
         if _COMMENT_HEAD.fullmatch(part) and (not found or found[-1][1]):
+            check_limit("comments", len(found))
             found.append((part, []))
         elif found:
             found[-1][1].append(part)

@@ -9,7 +9,10 @@ from ledger.wire.fields import quoted
 
 BLOCKING = ("", "blocks", "conditionalblocks", "waitsfor")
 SECTIONS = {"design": "Design", "acceptance_criteria": "Acceptance criteria", "notes": "Notes"}
-BOOKKEEPING = ("content_hash", "dependency_count", "dependent_count", "comment_count")
+BOOKKEEPING = (
+    *("content_hash", "dependency_count", "dependent_count", "comment_count"),
+    *("source_repo", "compaction_level", "original_size"),
+)
 
 
 def files_in(folder: str) -> list[str]:

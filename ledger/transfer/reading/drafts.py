@@ -73,17 +73,19 @@ class Reading:
             loss["examples"].append(example)
 
     def moment(self, row: Row, name: str) -> datetime | None:
-        written = row.text(name)
+        if not (written := row.text(name)):
+            return None
         try:
-            return dates.parsed(written, self.options.date_order) if written else None
+            return dates.parsed(written, self.options.date_order)
         except dates.BadDate as problem:
             raise row.refusal(f"{name} {quoted(written)} {problem}") from None
 
     def day(self, row: Row, name: str) -> str:
         """A date for the body. What is not surely one stays as it was written."""
-        written = row.text(name)
+        if not (written := row.text(name)):
+            return ""
         try:
-            moment = dates.parsed(written, self.options.date_order) if written else None
+            moment = dates.parsed(written, self.options.date_order)
         except dates.BadDate:
             return written
         if moment and moment.tzinfo:
@@ -91,7 +93,7 @@ class Reading:
         return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00") if moment else ""
 
     def set_status(self, draft: Draft, word: str, otherwise: str | None = None) -> None:
-        meaning = self._meaning(word, words.STATUSES, words.STATUS) if word else "open"
+        meaning = self.status_meant(word)
         if not (meaning or otherwise):
             raise _unknown(draft.row, "status", word, words.STATUSES)
         draft.status = meaning or otherwise or ""
@@ -105,6 +107,9 @@ class Reading:
             raise _unknown(draft.row, "priority", word, PRIORITIES)
         draft.priority = meaning
 
+    def status_meant(self, word: str) -> str | None:
+        return self._meaning(word, words.STATUSES, words.STATUS) if word else "open"
+
     def priority_meant(self, word: str) -> str | None:
         return self._meaning(word, PRIORITIES, words.PRIORITY)
 
@@ -114,6 +119,8 @@ class Reading:
 
     def comment(self, author: str, body: str, at: datetime | None, type: str = "note") -> Json:
         """A note, since a reply would be shown to a worker as the owner's own word."""
+        self._comments += 1
+        check_limit("comments", self._comments)
         return {"type": type, "author": author, "body": body, "created_at": self._sent(at)}
 
     def _sent(self, moment: datetime | None) -> str | None:
@@ -145,8 +152,8 @@ class Reading:
 
     def _marks(self, draft: Draft, project: str) -> Json:
         """It is the same todo anywhere under the same title, and in the same file under any."""
-        which = (self.format, project, draft.id.casefold(), draft.birth)
-        dated = draft.id and draft.birth
+        birth = draft.birth
+        which, dated = (self.format, project, draft.id.casefold(), birth), draft.id and birth
         return {
             "mark": hashed(*which, draft.title, "" if dated else draft.body),
             "alias": draft.id and hashed(*which, self.place, "" if dated else draft.title),
@@ -175,9 +182,7 @@ class Reading:
             normalise(TODO, todo, "a todo")
         except Refused as refusal:
             raise row.refusal(refusal.message) from None
-        self._comments += len(todo.get("thread", ()))
         self._size += len(json.dumps(todo))
-        check_limit("comments", self._comments)
         check_limit("bytes of text", self._size)
 
     def finish(self) -> None:

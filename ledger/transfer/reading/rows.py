@@ -8,7 +8,7 @@ from typing import Any
 from ledger.wire.fields import fold, quoted
 from ledger.wire.refusals import Refused
 
-_NOTHING: tuple[Any, ...] = (None, "", [], {})
+_ABSENT = ("", None)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -27,9 +27,14 @@ class Row:
     def has(self, *names: str) -> bool:
         return any(key(name) in self._fields for name in names)
 
+    def count(self, name: str) -> int:
+        """How long a list is, without taking it."""
+        value = self._fields.get(key(name), _ABSENT)[1]
+        return len(value) if isinstance(value, list) else 0
+
     def take(self, name: str) -> Any:
-        value = self._fields.pop(key(name), ("", None))[1]
-        return None if value in _NOTHING else value
+        value = self._fields.pop(key(name), _ABSENT)[1]
+        return value if value or value == 0 else None
 
     def ignore(self, *names: str) -> None:
         """For bookkeeping, which nobody would miss."""
@@ -43,8 +48,8 @@ class Row:
         return Refused(f"{self.where}: {problem}")
 
     def text(self, name: str) -> str:
-        value = self.take(name)
-        return "" if value is None else self._text(name, value)
+        field = self._fields.pop(key(name), None)
+        return self._text(name, field[1]) if field else ""
 
     def texts(self, name: str) -> list[str]:
         return [text for item in self._list(name) if (text := self._text(name, item))]
@@ -66,8 +71,10 @@ class Row:
     def _text(self, name: str, value: Any) -> str:
         if isinstance(value, str):
             return value.replace("\r\n", "\n").strip()
+        if not value and value != 0:
+            return ""
         if isinstance(value, list | dict):
             raise self.refusal(f"{name} must be text, not a list or an object.")
         if isinstance(value, float) and value.is_integer():
             value = int(value)
-        return "" if value is None else str(value)
+        return str(value)

@@ -12,6 +12,7 @@ from ledger.transfer.reading import words
 from ledger.transfer.reading.drafts import Draft, Reading
 from ledger.transfer.reading.files import bounded, counted
 from ledger.transfer.reading.rows import Row, key
+from ledger.transfer.shape import check_limit
 from ledger.wire.fields import BODY_LIMIT, fold, quoted
 from ledger.wire.refusals import Refused
 
@@ -41,6 +42,7 @@ UNTICKED = ("", "false", "no", "n", "0")
 _KNOWN = {name for names in NAMES.values() for name in names.split()}
 # A todo's own cells say these too, so they alone do not make a line the header.
 _ALSO_VALUES = {"task", *words.STATUS}
+_REFERENCE = re.compile(r"[^\s,;|]+")
 _JSON = re.compile(r'\[?\{"|\[$')
 
 
@@ -91,7 +93,9 @@ def read(lines: Iterator[str], reading: Reading) -> None:
     # Saved with CRLF, a cell's line ends are the file's and not the text's own.
     ending = next((end for end in ("\r\n", "\r") if top[header.line - 1].endswith(end)), "\n")
     sheet = Sheet(header, reading)
-    for line_number, cells in counted(_records(chain(top[header.line :], lines), header)):
+    records = counted(_records(chain(top[header.line :], lines), header))
+    sheet.check_limits([cells for _, cells in records])
+    for line_number, cells in records:
         sheet.add(f"Line {line_number}", [unguarded(c.replace(ending, "\n")) for c in cells])
 
 
@@ -145,6 +149,15 @@ class Sheet:
         self._is_coops = header.is_coops()
         self._reading = reading
 
+    def check_limits(self, rows: list[list[str]]) -> None:
+        def filled(places: list[int]) -> Iterator[str]:
+            return (cell for row in rows for p in places for cell in row[p : p + 1] if cell.strip())
+
+        comments = filled([place for place in self._others if key(self._names[place]) in COMMENTS])
+        check_limit("comments", sum(1 for _ in comments))
+        after = filled([self._columns["after"]] if "after" in self._columns else [])
+        check_limit("dependencies", sum(len(_REFERENCE.findall(cell)) for cell in after))
+
     def add(self, where: str, cells: list[str]) -> None:
         if "".join(cells[self._width :]).strip():
             raise Refused(
@@ -170,7 +183,7 @@ class Sheet:
             body=row.text("body"),
             created_at=reading.moment(row, "created_at"),
             closed_at=reading.moment(row, "closed_at"),
-            after=re.findall(r"[^\s,;|]+", row.text("after")),
+            after=_REFERENCE.findall(row.text("after")),
             details={"Due": reading.day(row, "due")},
             more={"scope": row.text("scope"), "project": row.text("project")},
         )

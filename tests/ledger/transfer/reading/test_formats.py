@@ -135,6 +135,41 @@ def test_a_backlog_task_as_people_write_one(read, backlog):
 
 
 @pytest.mark.parametrize(
+    ("statuses", "folder", "status", "outcome"),
+    [
+        ("To Do, Done, Icebox", "tasks", "Icebox", None),
+        ("To Do, Done, Blocked", "archive/tasks", "Blocked", "dropped"),
+        ("To Do, Done, Blocked", "completed", "Blocked", "completed"),
+        ("To Do, Closed, Blocked", "archive/tasks", "Closed", "completed"),
+        ("To Do, Done, Cancelled", "completed", "Cancelled", "dropped"),
+        ("Offen, Fertig", "archive/tasks", "Fertig", "completed"),
+        ("Offen, Fertig", "archive/tasks", "Offen", "dropped"),
+    ],
+)
+def test_a_backlog_with_statuses_of_its_own(read, saved, statuses, folder, status, outcome):
+    config = saved(f"statuses: [{statuses}]", "backlog/config.yml")
+    saved(f"---\ntitle: A\nstatus: {status}\n---\n", f"backlog/{folder}/task-1.md")
+    assert columns(read(config.parent), "outcome") == [(outcome,)]
+
+
+def test_settings_that_backlog_writes_unescaped_do_not_stop_an_import(read, saved):
+    settings = (
+        'default_editor: "C:\\Users\\ed.exe"\nstatuses:\n- Offen\n- Fertig\nlabels: [""a""]\n'
+    )
+    config = saved(settings, "backlog/config.yml")
+    saved("---\ntitle: A\nstatus: Fertig\n---\n", "backlog/tasks/task-1.md")
+    assert columns(read(config.parent), "outcome") == [("completed",)]
+
+
+def test_notes_that_lie_among_backlog_tasks_are_named_and_left(read, backlog):
+    (backlog / "tasks" / "wiring plan.md").write_text("# Wiring")
+    (backlog / "tasks" / "README.md").write_text("Tasks go here.")
+    found = read(backlog)
+    assert found.shown() == read(SAMPLES / "backlog").shown()
+    assert losses(found)["a file that is not a task"] == ["tasks/wiring plan.md"]
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         (b"Just words", "two lines of ---"),
@@ -282,6 +317,23 @@ def test_reading_stops_at_a_limit(read, monkeypatch, limit):
 )
 def test_too_many_rows_are_refused_before_the_first_is_judged(read, content):
     with pytest.raises(TooLarge, match="100,000 todos"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("limit", "content"),
+    [
+        ("comments", as_lines([bead("a", " "), bead("b", comments=[{}] * 3)])),
+        ("dependencies", as_lines([bead("a", " "), bead("b", after="acd")])),
+        ("comments", json.dumps([{"number": 1}, {"number": 2, "comments": [{}] * 3}])),
+        ("comments", "id,title,comment,comment\n1,,a,b\n2,B,c,"),
+        ("dependencies", "id,title,after\n1,,2\n2,B,3 4"),
+    ],
+    ids=range(5),
+)
+def test_so_are_too_many_comments_and_dependencies(read, monkeypatch, limit, content):
+    monkeypatch.setitem(shape.LIMITS, limit, 2)
+    with pytest.raises(TooLarge, match=f"2 {limit}"):
         read(content)
 
 
