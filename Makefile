@@ -3,6 +3,8 @@
 
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+# The `coop` that an older pip writes imports `re`, and takes half as long again.
+NEW_PIP := "pip>=25.2"
 PYTEST := $(BIN)/python -m pytest -q
 PROCESSES ?= 2
 # Those that also run on PostgreSQL. JOURNEYS=tests/journeys runs them all there.
@@ -77,7 +79,7 @@ $(BIN)/pip:
 
 .venv/.run: requirements/run.txt pyproject.toml | $(BIN)/pip
 	@echo "Installing Coop's packages into .venv"
-	@$(PIP) install -r requirements/run.txt
+	@$(PIP) install -r requirements/run.txt $(NEW_PIP)
 	@$(PIP) install --no-deps --editable .
 	@touch $@
 

@@ -1,84 +1,47 @@
-"""The commands that work on COOP_HOME itself: their arguments, output and exit status.
+"""The verbs of `coop` that work on COOP_HOME itself, and need no running server.
 
 Each imports its code late, since models cannot be imported until Django is set up.
 """
 
-import json
 import os
 import sys
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from argparse import ArgumentTypeError
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from django.db import DatabaseError
 
-from coopsite import service
+from control.client.cli.frame import Cli, Failed
+from control.client.cli.terminal import printable
+from control.client.transport import Json
+from coopsite import service as services
 from coopsite.boot import set_up_django
 from coopsite.config import BadConfig
 from ledger.wire.refusals import Forbidden, Refused
 
 
-def main(argv: list[str]) -> int:
-    arguments = _parser().parse_args(argv)
+@contextmanager
+def _explained() -> Iterator[None]:
     try:
-        return arguments.run(arguments) or 0
+        yield
     except Refused as refusal:
-        return _refuse(arguments, refusal)
+        raise Failed(refusal.message, refusal.code, **refusal.details) from None
     except (BadConfig, OSError) as error:
-        return _refuse(arguments, Refused(str(error)))
+        raise Failed(str(error), Refused.code) from None
     except DatabaseError as error:
         advice = "Check the database and the disk. `coop restore` replaces a damaged ledger."
-        return _refuse(arguments, Refused(f"The ledger cannot be used: {error}\n{advice}"))
-    except KeyboardInterrupt:
-        return 130
+        raise Failed(f"The ledger cannot be used: {error}\n{advice}", Refused.code) from None
 
 
-def _refuse(arguments: Namespace, refusal: Refused) -> int:
-    if "json" in arguments:
-        print(json.dumps(refusal.as_json()))
-    else:
-        print(f"coop: {refusal.message}", file=sys.stderr)
-    return 1
+def _finish(cli: Cli, answer: Json, *lines: str) -> None:
+    cli.finish(answer, lambda: "\n".join(printable(line.replace("\n", " ")) for line in lines))
 
 
-def _answer(arguments: Namespace, shape: object, *lines: str) -> None:
-    if "json" in arguments:
-        print(json.dumps(shape))
-        return
-    for line in lines:  # some quote a host, whose words must not steer the terminal
-        print("".join(letter if letter.isprintable() else " " for letter in line))
-
-
-def _parser() -> ArgumentParser:
-    common = ArgumentParser(add_help=False)
-    common.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
-    parser = ArgumentParser(prog="coop", parents=[common])
-    commands = parser.add_subparsers(required=True)
-
-    def command(name: str, run: Callable[[Namespace], int | None]) -> ArgumentParser:
-        added = commands.add_parser(name, parents=[common], description=run.__doc__)
-        added.set_defaults(run=run)
-        return added
-
-    _add_address(command("serve", _serve))
-    command("doctor", _doctor)
-    backup = command("backup", _backup)
-    backup.add_argument("file", type=_path, metavar="FILE")
-    backup.add_argument("--force", action="store_true", help="replace FILE if it exists")
-    restore = command("restore", _restore)
-    restore.add_argument("file", type=_path, metavar="FILE")
-    restore.add_argument("--yes", action="store_true", help="do not ask")
-    command("move-to-postgres", _move_to_postgres)
-    services = command("service", _service)
-    services.add_argument("verb", choices=["install", "uninstall", "print"], type=str.lower)
-    _add_address(services)
-    return parser
-
-
-def _add_address(parser: ArgumentParser) -> None:
-    parser.add_argument("--port", type=_port, default=8470, help="8470 by default; 0 picks one")
-    parser.add_argument("--bind", default="127.0.0.1", help="an address to listen on as well")
+def _address_arguments(cli: Cli) -> None:
+    cli.argument("--port", type=_port, default=8470, help="8470 by default; 0 picks one")
+    cli.argument("--bind", default="127.0.0.1", help="an address to listen on as well")
 
 
 def _port(text: str) -> int:
@@ -96,75 +59,91 @@ def _refuse_workers() -> None:
         raise Forbidden("A worker cannot change Coop itself. Ask for it with `todo ask`.")
 
 
-def _serve(arguments: Namespace) -> None:
-    """Run the web server, the task workers and the heartbeat until stopped."""
-    from coopsite.serve.start import serve
+@_explained()
+def serve(cli: Cli) -> None:
+    cli.arguments.epilog = "It runs the web server, task workers and heartbeat until it is stopped."
+    _address_arguments(cli)
+    given = cli.parse()
+    from coopsite.serve import start
 
-    serve(arguments.bind, arguments.port, as_json="json" in arguments)
+    start.serve(given.bind, given.port, as_json=cli.json)
 
 
-def _doctor(arguments: Namespace) -> int:
-    """Check the ledger's invariants, the hosts and the vendors. Exit 1 on a broken invariant."""
+@_explained()
+def doctor(cli: Cli) -> int:
+    cli.arguments.epilog = "It exits with 1 if one of the ledger's invariants is broken."
+    cli.parse()
     set_up_django()
-    from coopsite import doctor
+    from coopsite.doctor import describe, examine
 
-    report = doctor.examine()
-    _answer(arguments, asdict(report), *doctor.describe(report))
+    report = examine()
+    _finish(cli, asdict(report), *describe(report))
     return 0 if report.ok else 1
 
 
-def _backup(arguments: Namespace) -> None:
-    """Write the whole ledger to one file. The server may be running."""
+@_explained()
+def backup(cli: Cli) -> None:
+    cli.arguments.epilog = "The server may be running."
+    cli.argument("file", type=_path, metavar="FILE")
+    cli.argument("--force", action="store_true", help="replace FILE if it exists")
+    given = cli.parse()
     set_up_django()
     from coopsite.storage.backups import back_up
 
-    back_up(arguments.file, replace=arguments.force)
-    _answer(arguments, {"file": str(arguments.file)}, f"Backed up to {arguments.file}")
+    back_up(given.file, replace=given.force)
+    _finish(cli, {"file": str(given.file)}, f"Backed up to {given.file}")
 
 
-def _restore(arguments: Namespace) -> None:
-    """Put a backup in the ledger's place, and keep what it replaces. Stop the server first."""
+@_explained()
+def restore(cli: Cli) -> None:
+    cli.arguments.epilog = "Stop the server first. What is replaced is kept."
+    cli.argument("file", type=_path, metavar="FILE")
+    cli.argument("--yes", action="store_true", help="do not ask")
+    given = cli.parse()
     _refuse_workers()
     set_up_django()
-    from coopsite.storage import restore
+    from coopsite.storage.restore import describe, restore
 
-    restored = restore.restore(arguments.file, lambda todos: _confirm_restore(arguments, todos))
-    _answer(arguments, asdict(restored), *restore.describe(restored))
+    restored = restore(given.file, lambda todos: None if given.yes else _confirm(cli, todos))
+    _finish(cli, asdict(restored), *describe(restored))
 
 
-def _confirm_restore(arguments: Namespace, todos: int) -> None:
-    if arguments.yes:
-        return
-    if not sys.stdin.isatty() or "json" in arguments:
+def _confirm(cli: Cli, todos: int) -> None:
+    if not sys.stdin.isatty() or cli.json:
         raise Refused("The backup is sound. Add --yes to replace the ledger with it.")
     print(f"Replace the ledger with this backup (todos: {todos})? [y/N] ", end="", flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise Refused("Nothing was changed.")
 
 
-def _move_to_postgres(arguments: Namespace) -> None:
-    """Move the SQLite ledger into the empty database of database_url. Stop the server first."""
+@_explained()
+def move_to_postgres(cli: Cli) -> None:
+    cli.arguments.epilog = "Stop the server first. The database of database_url must be empty."
+    cli.parse()
     _refuse_workers()
     set_up_django()
     from coopsite.storage.postgres import move
 
     todos, kept = move()
     lines = f"The ledger is in PostgreSQL (todos: {todos}).", f"The SQLite one is kept as {kept}"
-    _answer(arguments, {"todos": todos, "kept": str(kept)}, *lines)
+    _finish(cli, {"todos": todos, "kept": str(kept)}, *lines)
 
 
-def _service(arguments: Namespace) -> None:
-    """Have launchd or systemd keep Coop running, with this shell's PATH."""
-    manager = service.manager()
-    if arguments.verb == "print":
-        text = service.definition(manager, arguments.bind, arguments.port)
-        _answer(arguments, {"file": str(manager.path), "text": text}, *text.splitlines())
+@_explained()
+def service(cli: Cli) -> None:
+    cli.arguments.epilog = "The service gets this shell's PATH."
+    cli.argument("verb", choices=["install", "uninstall", "print"], type=str.lower)
+    _address_arguments(cli)
+    given, manager = cli.parse(), services.manager()
+    if given.verb == "print":
+        text = services.definition(manager, given.bind, given.port)
+        _finish(cli, {"file": str(manager.path), "text": text}, *text.splitlines())
         return
     _refuse_workers()
-    if arguments.verb == "install":
-        service.install(manager, arguments.bind, arguments.port)
+    if given.verb == "install":
+        services.install(manager, given.bind, given.port)
         lines = [f"Installed and started {manager.path}", manager.note, "To sign in: coop login"]
     else:
-        service.uninstall(manager)
+        services.uninstall(manager)
         lines = [f"Stopped Coop and removed {manager.path}. Workers carry on."]
-    _answer(arguments, {"file": str(manager.path)}, *lines)
+    _finish(cli, {"file": str(manager.path)}, *lines)

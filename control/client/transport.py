@@ -7,10 +7,10 @@ Written on the bare socket: importing `http.client` would double a command's sta
 from __future__ import annotations
 
 import _socket
-import json
 import os
 
 from control.client.home import SERVER_FILE
+from fleet.host import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,16 +30,16 @@ class NotConfirmed(Exception):
 def server_url(home: str) -> str:
     try:
         with open(os.path.join(home, SERVER_FILE), encoding="utf-8") as file:
-            return str(json.load(file)["url"])
+            return str(quick_json.loads(file.read())["url"])
     except (OSError, ValueError, KeyError):
         raise NotSent(f"Coop is not running on {home}. Start it with `coop serve`.") from None
 
 
 def read_token(path: str) -> str:
     try:
-        with open(path, encoding="ascii") as file:
+        with open(path, "rb") as file:
             status = os.fstat(file.fileno())
-            token = file.read().strip()
+            token = file.read().decode("ascii").strip()
     except (OSError, ValueError) as error:
         raise NotSent(f"Coop's credential cannot be read from {path}: {error}") from None
     if status.st_mode & 0o077 or status.st_uid != os.geteuid():
@@ -70,7 +70,7 @@ def exchange(
     connection = _socket.socket(_socket.AF_INET6 if ":" in host else _socket.AF_INET)
     try:
         connection.settimeout(seconds)
-        connection.connect((host.strip("[]"), int(port)))
+        connection.connect((host.strip("[]").encode(), int(port)))
     except OSError as error:
         raise NotSent(f"Coop does not answer at {url} ({error}). Is `coop serve` up?") from None
     else:
@@ -82,7 +82,7 @@ def exchange(
 def _encoded(body: Any) -> bytes:
     """Escaped, the longest body of emoji would be over a request's limit. A lone surrogate does
     go as JSON's escape, for the server to refuse by name."""
-    return json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
+    return quick_json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def _converse(connection: _socket.socket, request: bytes) -> tuple[int, Json]:
@@ -93,7 +93,7 @@ def _converse(connection: _socket.socket, request: bytes) -> tuple[int, Json]:
         status = int(head.split()[1])
         if 300 <= status < 400:
             raise NotSent("That address answered with a redirect, which Coop never does.")
-        answer = json.loads(content)
+        answer = quick_json.loads(content)
     except (OSError, ValueError, IndexError) as error:
         raise NotConfirmed(f"Coop gave no whole answer ({type(error).__name__}).") from None
     if not isinstance(answer, dict) or (status != 200 and "error" not in answer):

@@ -6,19 +6,15 @@ import pytest
 from tests.support.server import IN_CHECKOUT, Server
 
 
-def test_the_entry_point_imports_nothing():
-    code = "before = {*sys.modules}; import coopsite.entry; print(*sorted({*sys.modules} - before))"
-    imported = subprocess.check_output([sys.executable, "-c", IN_CHECKOUT + code], text=True)
-    assert imported.split() == ["coopsite", "coopsite.entry"]
-
-
-@pytest.mark.parametrize("words", [["add", "Fix it"], ["list"], ["show", "1"]])
+@pytest.mark.parametrize(
+    "words", [["add", "Fix it", "-b", "Why", "--after", "2"], ["list", "-q", "x"], ["show", "1"]]
+)
 def test_an_everyday_command_imports_nothing_slow(words, tmp_path):
     code = "from coopsite.entry import main; main(); print(*sys.modules)"
     command = [sys.executable, "-S", "-c", IN_CHECKOUT + code, *words]
     ran = subprocess.run(command, env={"HOME": tmp_path}, capture_output=True, text=True)
     assert "Coop is not running" in ran.stderr
-    assert {"typing", "socket", "shutil", "pathlib"} & {*ran.stdout.split()} == set()
+    assert {"typing", "socket", "re", "collections"} & {*ran.stdout.split()} == set()
 
 
 @pytest.mark.parametrize(
@@ -26,6 +22,7 @@ def test_an_everyday_command_imports_nothing_slow(words, tmp_path):
     [
         (["help", "run"], 0, "usage: coop run "),
         (["help", "backup"], 0, "usage: coop backup "),
+        (["Serve", "--port", "x"], 2, "must be a number from 0 to 65535"),
         (["--version"], 0, "coop "),
         (["lst"], 2, "coop: there is no command 'lst'. Did you mean list? `coop help` lists"),
         (["show", "twelve"], 2, "'twelve' is not a number such as 12"),

@@ -1,12 +1,11 @@
 """The owner's command. It only talks to the running server, and imports what one verb needs."""
 
 import sys
-from importlib import import_module
 
 from control.client.cli.frame import Cli, Failed
 
-# Each verb is the function of the same name in its module. Those without one need Django, and
-# never get this far.
+# Each verb is the function of the same name in its module. Those without one work on COOP_HOME
+# itself, with Django, and so lie outside this package.
 VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
     "Todos": {
         "add": ("todos", "Write a todo down"),
@@ -83,9 +82,12 @@ def _no_such_command(verb: str) -> str:
     return f"coop: there is no command {verb!r}.{guess} `coop help` lists them."
 
 
-def main(argv: list[str]) -> int:
+def main(argv: list[str], home_verbs: str = "") -> int:
+    """`home_verbs` names the module of the verbs that have none here."""
     if argv[:1] == ["--json"]:
         argv = [*argv[1:2], "--json", *argv[2:]]
+    if argv[:1] == ["help"] and argv[1:] not in ([], ["--json"]):
+        argv = [*argv[1:], "--help"]
     verb = argv[0].lower() if argv else "help"
     if verb in ("help", "-h", "--help"):
         print(overview())
@@ -93,12 +95,13 @@ def main(argv: list[str]) -> int:
     if verb == "--version":
         print(f"coop {_version()}")
         return 0
-    module, about = next((v[verb] for v in VERBS.values() if verb in v), (None, ""))
-    if not module:
+    if not (found := next((verbs[verb] for verbs in VERBS.values() if verb in verbs), None)):
         print(_no_such_command(verb), file=sys.stderr)
         return 2
-    functions = vars(import_module(f"{__name__}.{module}"))
-    act = functions.get(verb) or functions[f"{verb}_"]  # where Python has taken the name
+    module, about = found
+    functions = vars(__import__(f"{__name__}.{module}" if module else home_verbs, fromlist=["_"]))
+    # Where Python has taken the name, it ends in an underscore.
+    act = functions.get(verb.replace("-", "_")) or functions[f"{verb}_"]
     cli = Cli(verb, about, argv[1:])
     try:
         return int(act(cli) or 0)

@@ -67,7 +67,7 @@ def _list_tokens(cli: Cli) -> None:
 
 
 def redact(cli: Cli) -> None:
-    cli.parser.epilog = "It asks for the secret, or reads it from standard input."
+    cli.arguments.epilog = "It asks for the secret, or reads it from standard input."
     cli.parse()
     answer = cli.command("redact", secret=_secret())
     beyond = "".join(f"\n  - {place}" for place in answer["out_of_reach"])

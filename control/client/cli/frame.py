@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import argparse
-import json
 import os
 import sys
 
+from control.client.cli.arguments import Arguments
 from control.client.cli.terminal import printable
 from control.client.home import OPERATOR_TOKEN, coop_home
 from control.client.transport import Json, NotConfirmed, NotSent, exchange, read_token, server_url
+from fleet.host import quick_json
 
 TYPE_CHECKING = False  # a command has no time to import typing
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import SimpleNamespace
     from typing import Any
 
 LONGEST_ADDRESS = 60_000  # the server cuts a longer request off unanswered
@@ -40,7 +41,9 @@ def number(written: str) -> int:
     try:
         return int(written.strip().removeprefix("#"))
     except ValueError:
-        raise argparse.ArgumentTypeError(f"{written!r} is not a number such as 12") from None
+        from argparse import ArgumentTypeError
+
+        raise ArgumentTypeError(f"{written!r} is not a number such as 12") from None
 
 
 def words_or_stdin(written: str | None) -> str | None:
@@ -58,19 +61,10 @@ def words_or_stdin(written: str | None) -> str | None:
     return words
 
 
-class _Help(argparse.RawDescriptionHelpFormatter):
-    """With a fixed width. To measure the terminal, argparse would import shutil on every run."""
-
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, width=80)
-
-
 class Cli:
     def __init__(self, verb: str, about: str, argv: list[str]) -> None:
-        self.parser = argparse.ArgumentParser(
-            f"coop {verb}", description=f"{about}.", formatter_class=_Help
-        )
-        self.argument = self.parser.add_argument
+        self.arguments = Arguments(f"coop {verb}", f"{about}.")
+        self.argument, self.refuse = self.arguments.declare, self.arguments.refuse
         self.argument("--json", action="store_true", help="print JSON and nothing else")
         self.json = False
         self._argv = argv
@@ -83,16 +77,17 @@ class Cli:
         given = next((word for word in self._argv if not word.startswith("-")), None)
         if given and given.lower() in actions:
             self._argv.remove(given)
-            self.parser.prog += f" {given.lower()}"
-            self.parser.description = f"{actions[given.lower()]}."
+            self.arguments.program += f" {given.lower()}"
+            self.arguments.description = f"{actions[given.lower()]}."
             return given.lower()
-        self.parser.epilog = "actions:\n" + "\n".join(f"  {a:<10}{b}" for a, b in actions.items())
+        listed = (f"  {name:<10}{about}" for name, about in actions.items())
+        self.arguments.epilog = "\n".join(["actions:", *listed])
         if given:
-            self.parser.error(f"there is no action {given!r}; choose from {', '.join(actions)}")
+            self.refuse(f"there is no action {given!r}; choose from {', '.join(actions)}")
         return next(iter(actions))
 
-    def parse(self) -> argparse.Namespace:
-        arguments = self.parser.parse_args(self._argv)
+    def parse(self) -> SimpleNamespace:
+        arguments = self.arguments.parse(self._argv)
         self.json = vars(arguments).pop("json")
         return arguments
 
@@ -127,7 +122,7 @@ class Cli:
     def finish(self, answer: Json, describe: Callable[[], str] | None = None) -> None:
         """Print the outcome: the answer itself with --json, or else its description."""
         if self.json:
-            print(json.dumps(answer))
+            print(quick_json.dumps(answer))
         elif describe:
             print(describe())
 
@@ -138,7 +133,7 @@ class Cli:
 
     def fail(self, failure: Failed) -> int:
         if self.json:
-            print(json.dumps({"error": failure.error}))
+            print(quick_json.dumps({"error": failure.error}))
         else:
             print(f"coop: {printable(str(failure))}", file=sys.stderr)
         return 1

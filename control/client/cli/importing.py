@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 from control.client.cli.frame import Cli, Failed
@@ -70,7 +71,7 @@ def import_(cli: Cli) -> None:
     cli.finish(answer, lambda: "\n".join(_report(answer)))
 
 
-def _read(cli: Cli, given: argparse.Namespace) -> reading.Reading:
+def _read(cli: Cli, given: SimpleNamespace) -> reading.Reading:
     def progress(count: int) -> None:
         if count % TOLD_EVERY == 0:
             _show_progress(cli, f"Reading: {count:,} todos")
@@ -83,7 +84,7 @@ def _read(cli: Cli, given: argparse.Namespace) -> reading.Reading:
         raise Failed(storable(message), refusal.code) from None
 
 
-def _send(cli: Cli, found: reading.Reading, given: argparse.Namespace) -> Json:
+def _send(cli: Cli, found: reading.Reading, given: SimpleNamespace) -> Json:
     upload, lines = os.urandom(16).hex(), "".join(json.dumps(todo) + "\n" for todo in found.todos)
     for offset in range(0, len(lines) or 1, PART_LIMIT):
         _show_progress(cli, f"Sending: {offset / (len(lines) or 1):.0%}")

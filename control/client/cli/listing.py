@@ -27,13 +27,23 @@ def list_(cli: Cli) -> None:
     while given.all and answer["more"]:
         page = cli.read("todos", **filters, limit=1000, cursor=answer["next"])
         answer = {**page, "items": answer["items"] + page["items"]}
-    cli.finish(answer, lambda: _todo_table(answer) if answer["items"] else _no_match(given.status))
+    cli.finish(
+        answer, lambda: _todo_table(answer) if answer["items"] else _no_match(cli, **filters)
+    )
 
 
-def _no_match(status: str | None) -> str:
+def _no_match(cli: Cli, status: str | None, scope: str | None, **_: object) -> str:
+    if scope and not _is_a_scope(cli, scope):
+        return one_line(f"There is no scope {scope}. `coop scope` lists them.")
     if status:
         return "No todo matches."
     return "No unfinished todo matches. `--status done` lists the others; `coop add` writes one."
+
+
+def _is_a_scope(cli: Cli, name: str) -> bool:
+    from ledger.wire.fields import fold
+
+    return any(fold(scope["name"]) == fold(one_line(name)) for scope in cli.read("scopes")["items"])
 
 
 def _todo_table(answer: Json) -> str:
@@ -159,7 +169,7 @@ def _mark_seen(cli: Cli) -> None:
     cli.argument("--all", "-a", action="store_true", help="of every todo")
     given = cli.parse()
     if given.all == (given.todo is not None):
-        cli.parser.error("give a todo's number, or --all")
+        cli.refuse("give a todo's number, or --all")
     answer = cli.command("inbox.seen", **vars(given))
     cli.finish(answer, lambda: f"Marked {answer['seen']} as seen.")
 

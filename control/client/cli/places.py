@@ -60,7 +60,7 @@ def _list_projects(cli: Cli) -> None:
 
 
 def _set_check(cli: Cli) -> None:
-    cli.parser.epilog = "The check runs the worker's code as you, with no prompt."
+    cli.arguments.epilog = "The check runs the worker's code as you, with no prompt."
     cli.argument("name", metavar="NAME")
     cli.argument("command", nargs="?", metavar="COMMAND", help="in quotes, such as 'make test'")
     cli.argument("--seconds", type=int, help="its deadline; 900 at first")

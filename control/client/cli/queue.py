@@ -66,7 +66,7 @@ def _cancel(cli: Cli) -> None:
     cli.argument("--all", "-a", action="store_true", help="every entry that waits")
     given = cli.parse()
     if given.all == bool(given.ids):
-        cli.parser.error("name the todos, or say --all")
+        cli.refuse("name the todos, or say --all")
     answer = cli.command("queue.cancel", **vars(given))
     taken = ", ".join(f"#{entry['todo_id']}" for entry in answer["items"])
     cli.finish(answer, lambda: f"Took {taken} out of the queue." if taken else "Nothing waits.")

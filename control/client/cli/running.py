@@ -59,9 +59,7 @@ def run(cli: Cli) -> int:
 
 def _queue(cli: Cli, ids: list[int], request: Json) -> int:
     if request.pop("candidate") or (request.pop("mode") or "remote").lower() != "remote":
-        cli.parser.error(
-            "--when-ready starts new chats by itself: leave out --mode and --candidate"
-        )
+        cli.refuse("--when-ready starts new chats by itself: leave out --mode and --candidate")
     wait = request.pop("wait")
     entries = enqueue(cli, ids, **request)
     answers = [_follow_entry(cli, entry) if wait else {"entry": entry} for entry in entries]

@@ -34,7 +34,7 @@ def add(cli: Cli) -> None:
     )
     given = cli.parse()
     if given.run and not given.project:
-        cli.parser.error("--run needs --project: choose one from `coop options`, or :none")
+        cli.refuse("--run needs --project: choose one from `coop options`, or :none")
     answer = cli.command(
         "add",
         title=" ".join(given.title),
@@ -61,11 +61,9 @@ def edit(cli: Cli) -> None:
     cli.argument("--revision", type=int, help="refuse if the text has changed since this revision")
     given = vars(cli.parse())
     if all(value is None for name, value in given.items() if name not in ("id", "revision")):
-        cli.parser.error(
-            "say what to change: --title, --body, --scope, --priority, --project or --after"
-        )
+        cli.refuse("say what to change: --title, --body, --scope, --priority, --project or --after")
     if given["title"] is not None and not given["title"].strip():
-        cli.parser.error("a title cannot be empty")
+        cli.refuse("a title cannot be empty")
     given |= {"body": words_or_stdin(given["body"]), "clear_project": given["project"] == ""}
     answer = cli.command("edit", **given)
     cli.finish(answer, lambda: f"Saved {headline(answer['todo'])}")

@@ -20,7 +20,7 @@ def setup(cli: Cli) -> None:
     cli.argument("--yes", action="store_true", help="make the changes without asking")
     arguments = cli.parse()
     if arguments.what != "codex" and arguments.host.strip().lower() != OFFICE:
-        cli.parser.error(f"{arguments.what} is set up on office only")
+        cli.refuse(f"{arguments.what} is set up on office only")
     if os.environ.get("COOP_WORKER"):
         raise Failed(WORKER_REFUSAL, "forbidden")
     try:

@@ -41,6 +41,8 @@ def test_a_todos_life(server):
         t["id"] for t in json.loads(coop("--json", "list", "-q", "초록", "GREEN").stdout)["items"]
     ] == [2]
     assert coop("list", "초록").stdout == coop("list", "-q", "초록").stdout
+    assert coop("list", "-s", "genral").stdout.startswith("There is no scope genral.")
+    assert coop("list", "-s", "General", "door").stdout.startswith("No unfinished todo matches.")
     assert "\nGreen]0;x, or 초록" in coop("show", "#2").stdout
     assert coop("edit", 2, "--title", "Paint it twice").stdout == "Saved #2 Paint it twice\n"
     assert "No other session was selected." in coop("reply", 2, "In", "June").stdout
