@@ -2,13 +2,17 @@
 
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from control.almanac.needs import items_for, needs_of
 from ledger.models import Scope
+from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json, fold
+from ledger.wire.terms import PRIORITIES
 
 SCOPES_SHOWN = 12
+SCOPES_OFFERED = 200
 
 
 class Place(NamedTuple):
@@ -32,7 +36,7 @@ PLACES = (
 
 
 def navigation_for(request: HttpRequest, path: str) -> Json:
-    names = list(Scope.objects.filter(archived=False).values_list("name", flat=True)[:200])
+    names = _scope_names()
     filtered = fold(request.GET.get("scope", "")) if path == "/todos" else ""
     scope = next((name for name in names[:SCOPES_SHOWN] if fold(name) == filtered), None)
     return {
@@ -41,5 +45,11 @@ def navigation_for(request: HttpRequest, path: str) -> Json:
         "scopes": names,
         "listed_scopes": names[:SCOPES_SHOWN],
         "scope": scope,
+        "priorities": PRIORITIES,
         "count": len(needs_of(items_for(request))),
     }
+
+
+@prepared
+def _scope_names() -> QuerySet[Scope, str]:
+    return Scope.objects.filter(archived=False).values_list("name", flat=True)[:SCOPES_OFFERED]

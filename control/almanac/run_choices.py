@@ -6,6 +6,7 @@ Each choice narrows the next, so that whatever the dialog shows can really be ru
 from collections.abc import Mapping, Sequence
 
 from fleet.handoff.options import RECENT_ASSIGNMENTS, options
+from fleet.handoff.plans import launches
 from ledger.models import Assignment, Host, Project, Todo
 from ledger.queries.lookups import assignments
 from ledger.queries.shapes import host_json, project_json
@@ -65,7 +66,7 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
         "problem": host["programs"].get(vendor, {}).get("problem"),
         "efforts": terms.EFFORTS,
         "effort": wanted.get("effort", terms.DEFAULT_EFFORT),
-        "takes_effort": mode == "remote" or (mode == "new" and vendor == "codex"),
+        "takes_effort": bool(vendor) and launches(mode, vendor),
         "changes": wanted.get("changes") != "false",
         "candidates": options(project=project)["candidates"] if mode == "existing" else [],
         "candidate": wanted.get("candidate"),

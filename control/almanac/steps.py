@@ -3,7 +3,10 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from ledger.models import Assignment, Event
+from ledger.queries.prepared import prepared
 
 ENDINGS = {
     "resolved": "done",
@@ -21,8 +24,7 @@ class Step(NamedTuple):
 
 
 def steps_of(assignment: Assignment) -> list[Step]:
-    events = Event.objects.filter(table="assignment", row=assignment.pk)
-    reached = dict(events.values_list("kind", "at"))
+    reached = dict(_events(assignment.pk))
     waiting = "Launched" if assignment.launches else "Offered"
     steps = [
         Step("Requested", assignment.created_at),
@@ -34,6 +36,11 @@ def steps_of(assignment: Assignment) -> list[Step]:
     if assignment.is_active:
         return [*steps, Step("Result", None)]
     return [*(step for step in steps if step.at), _ending(assignment)]
+
+
+@prepared
+def _events(assignment_id: int) -> QuerySet[Event, tuple[str, datetime]]:
+    return Event.objects.filter(table="assignment", row=assignment_id).values_list("kind", "at")
 
 
 def _ending(assignment: Assignment) -> Step:

@@ -1,12 +1,17 @@
-"""Moments and spans in few words, in the active zone."""
+"""Moments and spans in few words, in the active zone. A `<time>` has the exact value."""
 
 from datetime import datetime
 
 from django.utils import timezone
+from django.utils.safestring import SafeString
 
 from ledger import clock
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
+
+
+def local_now() -> datetime:
+    return timezone.localtime(clock.now())
 
 
 def length(seconds: float) -> str:
@@ -19,29 +24,35 @@ def length(seconds: float) -> str:
     return f"{seconds // DAY:.0f} days"
 
 
-def since(at: datetime) -> float:
-    return (clock.now() - at).total_seconds()
+def lasted(at: datetime) -> SafeString:
+    return _tagged(timezone.localtime(at), length((clock.now() - at).total_seconds()))
 
 
-def age(at: datetime) -> str:
-    """As short as a column needs it."""
-    seconds = since(at)
+def when(at: datetime | None, pattern: str = "%H:%M") -> str:
+    """With its day, unless that is today."""
+    if not at:
+        return ""
+    local, now = timezone.localtime(at), local_now()
+    if local.date() == now.date():
+        return _tagged(local, local.strftime(pattern))
+    return _tagged(local, f"{_day(local, now)}, {local:%H:%M}")
+
+
+def age(at: datetime, now: datetime) -> SafeString:
+    """As short as a column needs it. `now` gives the zone too."""
+    local, seconds = at.astimezone(now.tzinfo), now.timestamp() - at.timestamp()
     if seconds >= 7 * DAY:
-        return day(at)
+        return _tagged(local, _day(local, now))
     for unit, letter in ((DAY, "d"), (HOUR, "h"), (MINUTE, "m")):
         if seconds >= unit:
-            return f"{seconds // unit:.0f}{letter}"
-    return "now"
+            return _tagged(local, f"{seconds // unit:.0f}{letter}")
+    return _tagged(local, "now")
 
 
-def day(at: datetime) -> str:
-    local = timezone.localtime(at)
-    this_year = local.year == timezone.localtime(clock.now()).year
-    return f"{local:%b} {local.day}" + ("" if this_year else f", {local.year}")
+def _day(local: datetime, now: datetime) -> str:
+    return f"{local:%b} {local.day}" + ("" if local.year == now.year else f", {local.year}")
 
 
-def moment(at: datetime, pattern: str = "%H:%M") -> str:
-    """With its day, unless that is today."""
-    local = timezone.localtime(at)
-    today = local.date() == timezone.localdate(clock.now())
-    return local.strftime(pattern) if today else f"{day(at)}, {local:%H:%M}"
+def _tagged(local: datetime, words: str) -> SafeString:
+    exact = local.isoformat(timespec="seconds")
+    return SafeString(f'<time datetime="{exact}" title="{local:%a %d %b %Y, %X %Z}">{words}</time>')

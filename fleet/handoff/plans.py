@@ -40,13 +40,18 @@ def plan_for(
         project=chosen_project,
         host=machine,
         folder=folder_of(chosen_project, machine),
-        launches=mode == "remote" or (mode == "new" and vendor_named(vendor).starts_in_app),
+        launches=launches(mode, vendor),
         changes=changes,
         requested_effort=effort,
         marker=marker,
         prompt=set_up_prompt(Voice.on(machine, vendor), marker),
         candidate_id=native_id,
     )
+
+
+def launches(mode: str, vendor: str) -> bool:
+    """Whether Coop starts the chat itself, and so can set its effort."""
+    return mode == "remote" or (mode == "new" and vendor_named(vendor).starts_in_app)
 
 
 def _mode(mode: str | None, candidate: str | None) -> str:

@@ -13,7 +13,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from tests.benchmarks import growth, rivals
+from tests.benchmarks import browser, growth, pages, rivals
 from tests.benchmarks.ledgers import Ledgers
 from tests.support.processes import SYSTEM_PATH, end_processes_under
 
@@ -24,9 +24,14 @@ SEAL = [
 ]
 if os.getuid() == 0:
     SEAL.remove("--map-root-user")
-ON_LEDGERS = {"search": growth.search, "pages": growth.pages, "doors": growth.doors}
+ON_LEDGERS = {
+    "search": growth.search,
+    "pages": pages.main,
+    "doors": growth.doors,
+    "browser": browser.main,
+}
 # Each of these modules sets up what it needs, and runs alone too.
-PROGRAMS = {"launch": "launch", "activity": "activity", "browser": "pages", "transfer": "transfer"}
+PROGRAMS = ("launch", "activity", "transfer")
 PARTS = ("peers", *ON_LEDGERS, *PROGRAMS)
 
 
@@ -82,7 +87,7 @@ def _run_part(part, ledgers, sealed):
     elif part in ON_LEDGERS:
         ON_LEDGERS[part](ledgers)
     else:
-        subprocess.run([sys.executable, "-m", f"{__package__}.{PROGRAMS[part]}"], check=True)
+        subprocess.run([sys.executable, "-m", f"{__package__}.{part}"], check=True)
 
 
 sys.exit(main())

@@ -1,4 +1,4 @@
-"""How soon a prompt shows, what a heartbeat costs, and what quiet costs.
+"""What a heartbeat costs, and what quiet costs.
 
 python -m tests.benchmarks.activity
 """
@@ -9,16 +9,13 @@ import statistics
 import tempfile
 import time
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
-from tests.support.claude.terminal import attach
 from tests.support.processes import end_processes_under, until
 from tests.support.server import Server
-from tests.support.workers import done, sh
+from tests.support.workers import sh
 from tests.support.world import World
 
-PROMPTS = 20
 HOSTS, CHATS_ON_A_HOST, BEATS = 20, 10, 30
 QUIET_SECONDS = 30
 
@@ -30,36 +27,6 @@ def scratch():
             yield Path(folder).resolve()
         finally:
             end_processes_under(Path(folder).resolve())
-
-
-def p95(samples):
-    return statistics.quantiles(samples, n=20, method="inclusive")[-1]
-
-
-def prompt_to_ledger():
-    """From Claude Code's own time for each dialog to the ledger's, on the default settings."""
-    with scratch() as folder, World(folder) as world:
-        todo = world.add()
-        commands = [f"curl --version > {number}.txt" for number in range(PROMPTS)]
-        # Pauses spread the prompts over the watcher's round.
-        pauses = [lambda _, each=each: time.sleep(each / PROMPTS) for each in range(PROMPTS)]
-        pairs = zip(pauses, map(sh, commands), strict=True)
-        world.crew.script(todo, *[step for pair in pairs for step in pair], done())
-        world.run(todo)
-        with attach(world.office.env, world.crew.worker_of(todo).native_id) as terminal:
-            delays = [_delay(world, todo, terminal, command) for command in commands]
-    return {"median_seconds": statistics.median(delays), "p95_seconds": p95(delays)}
-
-
-def _delay(world, todo, terminal, command):
-    def is_shown(shown):
-        return command in (shown["session"]["runtime"]["waiting_on"] or "")
-
-    since = world.until(todo, command, is_shown)["session"]["runtime"]["since"]
-    entries = [json.loads(path.read_text()) for path in world.office.live_claude_chats()]
-    [asked_at] = [each["statusUpdatedAt"] for each in entries if each.get("status") == "waiting"]
-    terminal.press_until("\r", (world.office.checkout / command.split()[-1]).exists)
-    return datetime.fromisoformat(since).timestamp() - asked_at / 1000
 
 
 def heartbeat_over_a_fleet():
@@ -132,7 +99,7 @@ def _cost_of_quiet(server):
 
 
 def main():
-    for measure in (prompt_to_ledger, heartbeat_over_a_fleet, quiet):
+    for measure in (heartbeat_over_a_fleet, quiet):
         print(measure.__name__, json.dumps(measure()), flush=True)
 
 

@@ -6,8 +6,6 @@ import time
 import uuid
 from urllib.parse import urlencode
 
-import httpx
-
 from tests.benchmarks.timing import fetch, run
 from tests.support.homes import query
 
@@ -174,20 +172,3 @@ class Phone(Door):
         while len(self._telegram.sent) == answered:
             assert time.monotonic() < deadline, "the bot never replied"
             time.sleep(0.0003)
-
-
-class Browser(Door):
-    """A page's HTML, without its scripts, styles and drawing."""
-
-    def __init__(self, server):
-        super().__init__(server)
-        link = server.command("login").json()["url"]
-        with httpx.Client(trust_env=False) as client:
-            [csrf] = client.get(link).cookies.values()
-            client.post(link, data={"csrfmiddlewaretoken": csrf})
-            self._headers = {"Cookie": "; ".join(map("=".join, client.cookies.items()))}
-
-    def open(self, path, question):
-        word = urlencode({"q": question["word"]})
-        path = path.replace("ID", str(self.id_for(question))).replace("q=WORD", word)
-        fetch(self.server.url, path, None, self._headers)

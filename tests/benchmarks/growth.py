@@ -1,11 +1,11 @@
-"""Every door, page and kind of search, as the ledger grows."""
+"""Every door and kind of search, as the ledger grows."""
 
 from contextlib import ExitStack
 from itertools import product
 from types import SimpleNamespace
 
 from tests.benchmarks import texts
-from tests.benchmarks.callers import Browser, Command, Facade, Mcp, OperatorApi, Phone, Worker
+from tests.benchmarks.callers import Command, Facade, Mcp, OperatorApi, Phone, Worker
 from tests.benchmarks.timing import race, table, verdict
 from tests.support.claude.records import TURN_END, Captured, prompt, said
 from tests.support.telegram import Telegram
@@ -16,12 +16,6 @@ MOST_GROWTH, MOST_SEARCH_MS = 1.5, 25
 ROUNDS = 21
 BASICS = ("add", "list", "show", "search")
 READS = ("inbox", "queue", "review", "usage", "events", "todos?ready=true", "todos?status=done")
-PAGES = (
-    *("/", "/todos", "/todos?status=done", "/board", "/todos/ID", "/queue", "/review", "/usage"),
-    *("/fleet", "/timeline", "/admin/", "/admin/ledger/todo/", "/admin/ledger/event/"),
-    "/admin/ledger/todo/ID/change/",
-)
-SEARCH_PAGES = ("/todos?q=WORD", "/board?q=WORD", "/palette?q=WORD", "/admin/ledger/todo/?q=WORD")
 WORDS = {
     "rare": texts.RARE,
     "common": texts.COMMON,
@@ -54,17 +48,6 @@ def _slowest_search(doors, words):
     return map(max, zip(*medians, strict=True))
 
 
-def pages(ledgers):
-    def row(path):
-        return _row(path, browsers, lambda each, n: each.open(path, ledgers.questions[n]))
-
-    with ExitStack() as running:
-        browsers = [Browser(running.enter_context(ledgers.serving(size))) for size in SIZES]
-        rows, searches = [*map(row, PAGES)], [*map(row, SEARCH_PAGES)]
-    table("Pages, median ms", COLUMNS, rows + searches)
-    _judge_growth("page", rows)
-
-
 def doors(ledgers):
     with ExitStack() as running:
         phones = [running.enter_context(Telegram()) for _ in SIZES]
@@ -75,26 +58,27 @@ def doors(ledgers):
         chats = [_open_a_chat(server) for server in servers]
         rows = [*_door_rows(running, servers, phones, chats, ledgers.questions)]
     table("Doors, median ms", COLUMNS, rows)
-    _judge_growth("add, list or show", [row for row in rows if row[0].split()[-1] in BASICS[:3]])
+    judge_growth("add, list or show", [row for row in rows if row[0].split()[-1] in BASICS[:3]])
 
 
 def _door_rows(running, servers, phones, chats, questions):
     def rows(door, callers, actions, rounds=ROUNDS):
         for action in actions:
             call = getattr(type(callers[0]), action)
-            yield _row(f"{door} {action}", callers, lambda c, n, f=call: f(c, questions[n]), rounds)
+            name = f"{door} {action}"
+            yield timed_row(name, callers, lambda c, n, f=call: f(c, questions[n]), rounds)
 
     apis, commands = [*map(OperatorApi, servers)], [*map(Command, servers)]
     yield from rows("facade", [*map(Facade, servers)], (*BASICS, "reply", "options"))
     yield from rows("API", apis, (*BASICS, "edit"))
     for path in READS:
-        yield _row(f"API {path}", apis, lambda api, _, path=path: api.get(path))
+        yield timed_row(f"API {path}", apis, lambda api, _, path=path: api.get(path))
     yield from rows("coop", commands, (*BASICS, "inbox"))
     yield from rows("MCP", [running.enter_context(Mcp(server)) for server in servers], BASICS)
     yield from rows("Telegram", [*map(Phone, servers, phones)], BASICS)
     workers = [*map(Worker, servers, chats)]
     yield from rows("todo", workers, ("list", "take", "show", "note", "add", "done"), 9)
-    yield _row("coop backup", commands, Command.backup, 1, warm_up=0)
+    yield timed_row("coop backup", commands, Command.backup, 1, warm_up=0)
 
 
 def _open_a_chat(server):
@@ -110,11 +94,11 @@ def _medians(callers, call, rounds, **options):
     return list(race(turns, rounds, **options).values())
 
 
-def _row(name, callers, call, rounds=ROUNDS, **options):
+def timed_row(name, callers, call, rounds=ROUNDS, **options):
     medians = _medians(callers, call, rounds, **options)
     return name, *medians, f"{medians[-1] / medians[0]:.2f}×"
 
 
-def _judge_growth(what, rows):
+def judge_growth(what, rows):
     growth, name = max((row[-2] / row[1], row[0]) for row in rows)
     verdict(f"the {what} that grows most, {name}", growth, most=MOST_GROWTH, unit="×")

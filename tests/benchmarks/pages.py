@@ -1,94 +1,51 @@
-"""Each page's server time in a large ledger, and the time from a commit to the changed page.
+"""Every page's HTML as the ledger grows, without its scripts, styles and drawing."""
 
-A page's time is its whole round trip on loopback. A change is timed from the moment in its
-transaction at which the todo is made, until Chromium has the todo's row in its document.
-"""
-
-import argparse
 import json
-import statistics
+import shutil
 import tempfile
-import time
-from datetime import datetime
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from urllib.parse import quote
 
-import httpx
+from tests.benchmarks.growth import COLUMNS, SIZES, judge_growth, timed_row
+from tests.benchmarks.timing import fetch, table
+from tests.support.browser import Showroom
+from tests.support.pages import PAGES, SEARCHES
 
-from tests.support.browser import Showroom, chromium, go, signed_in
-
-PAGES = [
-    *("/", "/todos", "/todos?status=done", "/todos?status=starting", "/todos?scope=shop"),
-    *("/todos?q=strip", "/board", "/todos/{working}", "/run?id={open}", "/fleet", "/timeline"),
-]
-GROW = """
-from ledger import clock
-from ledger.commands.todos import search_text
-from ledger.models import Scope, Todo
-from ledger.search import index
-
-scopes, then = list(Scope.objects.all()), clock.after(-9e6)
-def todo(n):
-    title, body = f"Older work {{n}} 지난 일", "Some details about it. " * 10
-    closed = dict(status="done", outcome="completed", closed_at=then) if n % 4 else {{}}
-    return Todo(title=title, body=body, search_text=search_text(title, body), priority=n % 3,
-                scope=scopes[n % 7 % len(scopes)], created_at=then, **closed)
-Todo.objects.bulk_create(map(todo, range({count})), batch_size=2000)
-while index.is_behind():
-    index.catch_up()
-"""
-WATCH = """window.seen = {};
-new MutationObserver(() => {
-    for (const row of document.querySelectorAll("[data-lead]"))
-        seen[row.id] ??= performance.timeOrigin + performance.now();
-}).observe(document.body, {childList: true, subtree: true});"""
+ADMIN_PAGES = (
+    *("/access/", "/admin/", "/admin/ledger/todo/", "/admin/ledger/event/"),
+    "/admin/ledger/todo/{done}/change/",
+)
+ADMIN_SEARCH = "/admin/ledger/todo/?q={word}"
+FILL = "import json; from tests.support.pages import fill; print(json.dumps(fill()))"
 
 
-def spread(milliseconds):
-    p95 = statistics.quantiles(milliseconds, n=20)[-1]
-    return {"median_ms": round(statistics.median(milliseconds), 1), "p95_ms": round(p95, 1)}
+@contextmanager
+def on_a_busy_day(ledgers, size):
+    """A copy of a seeded ledger, with the sample's workers, questions and results on top."""
+    with ledgers.serving(size) as seeded:
+        pass
+    with tempfile.TemporaryDirectory(dir=ledgers.folder) as folder:
+        server = Showroom(folder)
+        shutil.copytree(seeded.coop_home, server.coop_home, ignore=shutil.ignore_patterns("run"))
+        named = json.loads(server.django(FILL))
+        with server:
+            yield server, named
 
 
-def server_time(client, path):
-    began = time.perf_counter()
-    client.get(path).raise_for_status()
-    return (time.perf_counter() - began) * 1000
+def main(ledgers):
+    def row(path):
+        words = [quote(question["word"]) for question in ledgers.questions]
+        return timed_row(path, browsers, lambda visit, number: visit(path, words[number]))
+
+    with ExitStack() as running:
+        days = [running.enter_context(on_a_busy_day(ledgers, size)) for size in SIZES]
+        browsers = [partial(_visit, server.url, server.sign_in(), named) for server, named in days]
+        pages, searches = [*map(row, PAGES + ADMIN_PAGES)], [*map(row, (*SEARCHES, ADMIN_SEARCH))]
+    table("Pages, median ms", COLUMNS, pages + searches)
+    judge_growth("page", pages)
+    judge_growth("page that searches", searches)
 
 
-def commit_to_page(server, page):
-    todo = server.command("add", title="Timed", priority="urgent").json()["todo"]
-    time.sleep(0.15)  # asking the browser meanwhile would slow it
-    seen = page.locator(f"#todo-{todo['id']}").evaluate("row => seen[row.id]")
-    return seen - datetime.fromisoformat(todo["created_at"]).timestamp() * 1000
-
-
-def page_times(server, page, paths, rounds):
-    cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
-    with httpx.Client(base_url=server.url, cookies=cookies, trust_env=False) as client:
-        for path in paths:
-            yield path, spread([server_time(client, path) for _ in range(rounds + 3)][3:])
-
-
-def change_times(server, page, rounds):
-    for path in ("/", "/todos", "/board"):
-        go(page, path).evaluate(WATCH)
-        yield path, spread([commit_to_page(server, page) for _ in range(rounds)])
-
-
-def main(argv=None):
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--todos", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=30)
-    arguments = parser.parse_args(argv)
-    with tempfile.TemporaryDirectory() as folder, Showroom(folder) as server:
-        paths = [path.format(**named) for named in [server.furnish()] for path in PAGES]
-        server.django(GROW.format(count=arguments.todos))
-        with chromium() as browser, signed_in(browser, server) as page:
-            figures = {
-                "todos": arguments.todos,
-                "server_time": dict(page_times(server, page, paths, arguments.rounds)),
-                "commit_to_changed_page": dict(change_times(server, page, arguments.rounds)),
-            }
-    print(json.dumps(figures, indent=2))
-
-
-if __name__ == "__main__":
-    main()
+def _visit(url, cookie, named, path, word):
+    fetch(url, path.format(**named, word=word), headers={"Cookie": cookie})

@@ -2,18 +2,15 @@
 
 import functools
 import secrets
-from datetime import datetime
 
 from django import template
 from django.template.context import RequestContext
 from django.templatetags.static import static
-from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from activity.words import command_to_open
 from control.almanac import times
-from control.almanac.cards import Card
 from control.almanac.markdown import rendered
 from control.almanac.navigation import navigation_for
 from control.signin.guard import device_of
@@ -22,12 +19,15 @@ from ledger.models import Session
 from ledger.queries.shapes import title_of
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
+from ledger.wire.terms import NO_PROJECT
 
 register = template.Library()
 register.filter("markdown", rendered)
 register.filter("chat_command", command_to_open)
 register.filter("excerpt", excerpt)
 register.filter("title_of", title_of)
+register.filter("when", times.when)
+register.filter("lasted", times.lasted)
 
 DOORS = {
     "workspace": "in the workspace",
@@ -72,25 +72,9 @@ def form_key() -> SafeString:
     return format_html('<input type="hidden" name="key" value="{}">', secrets.token_hex(16))
 
 
-def _time(at: datetime, words: str) -> SafeString:
-    local = timezone.localtime(at)
-    exact = local.isoformat(timespec="seconds")
-    return SafeString(f'<time datetime="{exact}" title="{local:%a %d %b %Y, %X %Z}">{words}</time>')
-
-
 @register.filter
-def when(at: datetime | None, pattern: str = "%H:%M") -> str:
-    return _time(at, times.moment(at, pattern)) if at else ""
-
-
-@register.filter
-def age(at: datetime) -> SafeString:
-    return _time(at, times.age(at))
-
-
-@register.filter
-def lasted(at: datetime) -> SafeString:
-    return _time(at, times.length(times.since(at)))
+def project_title(name: str) -> str:
+    return "No repository" if name == NO_PROJECT else name
 
 
 @register.filter
@@ -107,20 +91,6 @@ def door(source: Json) -> str:
 def chat_link(session: Session) -> str:
     """A link is a host's word, so only the vendors' own schemes are followed."""
     return session.link if session.link.startswith(CHAT_SCHEMES) else ""
-
-
-@register.simple_tag
-def priority(card: Card) -> str:
-    """Normal goes without saying, and so does that of a done todo."""
-    return (
-        "" if card.priority == "normal" or card.standing.stage == "done" else _flag(card.priority)
-    )
-
-
-@functools.cache
-def _flag(name: str) -> SafeString:
-    mark = "" if name == "low" else icon("flag")
-    return format_html('<span class="priority {}">{} {}</span>', name, mark, name.capitalize())
 
 
 @register.filter

@@ -1,11 +1,13 @@
 """Template tags for evidence and checks."""
 
 from django import template
+from django.db.models import QuerySet
 
 from control.api.catalogue.review import result_json
 from control.client.evidence import amount, duration, facts
-from ledger.models import Check, Todo
+from ledger.models import Check, Evidence, Todo
 from ledger.queries.evidence import check_json, evidence
+from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
 
 register = template.Library()
@@ -20,12 +22,23 @@ CHECKS_SHOWN = 5
 @register.inclusion_tag("almanac/results/of_todo.html")
 def results_of(todo: Todo) -> Json:
     """The newest result in full, with the checks since the one before it."""
-    rows = list(evidence().filter(dispatch__todo=todo).order_by("-id")[:RESULTS_SHOWN])
-    older = [row.dispatch_id for row in rows[1:]]
-    checks = Check.objects.filter(dispatch__todo=todo).exclude(dispatch__in=older)
+    rows = _results(todo.pk)
+    older = {row.dispatch_id for row in rows[1:]}
     return {
         "result": result_json(rows[0]) if rows else None,
         "awaited": rows and rows[0].verdict == "awaited" and todo.closed_by_id,
         "earlier": rows[1:],
-        "checks": [check_json(check) for check in checks.order_by("-id")[:CHECKS_SHOWN]],
+        "checks": [
+            check_json(check) for check in _checks(todo.pk) if check.dispatch_id not in older
+        ],
     }
+
+
+@prepared
+def _results(todo_id: int) -> QuerySet[Evidence]:
+    return evidence().filter(dispatch__todo=todo_id).order_by("-id")[:RESULTS_SHOWN]
+
+
+@prepared
+def _checks(todo_id: int) -> QuerySet[Check]:
+    return Check.objects.filter(dispatch__todo=todo_id).order_by("-id")[:CHECKS_SHOWN]

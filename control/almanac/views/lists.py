@@ -10,10 +10,10 @@ from control.almanac.cards import cards_of, in_stage
 from control.almanac.standing import BLOCKED, STAGES
 from control.almanac.views.pages import query_of, workspace
 from ledger.models import Scope
-from ledger.queries.lookups import todo_numbered
+from ledger.queries.lookups import find_named, todo_numbered
 from ledger.queries.todos import PAGE, matching, page_of
 from ledger.wire import terms
-from ledger.wire.fields import Json, choice, fold, line
+from ledger.wire.fields import Json, choice, line
 from ledger.wire.refusals import NotFound
 
 COLUMN = 15
@@ -31,9 +31,8 @@ def _filters(request: HttpRequest) -> Json:
     """The scope is spelt as the ledger has it."""
     filters = {"scope": None, "cursor": None, **query_of(request, FILTERS)}
     if name := filters["scope"]:
-        known = Scope.objects.filter(folded_name=fold(name)).first()
-        filters["scope"] = known.name if known else name
-    return filters
+        filters["scope"] = known.name if (known := find_named(Scope, name)) else name
+    return {**filters, "in_scope": bool(name)}
 
 
 @workspace
@@ -42,9 +41,7 @@ def todos(request: HttpRequest) -> HttpResponse:
     found = in_stage(filters["status"], filters["scope"], filters["q"])
     page, more = page_of(found, filters["cursor"], PAGE)
     context = {"cards": cards_of(page), "more": more, "statuses": STATUSES}
-    return render(
-        request, "almanac/list.html", {**filters, **context, "priorities": terms.PRIORITIES}
-    )
+    return render(request, "almanac/list.html", {**filters, **context})
 
 
 @workspace

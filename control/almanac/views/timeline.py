@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from activity.readings.timeline import Span, spans_between
-from control.almanac.chart import Scale, lanes_of, totals
+from control.almanac.lanes import Scale, lanes_of, totals
 from control.almanac.views.pages import query_of, workspace
 from ledger import clock
 from ledger.wire.fields import Json, number, quoted

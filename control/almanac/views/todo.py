@@ -1,36 +1,38 @@
 """One todo's page, its editor, and the dialogs that ask before a todo is taken back or closed."""
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from activity.notify.inbox import NEWS
-from control.almanac.cards import card_of, in_order
+from control.almanac.cards import card_of, with_turns
 from control.almanac.needs import items_for
 from control.almanac.steps import steps_of
-from control.almanac.thread import thread_of
+from control.almanac.thread import END, thread_of
 from control.almanac.views.pages import chosen_todos, query_of, workspace
-from ledger.models import Dispatch, Project
-from ledger.queries.lookups import assignments, live_dispatch, todo_numbered
+from ledger.models import LIVE_STATES, Assignment, Dispatch, Project
+from ledger.queries.lookups import assignments, todo_numbered
+from ledger.queries.prepared import prepared
 from ledger.queries.shapes import as_shown
 from ledger.wire import terms
 from ledger.wire.fields import number
 
-BEFORE = {"before": number("The entry before which the thread ends.", 1, 2**62)}
+BEFORE = {"before": number("The entry before which the thread ends.", 1, END)}
 
 
 @workspace
 def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
     todo = todo_numbered(terms.TODO.parse("id", todo_id))
-    assignment = assignments().select_related("dispatch").filter(todo=todo).order_by("id").last()
+    assignment = next(iter(_newest_assignment(todo.pk)), None)
     starting = (
         assignment if assignment and assignment.is_active and not assignment.accepted_at else None
     )
-    dispatch = live_dispatch(todo.pk)
+    last = next(iter(_newest_dispatch(todo.pk)), None)
+    dispatch = last if last and last.state in LIVE_STATES else None
     thread, earlier = thread_of(todo.pk, before := query_of(request, BEFORE).get("before"))
-    last = dispatch or Dispatch.objects.filter(todo=todo).select_related("session__host").last()
     context = {
         "todo": todo,
-        "card": in_order([card_of(todo, starting, dispatch)])[0],
+        "card": with_turns([card_of(todo, starting, dispatch)])[0],
         "body": as_shown(todo, todo.body),
         "assignment": assignment,
         "starting": starting,
@@ -41,10 +43,25 @@ def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
         "thread": thread,
         "earlier": earlier,
         "before": before,
-        "priorities": terms.PRIORITIES,
-        "projects": Project.objects.filter(archived=False),
+        "projects": _projects(),
     }
     return render(request, "almanac/todo.html", context)
+
+
+@prepared
+def _newest_assignment(todo_id: int) -> QuerySet[Assignment]:
+    return assignments().select_related("dispatch").filter(todo=todo_id).order_by("-id")[:1]
+
+
+@prepared
+def _newest_dispatch(todo_id: int) -> QuerySet[Dispatch]:
+    rows = Dispatch.objects.select_related("session__host", "question")
+    return rows.filter(todo=todo_id).order_by("-id")[:1]
+
+
+@prepared
+def _projects() -> QuerySet[Project]:
+    return Project.objects.filter(archived=False)
 
 
 @workspace

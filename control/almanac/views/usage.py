@@ -9,16 +9,16 @@ from django.utils import timezone
 
 from activity import spending
 from control.almanac.bars import Series, bars
+from control.almanac.templatetags.almanac import project_title, vendor_title
 from control.almanac.views.pages import query_of, workspace
 from control.client.evidence import duration, sums_by
-from fleet.vendors import vendor_named
 from ledger.wire.fields import Json, choice, number
 
 PERIODS = (7, 14, 30, 90)
-SPLITS = ("project", "vendor")
+SPLITS = {"project": project_title, "vendor": vendor_title}
 SHOWN = {
     "days": number("How many days, up to today.", 1, 366).optional(14),
-    "by": choice("What the bars are split by.", SPLITS).optional("project"),
+    "by": choice("What the bars are split by.", tuple(SPLITS)).optional("project"),
 }
 COLOURS = 6
 OTHERS = "All others"
@@ -37,7 +37,7 @@ def usage(request: HttpRequest) -> HttpResponse:
 
 
 def _charts(days: list[date], items: list[Json], by: str) -> Json:
-    items = [{**item, "vendor": vendor_named(item["vendor"]).title} for item in items]
+    items = [{**item, by: SPLITS[by](item[by])} for item in items]
     groups = sorted(sums_by(items, by).items(), key=lambda group: -group[1]["tokens"])
     names = [name for name, _ in groups]
     seconds = _series(items, by, names, "working_seconds")

@@ -1,32 +1,24 @@
 """What each page and dialog draws, and what it costs."""
 
 import re
+from collections import defaultdict
 from datetime import UTC, datetime
 
 import pytest
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from django.urls import resolve
 
 from control.almanac.urls import urlpatterns
 from ledger.commands import assignments, bindings, messages, overrides, places, todos
 from ledger.commands.core import Origin
 from ledger.commands.readings import Observation, observe
 from ledger.models import Host, Message, Session
-from tests.support import ledger, queue, sample
+from tests.support import ledger, pages, queue, sample
 from tests.support.ledger import OWNER, WORKER
 from tests.support.signin import signed_in_client
 
-PAGES = [
-    *("/", "/todos", "/todos?status=done", "/todos?status=starting", "/todos?scope=shop&q=the"),
-    *("/queue", "/queue/host?name=office", "/queue/project?name=shop"),
-    *("/board", "/fleet", "/timeline", "/navigation?path=/admin/", "/palette?q=the"),
-    *("/todos/{working}", "/todos/{done}", "/todos/{starting}", "/todos/{failed}"),
-    *("/todos/{open}/editor", "/run?id={open}", "/handover?id={working}"),
-    *("/confirm/close?id={open}&id={working}", "/confirm/steal?id={working}"),
-    *("/confirm/stop?id={working}", "/fleet/host", "/fleet/project"),
-    *("/fleet/checkout?name=shop", "/fleet/permissions?name=shop"),
-]
 MOST_QUERIES = 30
 UNBOUNDED = re.compile(r'COUNT\(.*FROM "ledger_(todo|event|entry|assignment)"')
 
@@ -50,8 +42,19 @@ def reads(dispatch, activity, words="", **more):
     observe({ledger.fresh(dispatch.session): Observation(activity, words, words, **more)})
 
 
+def addresses(named):
+    return [page.format_map(named | {"word": "the"}) for page in pages.PAGES + pages.SEARCHES]
+
+
+def test_the_pages_that_are_counted_and_timed_are_all_but_those_that_call_a_host():
+    paths = addresses(defaultdict(lambda: 1))
+    drawn = {resolve(path.partition("?")[0]).func for path in paths}
+    left_out = [str(each.pattern) for each in urlpatterns if each.callback not in drawn]
+    assert left_out == ["fleet/chats", "fleet/codex", "do/<str:name>"]
+
+
 def test_no_page_takes_more_queries_in_a_larger_ledger(browser):
-    paths = [page.format(**named) for named in [sample.fill()] for page in PAGES]
+    paths = addresses(pages.fill())
 
     def costs():
         for path in paths:

@@ -1,4 +1,4 @@
-"""A day's spans as bars. Positions are percentages of the hours shown."""
+"""The timeline: a lane for each worker, with its spans as bars in per cent of the hours shown."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
