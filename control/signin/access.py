@@ -28,6 +28,8 @@ ROLES = {
 
 def _invite(request: HttpRequest) -> Json:
     invitation = links.invite(_address(request))
+    if is_local_only(invitation.url):  # no phone could open it
+        return {"invitation": invitation}
     picture = segno.make_qr(invitation.url).svg_data_uri(light="#fff", omitsize=True)
     return {"invitation": invitation, "qr_code": picture}
 

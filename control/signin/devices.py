@@ -3,7 +3,7 @@
 import contextlib
 import secrets
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import OperationalError
@@ -15,6 +15,7 @@ from control.models import Device
 from control.signin.addresses import came_by_https
 from ledger import clock
 from ledger.commands.core import Origin, command, record
+from ledger.queries.prepared import prepared
 
 LIFETIME = timedelta(days=90)
 # Use is noted this often at most, so that reading a page is seldom a write.
@@ -34,12 +35,22 @@ SYSTEMS = ("iPhone", "iPad", "Android", "Mac", "Windows", "Linux")
 
 
 def signed_in() -> QuerySet[Device]:
-    return Device.objects.filter(last_used_at__gt=clock.now() - LIFETIME - NOTED_EVERY)
+    return Device.objects.filter(last_used_at__gt=_lapsed_before())
+
+
+def _lapsed_before() -> datetime:
+    return clock.now() - LIFETIME - NOTED_EVERY
 
 
 def holding(cookies: Mapping[str, str]) -> Device | None:
     secret = cookies.get(settings.DEVICE_COOKIE_NAME)
-    return signed_in().filter(secret_hash=hashed(secret)).first() if secret else None
+    found = _with_secret(hashed(secret)) if secret else []
+    return next((device for device in found if device.last_used_at > _lapsed_before()), None)
+
+
+@prepared
+def _with_secret(secret_hash: str) -> QuerySet[Device]:
+    return Device.objects.filter(secret_hash=secret_hash)
 
 
 @command

@@ -8,13 +8,13 @@ import contextlib
 import itertools
 import random
 import re
-import sqlite3
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import psutil
 
+from tests.support.homes import query
 from tests.support.processes import processes_under, scratch_folder, until
 from tests.support.workers import Gate, accept, commit, done, enroll, verb
 from tests.support.world import World
@@ -104,10 +104,8 @@ class Sweep:
 
     def _start(self, trip):
         assignment = self.world.run(trip.todo, vendor=trip.vendor, host=trip.host)
-        ledger = self.world.server.coop_home / "ledger.sqlite3"
-        with contextlib.closing(sqlite3.connect(f"file:{ledger}?mode=ro", uri=True)) as database:
-            query = "SELECT marker FROM ledger_assignment WHERE id = ?"
-            [(trip.marker,)] = database.execute(query, [assignment["id"]])
+        marker = f"SELECT marker FROM ledger_assignment WHERE id = {assignment['id']}"
+        [(trip.marker,)] = query(self.world.server.ledger, marker)
 
     def _accompany(self, trip):
         for gate, event in [

@@ -20,7 +20,7 @@ def _invitation(answer: Json) -> str:
         f"Either works once, until {local_time(answer['expires_at'], '%H:%M')}.",
     ]
     if answer["local_only"]:
-        lines.append("Only this machine can open that address. For a phone, set public_url.")
+        return "\n".join([*lines, "Only this machine can open that. For a phone, set public_url."])
     return "\n".join([_qr_code(answer["url"]), *lines])
 
 

@@ -37,6 +37,13 @@ def test_reading_a_page_is_not_a_write(clock, django_assert_max_num_queries):
     assert all(query["sql"].startswith("SELECT") for query in queries)
 
 
+def test_no_qr_code_leads_to_an_address_that_only_this_machine_can_open():
+    invite = {"action": "invite"}
+    page = signed_in_client().post("/access/", invite, headers={"Host": "127.0.0.1:8470"}).text
+    assert "</output>" in page
+    assert "data:image" not in page
+
+
 def test_a_phone_signs_in_with_the_code_on_the_page():
     page = act(signed_in_client(), "invite").text
     assert 'src="data:image/svg+xml' in page
