@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -12,7 +12,8 @@ from ledger.queries import order
 from ledger.queries.prepared import prepared
 from ledger.queries.queue import waiting_among
 from ledger.queries.shapes import title_of
-from ledger.queries.todos import matching
+from ledger.queries.todos import page_of
+from ledger.wire.fields import Json
 
 
 class Card(NamedTuple):
@@ -32,16 +33,32 @@ class Card(NamedTuple):
         return self.standing in (OPEN, BLOCKED)
 
 
-def in_stage(stage: str, scope: str | None = None, q: str = "") -> QuerySet[Todo]:
-    """A column of the board, or with "active" those that are not done."""
-    starting = _starting().values("todo")
-    if stage == "starting":
-        return matching("active", scope, q).filter(pk__in=starting)
-    if stage == "open":
-        return matching("open", scope, q, ready=True)
-    if stage == "blocked":
-        return order.blocked(matching("active", scope, q)).exclude(pk__in=starting)
-    return matching("taken" if stage == "working" else stage, scope, q)
+def _starting() -> QuerySet[Assignment]:
+    return Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
+
+
+def _only_starting(todos: QuerySet[Todo]) -> QuerySet[Todo]:
+    return todos.filter(pk__in=_starting().values("todo"))
+
+
+def _only_blocked(todos: QuerySet[Todo]) -> QuerySet[Todo]:
+    return order.blocked(todos).exclude(pk__in=_starting().values("todo"))
+
+
+# Each column of the board, and "active" for all but the last, as the ledger's filters.
+STAGE_FILTERS: dict[str, Json] = {
+    "active": {},
+    "open": {"status": "open", "ready": True},
+    "blocked": {"among": _only_blocked},
+    "starting": {"among": _only_starting},
+    "working": {"status": "taken"},
+    "done": {"status": "done"},
+}
+
+
+def in_stage(stage: str, limit: int, **filters: Any) -> tuple[list[Todo], str | None]:
+    """A page of todos, and the cursor of the next if there is one."""
+    return page_of(limit, **STAGE_FILTERS[stage], **filters)
 
 
 def cards_of(todos: Iterable[Todo]) -> list[Card]:
@@ -51,10 +68,6 @@ def cards_of(todos: Iterable[Todo]) -> list[Card]:
     dispatches = {row.todo_id: row for row in _live_among(ids)}
     cards = [card_of(todo, assignments.get(todo.pk), dispatches.get(todo.pk)) for todo in todos]
     return with_turns(cards)
-
-
-def _starting() -> QuerySet[Assignment]:
-    return Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
 
 
 @prepared

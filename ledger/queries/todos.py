@@ -1,5 +1,6 @@
 """Listing and showing todos."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -27,29 +28,42 @@ THREAD_TAIL = 20
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 
+# It shapes a prepared query, so it is a module's own function.
+Narrowing = Callable[[QuerySet[Todo]], QuerySet[Todo]]
 
-def matching(
-    status: str = "active", scope: str | None = None, q: str = "", ready: bool = False
-) -> QuerySet[Todo]:
+
+def matching(status: str = "active", **filters: Any) -> QuerySet[Todo]:
     """Unfinished todos by priority and then newest first; done ones by closing time."""
-    values, shape = _question(status, scope, q, ready)
+    values, shape = _question(status, **filters)
     return _matching(*map(Value, values), **shape)
 
 
 def _question(
-    status: str = "active", scope: str | None = None, q: str = "", ready: bool = False
+    status: str = "active",
+    scope: str | None = None,
+    q: str = "",
+    ready: bool = False,
+    among: Narrowing | None = None,
 ) -> tuple[list[Any], Json]:
-    """The arguments of `_matching`: its values, and what shapes it."""
+    """The arguments of `_matching`: its values, and what shapes it.
+
+    `among` leaves so few todos that reading them is quicker than asking the index.
+    """
     scope_id = known.pk if scope and (known := find_named(Scope, scope)) else 0
-    reach, search = words.look_up(
-        q, ("open", "taken") if status == "active" else (status,), scope_id
-    )
-    shape = {"status": status, "in_scope": bool(scope), "reach": reach, "ready": ready}
-    return [scope_id, *search], shape
+    statuses = ("open", "taken") if status == "active" else (status,)
+    are_few = among or status == "taken"
+    reach, search = words.scan_for(q) if are_few else words.look_up(q, statuses, scope_id)
+    shape = {"status": status, "in_scope": bool(scope), "reach": reach}
+    return [scope_id, *search], {**shape, "narrow": among or (order.ready if ready else None)}
 
 
 def _matching(
-    scope_id: Any, *search: Any, status: str, in_scope: bool, reach: words.Reach, ready: bool
+    scope_id: Any,
+    *search: Any,
+    status: str,
+    in_scope: bool,
+    reach: words.Reach,
+    narrow: Narrowing | None,
 ) -> QuerySet[Todo]:
     todos = Todo.objects.select_related("scope", "project").defer("body", "search_text")
     if status == "done":
@@ -61,7 +75,7 @@ def _matching(
     if in_scope:
         todos = todos.filter(scope=scope_id)
     todos = todos.filter(words.holding(reach, *search))
-    return order.ready(todos) if ready else todos
+    return narrow(todos) if narrow else todos
 
 
 @prepared
@@ -69,14 +83,10 @@ def _first_matching(*values: Any, count: int, **shape: Any) -> QuerySet[Todo]:
     return _matching(*values, **shape)[:count]
 
 
-def page_of(todos: QuerySet[Todo], cursor: str | None, limit: int) -> tuple[list[Todo], str | None]:
-    """One page of what `matching` gave, and the cursor of the next if there is one."""
+def page_of(limit: int, cursor: str | None = None, **filters: Any) -> tuple[list[Todo], str | None]:
+    """One page of the todos that are `matching`, and the cursor of the next if there is one."""
     if cursor:
-        todos = todos.filter(_after(cursor))
-    return _cut(list(todos[: limit + 1]), limit)
-
-
-def _first_page(limit: int, **filters: Any) -> tuple[list[Todo], str | None]:
+        return _cut(list(matching(**filters).filter(_after(cursor))[: limit + 1]), limit)
     values, shape = _question(**filters)
     return _cut(_first_matching(*values, count=limit + 1, **shape), limit)
 
@@ -102,10 +112,7 @@ def _after(cursor: str) -> Q:
 
 
 def listing(cursor: str | None = None, limit: int = PAGE, **filters: Any) -> Json:
-    """The filters are those of `matching`."""
-    page, next_cursor = (
-        page_of(matching(**filters), cursor, limit) if cursor else _first_page(limit, **filters)
-    )
+    page, next_cursor = page_of(limit, cursor, **filters)
     ids = [todo.pk for todo in page]
     runtimes = {each.todo_id: shapes.runtime_json(each.session) for each in _live_dispatches(ids)}
     starting, blockers, queued = set(_starting()), order.blockers(ids), waiting_among(ids)

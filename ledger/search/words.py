@@ -26,11 +26,16 @@ _CANDIDATES = """
 """
 
 
+def scan_for(typed: str) -> tuple[Reach, list[Any]]:
+    """The arguments of `holding`, without the index."""
+    return "all", ["[]", 0, *_words_in(typed)]
+
+
 def look_up(typed: str, statuses: Collection[str], scope_id: int) -> tuple[Reach, list[Any]]:
     """The arguments of `holding`, for a query that also asks for those statuses and that scope."""
-    words = set(fold(typed).split())
+    words = _words_in(typed)
     if not words or connection.vendor != "sqlite":
-        return "all", ["[]", 0, *words]
+        return scan_for(typed)
     with connection.cursor() as cursor:
         cursor.execute(_CANDIDATES, [tokens.asked(words, statuses, scope_id), MOST_CANDIDATES])
         candidates, count, oldest = cursor.fetchone()
@@ -38,6 +43,10 @@ def look_up(typed: str, statuses: Collection[str], scope_id: int) -> tuple[Reach
     if count == MOST_CANDIDATES:
         return "candidates and older", values
     return "candidates" if count else "none", values
+
+
+def _words_in(typed: str) -> set[str]:
+    return set(fold(typed).split())
 
 
 def holding(reach: Reach, candidates: Any, oldest: Any, *words: Any) -> Q:

@@ -1,5 +1,8 @@
 """The first page: what needs you, what is under way, and what is next."""
 
+from typing import Any
+
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -8,6 +11,7 @@ from control.almanac.cards import cards_of, in_stage
 from control.almanac.needs import items_for, needs_of
 from control.almanac.views.pages import query_of, workspace
 from ledger.models import Assignment, Checkout, Dispatch, Host
+from ledger.queries.prepared import prepared
 from ledger.queries.shapes import host_json
 from ledger.wire.fields import Json, number
 from ledger.wire.terms import OFFICE
@@ -15,29 +19,35 @@ from ledger.wire.terms import OFFICE
 NEEDS = 12
 UNDER_WAY = 12
 NEXT = 6
+BUSY = ("starting", "working")
 SHOWN = {"show": number("How many items to show.", 1, 1000).optional(NEEDS)}
 
 
 @workspace
 def home(request: HttpRequest) -> HttpResponse:
-    upcoming = list(in_stage("open")[:NEXT])
-    if not (Assignment.objects.exists() or Dispatch.objects.exists()):
+    upcoming, _ = in_stage("open", NEXT)
+    if not (_any_row(model=Assignment) or _any_row(model=Dispatch)):
         return render(
             request, "almanac/welcome.html", {**_first_steps(), "cards": cards_of(upcoming)}
         )
     needs, shown = needs_of(items_for(request)), query_of(request, SHOWN)["show"]
-    busy = [*in_stage("starting")[: UNDER_WAY + 1], *in_stage("working")[: UNDER_WAY + 1]]
+    busy = [todo for stage in BUSY for todo in in_stage(stage, UNDER_WAY + 1)[0]]
     cards = cards_of(dict.fromkeys([*busy[:UNDER_WAY], *upcoming]))
     context = {
         "needs": needs[:shown],
         "hidden": len(needs[shown:]),
         "show_next": shown + 2 * NEEDS,
         "news": sum(need.item.type in NEWS for need in needs),
-        "under_way": [card for card in cards if card.standing.stage in ("starting", "working")],
+        "under_way": [card for card in cards if card.standing.stage in BUSY],
         "more_under_way": len(busy) > UNDER_WAY,
         "upcoming": [card for card in cards if card.standing.stage == "open"],
     }
     return render(request, "almanac/home.html", context)
+
+
+@prepared
+def _any_row(*, model: type[Model]) -> QuerySet[Any, int]:
+    return model._default_manager.values_list("id", flat=True)[:1]
 
 
 def _first_steps() -> Json:

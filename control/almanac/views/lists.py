@@ -6,19 +6,19 @@ import re
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from control.almanac.cards import cards_of, in_stage
+from control.almanac.cards import STAGE_FILTERS, cards_of, in_stage
 from control.almanac.standing import BLOCKED, STAGES
 from control.almanac.views.pages import query_of, workspace
 from ledger.models import Scope
 from ledger.queries.lookups import find_named, todo_numbered
-from ledger.queries.todos import PAGE, matching, page_of
+from ledger.queries.todos import PAGE
 from ledger.wire import terms
 from ledger.wire.fields import Json, choice, line
 from ledger.wire.refusals import NotFound
 
 COLUMN = 15
 IN_PALETTE = 6
-STATUSES = ("active", *(standing.stage for standing in STAGES))
+STATUSES = tuple(STAGE_FILTERS)
 FILTERS = {
     "scope": terms.SCOPE,
     "q": terms.WORDS.optional(""),
@@ -38,8 +38,8 @@ def _filters(request: HttpRequest) -> Json:
 @workspace
 def todos(request: HttpRequest) -> HttpResponse:
     filters = _filters(request)
-    found = in_stage(filters["status"], filters["scope"], filters["q"])
-    page, more = page_of(found, filters["cursor"], PAGE)
+    narrowed = {name: filters[name] for name in ("scope", "q", "cursor")}
+    page, more = in_stage(filters["status"], PAGE, **narrowed)
     context = {"cards": cards_of(page), "more": more, "statuses": STATUSES}
     return render(request, "almanac/list.html", {**filters, **context})
 
@@ -48,7 +48,7 @@ def todos(request: HttpRequest) -> HttpResponse:
 def board(request: HttpRequest) -> HttpResponse:
     filters = _filters(request)
     pages = {
-        head: page_of(in_stage(head.stage, filters["scope"], filters["q"]), None, COLUMN)
+        head: in_stage(head.stage, COLUMN, scope=filters["scope"], q=filters["q"])
         for head in STAGES
     }
     # A todo that moves between two of these reads is drawn once, where it now stands.
@@ -64,8 +64,9 @@ def board(request: HttpRequest) -> HttpResponse:
 @workspace
 def palette(request: HttpRequest) -> HttpResponse:
     q = query_of(request, FILTERS)["q"]
-    found = list(matching("active", q=q)[:IN_PALETTE])
-    found += matching("done", q=q)[: IN_PALETTE - len(found)]
+    found, _ = in_stage("active", IN_PALETTE, q=q)
+    if room := IN_PALETTE - len(found):
+        found += in_stage("done", IN_PALETTE, q=q)[0][:room]
     if number := re.fullmatch(r"#?(\d{1,9})", q):
         with contextlib.suppress(NotFound):
             found = list(dict.fromkeys([todo_numbered(int(number[1])), *found]))
