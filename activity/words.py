@@ -3,7 +3,7 @@
 from fleet.vendors import vendor_named
 from ledger.models import Session
 from ledger.wire.masking import excerpt
-from ledger.wire.wording import counted
+from ledger.wire.wording import duration
 
 QUOTE = 1800  # leaves room in a notification for what follows the quotation
 
@@ -19,7 +19,7 @@ def wait(session: Session) -> str:
 
 
 def long_wait(session: Session, seconds: float) -> str:
-    return f"Unanswered for {span(seconds)}. {wait(session)}"
+    return f"Unanswered for {duration(seconds)}. {wait(session)}"
 
 
 def no_result(session: Session) -> str:
@@ -51,7 +51,7 @@ def stopped(session: Session) -> str:
 def silence(session: Session, seconds: float) -> str:
     newest = f"Its last step: {session.recent[-1]['words']}" if session.recent else ""
     return _paragraphs(
-        f"The worker reads working, but nothing has moved for {span(seconds)}. "
+        f"The worker reads working, but nothing has moved for {duration(seconds)}. "
         "Look at it, or stop it.",
         newest,
         _open_it(session),
@@ -83,21 +83,12 @@ def command_to_open(session: Session) -> str:
 
 def place_to_answer(session: Session) -> str:
     """For a chat without a link."""
-    if not (command := command_to_open(session)):
-        return f"the chat's own window on {session.host}"
     folder = "" if _is_as_launched(session) or not session.folder else f" in {session.folder}"
-    return f"`{command}`{folder} on {session.host}"
+    return f"`{command_to_open(session)}`{folder} on {session.host}"
 
 
 def _is_as_launched(session: Session) -> bool:
     return session.launched and not session.continued
-
-
-def span(seconds: float) -> str:
-    unit, size = ("hour", 3600) if seconds >= 7200 else ("minute", 60)
-    if seconds < 60:
-        unit, size = "second", 1
-    return counted(int(seconds // size), unit)
 
 
 def _open_it(session: Session, verb: str = "Open it") -> str:

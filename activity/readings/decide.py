@@ -1,10 +1,9 @@
 """From what a vendor's records claim to what a chat is really doing."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 from activity.readings.questions import closing_question
-from fleet.vendors.snapshot import PendingCall, Snapshot
+from fleet.vendors.snapshot import PendingCall, Snapshot, mark_of
 
 WAIT_SLACK = 10  # seconds between a call and the status that it caused
 
@@ -34,7 +33,7 @@ def _activity(snapshot: Snapshot) -> Reading:
     if snapshot.status in TROUBLES:
         activity, fallback = TROUBLES[snapshot.status]
         cause = snapshot.detail or fallback
-        return Reading(activity, cause, _digest(activity, cause))
+        return Reading(activity, cause, mark_of(activity, cause))
     if snapshot.prompt:
         return _dialog(snapshot, snapshot.prompt)
     if snapshot.status == "waiting":
@@ -67,16 +66,12 @@ def _moved_on(snapshot: Snapshot) -> bool:
 def _dialog(snapshot: Snapshot, words: str) -> Reading:
     # The words come last: they improve when the pending call reaches the transcript.
     identity = snapshot.prompt_id or (snapshot.status_at, snapshot.prompt)
-    return Reading("needs_input", words, _digest(identity, "" if any(identity) else words))
+    return Reading("needs_input", words, mark_of(identity, "" if any(identity) else words))
 
 
 def _between_turns(snapshot: Snapshot) -> Reading:
     if snapshot.background:
         return WORKING
     if question := snapshot.question or closing_question(snapshot.last_words):
-        return Reading("needs_input", question, _digest(question), in_words=True)
+        return Reading("needs_input", question, mark_of(question), in_words=True)
     return Reading("idle")
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from activity.readings.timeline import Span
-from control.almanac import times
 from ledger.models import Dispatch
 from ledger.queries.shapes import title_of
+from ledger.wire.wording import duration
 
 ACTIVITIES = {
     "working": "Working",
@@ -91,6 +91,4 @@ def totals(spans: list[Span]) -> list[tuple[str, str, str]]:
     seconds = dict.fromkeys(ACTIVITIES, 0.0)
     for span in spans:
         seconds[span.activity] += (span.end - span.start).total_seconds()
-    return [
-        (name, ACTIVITIES[name], times.length(total)) for name, total in seconds.items() if total
-    ]
+    return [(name, ACTIVITIES[name], duration(total)) for name, total in seconds.items() if total]

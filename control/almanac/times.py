@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from ledger import clock
+from ledger.wire.wording import duration
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 
@@ -14,18 +15,11 @@ def local_now() -> datetime:
     return timezone.localtime(clock.now())
 
 
-def length(seconds: float) -> str:
-    if seconds < MINUTE:
-        return "under a minute"
-    if seconds < HOUR:
-        return f"{seconds // MINUTE:.0f} min"
-    if seconds < 2 * DAY:
-        return f"{seconds // HOUR:.0f} h {seconds % HOUR // MINUTE:.0f} min".removesuffix(" 0 min")
-    return f"{seconds // DAY:.0f} days"
-
-
 def lasted(at: datetime) -> SafeString:
-    return _tagged(timezone.localtime(at), length((clock.now() - at).total_seconds()))
+    """Without seconds, since a page is not drawn anew for each."""
+    seconds = (clock.now() - at).total_seconds()
+    words = duration(seconds) if seconds >= MINUTE else "under a minute"
+    return _tagged(timezone.localtime(at), words)
 
 
 def when(at: datetime | None, pattern: str = "%H:%M") -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from control.client.transport import Json
-from ledger.wire.wording import counted
+from ledger.wire.wording import counted, duration
 
 VERDICTS = {"awaited": "not yet", "good": "looks good", "sent_back": "sent back"}
 
@@ -18,13 +18,6 @@ class Fact(NamedTuple):
 
 def amount(count: int) -> str:
     return f"{count:,}"
-
-
-def duration(seconds: int) -> str:
-    if seconds < 60:
-        return f"{seconds} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return " ".join(f"{n} {unit}" for n, unit in ((hours, "h"), (minutes, "min")) if n)
 
 
 def sums_by(usage: list[Json], by: str) -> dict[str, Counter[str]]:

@@ -76,12 +76,15 @@ def total(responses: Sequence[Response]) -> Usage:
     return Usage(*map(sum, zip(*(response.usage for response in responses), strict=True)))
 
 
+Author = Literal["person", "schedule", "chat"]
+
+
 class TypedTurn(NamedTuple):
     """The message that began a chat's present turn; if a person's, the newest that he typed."""
 
     message_id: str
     words: str
-    by: Literal["person", "schedule", "chat"]
+    by: Author
 
 
 Receipt = Literal["delivered", "held", "absent"]
@@ -137,7 +140,7 @@ class Vendor(Protocol):
     def snapshots(self, link: Link, native_ids: Sequence[str]) -> dict[str, Snapshot]: ...
 
     def answer_command(self, native_id: str, launched: bool) -> str:
-        """What the owner types on the chat's host to open it; empty if there is no such thing."""
+        """What the owner types on the chat's host to open it."""
 
     def responses(self, link: Link, native_id: str) -> list[Response]:
         """Each of the chat's responses so far once, its subagents' included."""

@@ -3,6 +3,7 @@
 Times are by the host's clock, so they are compared only with each other.
 """
 
+import hashlib
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,7 +15,6 @@ RECENT_STEPS = 8
 class PendingCall:
     """A tool call that has no result yet."""
 
-    id: str
     words: str  # what a person would be asked, with the call's input quoted
     issued_at: float
     running: bool = False  # its command runs now, under the chat's process
@@ -47,3 +47,8 @@ class Snapshot:
     continued_as: str = ""  # the id under which the vendor's records show the same chat going on
     wakeable: bool = True  # False for a chat that has ended and that `deliver` could not wake
     recent: tuple[Step, ...] = ()  # the newest few, oldest first
+
+
+def mark_of(*parts: object) -> str:
+    """A short value that is the same for the same parts."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""Cutting and counting in text for people. Text from a chat is cut by `masking.excerpt`."""
+"""Cutting, counting and timing in text for people. Text from a chat is cut by `masking.excerpt`."""
 
 
 def cut(words: str, limit: int) -> str:
@@ -7,3 +7,16 @@ def cut(words: str, limit: int) -> str:
 
 def counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def duration(seconds: float) -> str:
+    """In two units at most, as in "2 h 5 min"."""
+    if round(seconds) < 60:
+        return f"{round(seconds)} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    parts = (
+        ((hours, "h"), (minutes, "min"))
+        if hours < 48
+        else ((hours // 24, "days"), (hours % 24, "h"))
+    )
+    return " ".join(f"{count} {unit}" for count, unit in parts if count)

@@ -4,11 +4,12 @@ from django import template
 from django.db.models import QuerySet
 
 from control.api.catalogue.review import result_json
-from control.client.evidence import amount, duration, facts
+from control.client.evidence import amount, facts
 from ledger.models import Check, Evidence, Todo
 from ledger.queries.evidence import check_json, evidence
 from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
+from ledger.wire.wording import duration
 
 register = template.Library()
 register.filter("amount", amount)

@@ -11,8 +11,9 @@ from activity import spending
 from control.almanac.bars import Series, bars
 from control.almanac.templatetags.almanac import project_title, vendor_title
 from control.almanac.views.pages import query_of, workspace
-from control.client.evidence import duration, sums_by
+from control.client.evidence import sums_by
 from ledger.wire.fields import Json, choice, number
+from ledger.wire.wording import duration
 
 PERIODS = (7, 14, 30, 90)
 SPLITS = {"project": project_title, "vendor": vendor_title}
@@ -68,4 +69,4 @@ def _short(tokens: float) -> str:
 
 
 def _length(seconds: float) -> str:
-    return duration(round(seconds)) if seconds else "0"
+    return duration(seconds) if seconds else "0"

@@ -10,8 +10,8 @@ from control.client.assistant.executor import Executor, Result
 from control.client.assistant.gate import HOUSEHOLD, NOT_THE_OWNERS, Conversation, Message, Turn
 from fleet.host.processes import processes
 from fleet.vendors import claude, codex
-from fleet.vendors.claude.fields import chat_id, parsed
 from fleet.vendors.interface import TypedTurn
+from fleet.vendors.values import chat_id, parsed
 from ledger.wire.fields import Json
 
 ACTORS = {"claude": "claude-assistant", "codex": "codex-assistant"}

@@ -4,8 +4,9 @@ import os
 
 from control.client.cli.frame import Cli, words_or_stdin
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
-from control.client.evidence import amount, duration, facts, sums_by
+from control.client.evidence import amount, facts, sums_by
 from control.client.transport import Json
+from ledger.wire.wording import duration
 
 LISTED = 15
 LINE_STYLES = {"+": "green", "-": "red", "@": "dim"}

@@ -5,19 +5,19 @@ a note on the host covers the moment between sending and the transcript's first 
 """
 
 import glob
-import hashlib
 import json
 import re
 import time
 
 from fleet.links.link import Link
 from fleet.vendors.claude.events import Event
-from fleet.vendors.claude.fields import number, parsed
 from fleet.vendors.claude.program import claude, words_of
 from fleet.vendors.claude.records import START_SECONDS, Entry, Job
 from fleet.vendors.claude.transcripts import as_written, search, transcripts_of
 from fleet.vendors.claude.whereabouts import Whereabouts, follow, locate
 from fleet.vendors.interface import ChatGone, Receipt, VendorError
+from fleet.vendors.note import Note
+from fleet.vendors.values import number
 
 MAX_LINE_BYTES = 1_000_000  # the vendor drops a longer line without a word
 TRANSIT_SECONDS = 10  # a message that has left no row by then was dropped
@@ -27,12 +27,12 @@ def deliver(link: Link, native_id: str, message_id: str, text: str, wake: bool) 
     line = _line(message_id, text)
     chat = follow(link, native_id)
     entry = _listening(link, chat, wake)
-    note = _note_path(link, message_id)
-    link.write(note, json.dumps({"pid": entry.pid, "at": link.now()}).encode())
+    note = _sent_note(link, message_id)
+    note.write(pid=entry.pid, at=link.now())
     try:
         link.send(entry.socket, line)
     except OSError as error:
-        link.remove(note)
+        note.remove()
         raise VendorError(f"The chat on {link.host} takes no messages now: {error}") from error
 
 
@@ -41,7 +41,7 @@ def receipt(link: Link, native_id: str, message_id: str) -> Receipt:
     chat = follow(link, native_id)
     mentions = _mentions(link, chat, _tag(message_id))
     if any(event.kind in ("prompt", "absorbed") for event in mentions):
-        link.remove(_note_path(link, message_id))
+        _sent_note(link, message_id).remove()
         return "delivered"
     if chat.entry is None:
         return "held" if chat.in_doubt else "absent"
@@ -63,16 +63,14 @@ def _line(message_id: str, text: str) -> bytes:
     return line
 
 
-def _note_path(link: Link, message_id: str) -> str:
-    return f"{link.facts.coop_home}/sent/{hashlib.sha256(message_id.encode()).hexdigest()[:32]}"
+def _sent_note(link: Link, message_id: str) -> Note:
+    return Note(link, "sent/message", message_id)
 
 
 def _in_transit(link: Link, entry: Entry, message_id: str) -> bool:
-    notes = map(parsed, link.read_all(glob.escape(_note_path(link, message_id))).values())
-    return any(
-        number(note, "pid") == entry.pid and abs(link.now() - number(note, "at")) < TRANSIT_SECONDS
-        for note in notes
-    )
+    sent = _sent_note(link, message_id).read()
+    is_recent = sent is not None and abs(link.now() - number(sent, "at")) < TRANSIT_SECONDS
+    return is_recent and number(sent, "pid") == entry.pid
 
 
 def _mentions(link: Link, chat: Whereabouts, tag: str) -> list[Event]:

@@ -1,12 +1,11 @@
 """What a dialog asks, in words for someone who cannot see it."""
 
 import json
-from typing import Any
 
 from fleet.vendors.claude.events import Event
-from fleet.vendors.claude.fields import items, part, text
 from fleet.vendors.claude.records import Job
 from fleet.vendors.claude.transcripts import Tail
+from fleet.vendors.values import joined, listed, part, text
 
 MAX_WORDS = 6000  # generous, since secrets are masked later and a cut one would slip through
 MAIN_INPUTS = ("command", "file_path", "notebook_path", "url", "query", "pattern")
@@ -14,7 +13,7 @@ MAIN_INPUTS = ("command", "file_path", "notebook_path", "url", "query", "pattern
 
 def asking(call: Event) -> str:
     if call.tool == "AskUserQuestion":
-        return _questions(items(call.input, "questions"))
+        return _questions(listed(call.input, "questions"))
     if call.tool == "ExitPlanMode":
         return f"A plan to approve: {text(call.input, 'plan')}"[:MAX_WORDS]
     return f"Permission for {doing(call)}"
@@ -53,7 +52,7 @@ def _finished_since(tail: Tail, opened_at: float) -> list[Event]:
 def _is_about(needs: str, call: Event) -> bool:
     """`needs` is one line, cut at 800 characters, and names some tools by their label."""
     if call.tool == "AskUserQuestion":
-        asked = [text(question, "question") for question in items(call.input, "questions")]
+        asked = [text(question, "question") for question in listed(call.input, "questions")]
         return any(words and _squeezed(words)[:200] in _squeezed(needs) for words in asked)
     if call.tool == "ExitPlanMode":
         return needs == "approve plan"
@@ -76,13 +75,13 @@ def _subject(call: Event) -> str:
     return json.dumps(call.input, ensure_ascii=False)
 
 
-def _questions(questions: list[Any]) -> str:
+def _questions(questions: list[object]) -> str:
     return "\n".join(map(_question, questions))[:MAX_WORDS]
 
 
 def _question(question: object) -> str:
     options = [
-        "- " + ": ".join(filter(None, (text(option, "label"), text(option, "description"))))
-        for option in items(question, "options")
+        "- " + joined((text(option, "label"), text(option, "description")), ": ")
+        for option in listed(question, "options")
     ]
     return "\n".join([text(question, "question"), *options])

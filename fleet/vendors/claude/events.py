@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from fleet.vendors.claude.fields import Record, chat_id, items, moment, number, parsed, part, text
+from fleet.vendors.interface import Author
+from fleet.vendors.values import Record, chat_id, listed, moment, number, parsed, part, pick, text
 
 Kind = Literal[
     "prompt",  # a message that began a turn
@@ -17,8 +18,6 @@ Kind = Literal[
     "queued",  # a message that the process holds and the model has not read
     "moved",  # the chat goes on under the id in `words`
 ]
-FLUSH_SECONDS = 2  # a chat can call a tool a moment before its prompt is on the disk
-Author = Literal["person", "schedule", "chat"]
 AUTHORS: dict[str, Author] = {"human": "person", "sdk": "person", "scheduled": "schedule"}
 
 
@@ -40,7 +39,7 @@ class Event:
 
 
 def events_in(lines: Iterable[bytes]) -> list[Event]:
-    return [event for line in lines for event in _events(parsed(line))]
+    return [event for line in lines for event in _events(part(parsed(line)))]
 
 
 def _events(row: Record) -> Iterator[Event]:
@@ -54,9 +53,9 @@ def _events(row: Record) -> Iterator[Event]:
 
 def _user(row: Record) -> Iterator[Event]:
     content = part(row, "message").get("content")
-    for block in items(content):
+    for block in listed(content):
         if text(block, "type") == "tool_result":
-            yield Event("result", _words(block.get("content")), text(block, "tool_use_id"))
+            yield Event("result", _words(pick(block, "content")), text(block, "tool_use_id"))
     # Local commands, summaries and the vendor's own reminders are user rows with no origin.
     origin = text(row, "turnOrigin") or text(row, "origin", "kind")
     if origin and not row.get("queueTranscriptOnly"):
@@ -80,7 +79,7 @@ def _assistant(row: Record) -> Iterator[Event]:
 def _reply(message: Record) -> Iterator[Event]:
     if words := _words(message.get("content")).strip():
         yield Event("said", words)
-    for block in items(message, "content"):
+    for block in listed(message, "content"):
         if text(block, "type") == "tool_use":
             yield Event("called", "", text(block, "id"), text(block, "name"), part(block, "input"))
     if text(message, "stop_reason") == "end_turn":
@@ -110,7 +109,7 @@ def _continued_in(row: Record) -> Iterator[Event]:
 
 
 def _words(content: object) -> str:
-    blocks = [text(block, "text") for block in items(content) if text(block, "type") == "text"]
+    blocks = [text(block, "text") for block in listed(content) if text(block, "type") == "text"]
     return text(content) or "\n".join(blocks)
 
 

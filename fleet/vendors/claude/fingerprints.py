@@ -1,11 +1,9 @@
 """Whether anything about a chat has changed: a few round trips for a whole host, and no `ps`."""
 
-import hashlib
 from collections.abc import Sequence
 
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
-from fleet.vendors.claude.fields import chat_id
 from fleet.vendors.claude.records import (
     CLEARS_FILE,
     DIALOG_FILE,
@@ -15,6 +13,8 @@ from fleet.vendors.claude.records import (
     under_home,
 )
 from fleet.vendors.claude.transcripts import transcript_pattern
+from fleet.vendors.snapshot import mark_of
+from fleet.vendors.values import chat_id
 
 
 def fingerprints(link: Link, native_ids: Sequence[str]) -> dict[str, str]:
@@ -50,4 +50,4 @@ def _fingerprint(native_id: str, living: list[Entry], files: list[FileInfo], now
     own = [file for file in files if any(name in file.path for name in names)]
     times = [file.modified for file in own] + [entry.started_at for entry in entries]
     may_be_starting = bool(now) and any(now - each < START_SECONDS for each in times)
-    return hashlib.sha256(ascii((entries, own, may_be_starting)).encode()).hexdigest()[:16]
+    return mark_of(entries, own, may_be_starting)

@@ -4,11 +4,11 @@ import json
 import shlex
 
 from fleet.links.shapes import HostFacts
-from fleet.vendors.claude.fields import Record
 from fleet.vendors.claude.permissions import EDITING_TOOLS, allow_rules, permission_mode
 from fleet.vendors.claude.records import CLEARS_FILE, DIALOG_FILE
 from fleet.vendors.effort import launch_effort
 from fleet.vendors.interface import Launch
+from fleet.vendors.values import Record
 
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 

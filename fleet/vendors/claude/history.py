@@ -2,11 +2,11 @@
 
 from fleet.links.link import Link
 from fleet.vendors.claude.events import Event
-from fleet.vendors.claude.fields import chat_id, number, text
 from fleet.vendors.claude.records import under_home
 from fleet.vendors.claude.transcripts import CONVERSATION, as_written, search, transcript_pattern
 from fleet.vendors.claude.whereabouts import locate
 from fleet.vendors.interface import Response, Usage
+from fleet.vendors.values import chat_id, number, text
 
 
 def responses(link: Link, native_id: str) -> list[Response]:

@@ -1,13 +1,11 @@
 """Which chats there are, and whose an id is."""
 
-import time
-
 from fleet.links.link import Link
-from fleet.vendors.claude.events import FLUSH_SECONDS
 from fleet.vendors.claude.records import read_registry, running
 from fleet.vendors.claude.transcripts import first_prompt, transcripts_of
 from fleet.vendors.claude.whereabouts import Whereabouts, locate
 from fleet.vendors.interface import Chat, Identity
+from fleet.vendors.patience import FLUSH_SECONDS, awaited
 
 ACTIVITIES = {"busy": "working", "shell": "working", "idle": "idle", "waiting": "needs_input"}
 
@@ -44,15 +42,11 @@ def _first_prompt(link: Link, chat: Whereabouts) -> str:
         return prompt
     if chat.job and chat.job.ids[0] == chat.native_id:
         return chat.job.intent
-    is_busy = chat.entry and chat.entry.status == "busy"
-    return _awaited_prompt(link, chat.native_id) if is_busy else ""
+    if not (chat.entry and chat.entry.status == "busy"):
+        return ""
+    return awaited(lambda: _written_prompt(link, chat.native_id), FLUSH_SECONDS) or ""
 
 
-def _awaited_prompt(link: Link, native_id: str) -> str:
-    deadline = time.monotonic() + FLUSH_SECONDS
-    while time.monotonic() < deadline:
-        time.sleep(0.05)
-        file = transcripts_of(link, [native_id]).get(native_id)
-        if file and (prompt := first_prompt(link, file)) is not None:
-            return prompt
-    return ""
+def _written_prompt(link: Link, native_id: str) -> str | None:
+    file = transcripts_of(link, [native_id]).get(native_id)
+    return first_prompt(link, file) if file else None

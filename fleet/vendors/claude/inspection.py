@@ -1,12 +1,12 @@
 """Whether Claude Code can work on a host, and whether Coop still understands its records."""
 
 from fleet.links.link import Link
-from fleet.vendors.claude.fields import parsed
 from fleet.vendors.claude.identity import ACTIVITIES
 from fleet.vendors.claude.program import claude, how_to_sign_in, missing, words_of
 from fleet.vendors.claude.records import START_SECONDS, Entry, read_jobs, read_registry, running
 from fleet.vendors.claude.transcripts import CONVERSATION, search, transcripts_of
 from fleet.vendors.interface import Program
+from fleet.vendors.values import parsed, pick
 
 TESTED_VERSION = "2.1.358"
 
@@ -23,7 +23,7 @@ def inspect(link: Link) -> Program:
 
 def _sign_in_problem(link: Link) -> str:
     ran = claude(link, "auth", "status")
-    signed_in = parsed(ran.out).get("loggedIn")
+    signed_in = pick(parsed(ran.out), "loggedIn")
     if signed_in is None:
         return f"`claude auth status` failed on {link.host}: {words_of(ran)} Run `claude update`."
     return "" if signed_in else f"Claude Code is signed out. {how_to_sign_in(link)}"

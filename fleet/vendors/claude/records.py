@@ -4,10 +4,9 @@ import glob
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Any
 
 from fleet.links.link import Link
-from fleet.vendors.claude.fields import Record, chat_id, items, moment, parsed, text
+from fleet.vendors.values import Record, chat_id, listed, moment, parsed, part, text
 
 # Coop's hooks write these two beside a job's state, so they go when the job goes.
 DIALOG_FILE = "coop-dialog.json"
@@ -51,9 +50,9 @@ class Job:
     state: str
     detail: str
     needs: str
-    questions: list[Any]
+    questions: list[object]
     dialog: Record  # the newest permission request, answered or not
-    in_flight: list[Any]
+    in_flight: list[object]
     created_at: float
     updated_at: float
 
@@ -75,7 +74,7 @@ def read_registry(link: Link) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.started_at)
 
 
-def _entry(pid: int, record: Record) -> Entry:
+def _entry(pid: int, record: object) -> Entry:
     job_id = text(record, "jobId")
     return Entry(
         pid=pid,
@@ -144,7 +143,7 @@ def cleared_jobs(link: Link, native_ids: list[str]) -> list[str]:
 
 
 def _job(folder: str, state: bytes, dialog: bytes, clears: bytes) -> Job:
-    record = parsed(state)
+    record = part(parsed(state))
     first_id = chat_id(record, "sessionId")
     return Job(
         id=folder.rpartition("/")[2],
@@ -153,15 +152,15 @@ def _job(folder: str, state: bytes, dialog: bytes, clears: bytes) -> Job:
         moved_from=chat_id(record, "movedFromSessionId"),
         is_copy="copiedFromSessionId" in record,
         intent=text(record, "intent"),
-        flags=" ".join(map(text, items(record, "respawnFlags"))),
+        flags=" ".join(map(text, listed(record, "respawnFlags"))),
         folder=text(record, "cwd"),
         name=text(record, "name"),
         state=text(record, "state"),
         detail=text(record, "detail"),
         needs=text(record, "needs"),
-        questions=items(record, "block", "questions"),
-        dialog=parsed(dialog),
-        in_flight=items(record, "inFlight", "kinds"),
+        questions=listed(record, "block", "questions"),
+        dialog=part(parsed(dialog)),
+        in_flight=listed(record, "inFlight", "kinds"),
         created_at=moment(record, "createdAt"),
         updated_at=moment(record, "updatedAt"),
     )

@@ -8,12 +8,12 @@ from fleet.links.link import Link
 from fleet.links.shapes import Process
 from fleet.vendors.claude.dialogs import MAX_WORDS, asking, doing, open_dialog
 from fleet.vendors.claude.events import Event
-from fleet.vendors.claude.fields import text
 from fleet.vendors.claude.program import how_to_sign_in
 from fleet.vendors.claude.records import START_SECONDS, Entry, Job
 from fleet.vendors.claude.transcripts import MOVES, Tail, read_tail
 from fleet.vendors.claude.whereabouts import Whereabouts, locate_all
 from fleet.vendors.snapshot import RECENT_STEPS, PendingCall, Snapshot, Step
+from fleet.vendors.values import text
 
 ENDINGS = {
     "stopped": "The chat was stopped.",
@@ -124,7 +124,7 @@ def _waiting(link: Link, entry: Entry, job: Job | None, tail: Tail, seen: Snapsh
         seen,
         status="waiting",
         detail=entry.waiting_for,
-        pending=tuple(PendingCall(c.call_id, asking(c), c.at, c in running) for c in calls),
+        pending=tuple(PendingCall(asking(c), c.at, c in running) for c in calls),
         prompt=open_dialog(job, tail, entry.status_at, running) if job else "",
         prompt_id=f"{entry.status_at} {job.needs if job else ''}",
     )

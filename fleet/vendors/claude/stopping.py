@@ -1,12 +1,11 @@
 """Ending a background chat and the commands that it runs."""
 
-import time
-
 from fleet.links.link import Link
 from fleet.links.shapes import Process
 from fleet.vendors.claude.program import claude, words_of
 from fleet.vendors.claude.whereabouts import follow
 from fleet.vendors.interface import VendorError
+from fleet.vendors.patience import awaited
 
 EXIT_SECONDS = 5
 # A command that detached itself is nobody's child, but its environment still names the chat.
@@ -26,8 +25,8 @@ def stop(link: Link, native_id: str) -> str:
     family = _family(link, chat.entry.pid) if chat.entry else []
     if (ran := claude(link, "stop", chat.job.id)).code:
         raise VendorError(f"Claude Code did not stop the chat on {link.host}: {words_of(ran)}")
-    if chat.entry:
-        _await_exit(link, chat.entry.pid)
+    if entry := chat.entry:  # its process writes its last rows on the way out
+        awaited(lambda: not link.living([entry.pid]), EXIT_SECONDS)
     left = {process.pid: process for process in link.end(family) + _strays(link, chat.native_id)}
     listing = "; ".join(f"{pid} ({process.command})" for pid, process in left.items())
     return f"Still running on {link.host}: {listing}" if left else ""
@@ -35,13 +34,6 @@ def stop(link: Link, native_id: str) -> str:
 
 def _family(link: Link, pid: int) -> list[Process]:
     return link.processes([pid]) + link.children(pid)
-
-
-def _await_exit(link: Link, pid: int) -> None:
-    """The process writes its last rows on the way out."""
-    deadline = time.monotonic() + EXIT_SECONDS
-    while link.living([pid]) and time.monotonic() < deadline:
-        time.sleep(0.05)
 
 
 def _strays(link: Link, native_id: str) -> list[Process]:

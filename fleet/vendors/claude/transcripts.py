@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
 from fleet.vendors.claude.events import Event, events_in
-from fleet.vendors.claude.fields import chat_id
 from fleet.vendors.claude.records import under_home
+from fleet.vendors.values import chat_id
 
 TAIL_BYTES = 256 * 1024
 EARLIER_MESSAGES = 6

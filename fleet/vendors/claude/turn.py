@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from fleet.vendors.claude.events import FLUSH_SECONDS, events_in
-from fleet.vendors.claude.fields import chat_id, parsed
+from fleet.vendors.claude.events import events_in
 from fleet.vendors.interface import TypedTurn
+from fleet.vendors.patience import FLUSH_SECONDS
+from fleet.vendors.values import chat_id, parsed, part
 
 NEWEST_ROWS = 200
 
@@ -72,5 +73,5 @@ def _is_busy(home: Path, native_id: str) -> bool:
     entries = []
     for path in home.glob("sessions/*.json"):
         with contextlib.suppress(FileNotFoundError):
-            entries.append(parsed(path.read_bytes()))
+            entries.append(part(parsed(path.read_bytes())))
     return any(e.get("sessionId") == native_id and e.get("status") == "busy" for e in entries)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
-from fleet.vendors.claude.fields import chat_id
 from fleet.vendors.claude.records import (
     Entry,
     Job,
@@ -15,6 +14,7 @@ from fleet.vendors.claude.records import (
     running,
 )
 from fleet.vendors.claude.transcripts import Tail, read_tail, transcripts_of
+from fleet.vendors.values import chat_id
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 
 from fleet.vendors.codex.rollout import FROM_COOP, Row, patterns, rows, user_message
-from fleet.vendors.codex.values import pick, text
 from fleet.vendors.interface import TypedTurn
+from fleet.vendors.values import pick, text
 
 TURN_START = b'"type":"task_started"'
 SCHEDULES = ("automation", "schedule", "heartbeat", "goal")
@@ -36,7 +36,7 @@ def _newest_turn(data: mmap.mmap) -> Iterator[Row]:
 
 
 def _opening(thread: object, turn: Iterator[Row]) -> TypedTurn | None:
-    start = next(turn, Row("", None, None)).body
+    start = next(turn, Row("", None, 0)).body
     source = None
     for row in turn:
         if message := user_message(row):

@@ -5,8 +5,8 @@ from fleet.links.shapes import FileInfo
 from fleet.vendors.codex import files
 from fleet.vendors.codex.rollout import USER_MESSAGES, newest_turn, user_message
 from fleet.vendors.codex.server import is_waiting, running_daemon, status
-from fleet.vendors.codex.values import pick, text
 from fleet.vendors.interface import Chat, Identity
+from fleet.vendors.values import pick, text
 
 ACTIVITIES = {"active": "working", "idle": "idle", "systemError": "idle"}
 DEEPEST_SUBAGENT = 20

@@ -15,8 +15,8 @@ from fleet.vendors.codex.server import (
     started_daemon,
     status,
 )
-from fleet.vendors.codex.values import listed, pick, text
 from fleet.vendors.interface import ChatGone, Receipt
+from fleet.vendors.values import listed, part, pick, text
 
 # A message can have left the queue a moment before its thread reads `active`.
 STATUS_LAG_SECONDS = 0.5
@@ -123,13 +123,13 @@ class Delivery:
         thread = self._thread()
         if is_loaded(thread):
             return
-        settings = pick(launch_note(self._link, text(thread, "threadSource")).read(), "settings")
+        settings = part(launch_note(self._link, text(thread, "threadSource")).read(), "settings")
         try:
             self._server.call(
                 "thread/resume",
                 threadId=self._thread_id,
                 excludeTurns=True,
-                **(settings if isinstance(settings, dict) else {}),
+                **settings,
             )
         except Refused as refusal:
             if files.is_owned(self._link, self._thread_id):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fleet.vendors.codex.rollout import questions
 from fleet.vendors.codex.server import Server
-from fleet.vendors.codex.values import joined, listed, pick, text
+from fleet.vendors.values import joined, listed, pick, text
 
 REPLAY_SECONDS = 1
 

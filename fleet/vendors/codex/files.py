@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
-from fleet.vendors.codex.rollout import THREAD_ID, TURN_EDGE, USER_MESSAGES, Row, patterns, rows
-from fleet.vendors.codex.values import parsed, text
+from fleet.vendors.codex.rollout import TURN_EDGE, USER_MESSAGES, Row, patterns, rows
+from fleet.vendors.values import chat_id, parsed, text
 
 TAIL = 256 * 1024
 LONG_TURN = 32 * 1024 * 1024  # how far back a turn's question is looked for
@@ -33,7 +33,7 @@ def lock_path(link: Link, native_id: str) -> str:
 
 def is_owned(link: Link, native_id: str) -> bool:
     """Whether some living process, the daemon or another, has the thread open."""
-    return bool(THREAD_ID.fullmatch(native_id)) and link.is_locked(lock_path(link, native_id))
+    return bool(chat_id(native_id)) and link.is_locked(lock_path(link, native_id))
 
 
 def with_lock_files(link: Link) -> list[str]:
@@ -59,7 +59,7 @@ def recent_rows(link: Link, file: FileInfo, whole_turn: bool) -> list[Row]:
     if found and not whole_turn:
         return found
     earlier = rows(line for line in _landmarks(link, file) if line not in tail)
-    return sorted(earlier, key=lambda row: row.at or 0) + found
+    return sorted(earlier, key=lambda row: row.at) + found
 
 
 def _landmarks(link: Link, file: FileInfo) -> list[bytes]:

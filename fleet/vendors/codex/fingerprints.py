@@ -1,7 +1,6 @@
 """A cheap value for each thread, taken every second over one kept connection."""
 
 import glob
-import hashlib
 import threading
 import time
 from collections.abc import Sequence
@@ -10,8 +9,9 @@ from fleet.links.link import Link
 from fleet.vendors.codex import files
 from fleet.vendors.codex.dialogs import open_dialog
 from fleet.vendors.codex.server import Server, is_waiting, join_daemon, status, subagents
-from fleet.vendors.codex.values import text
 from fleet.vendors.interface import VendorError
+from fleet.vendors.snapshot import mark_of
+from fleet.vendors.values import text
 
 ANSWER_SECONDS = 3  # a hung daemon must not hold up the host's other chats for long
 KEEP_SECONDS = 15  # for an unused connection, and for where rollouts were last seen
@@ -35,7 +35,7 @@ class Watch:
         # A lock file outlives an owner that crashed.
         owned = {key for key, lock in locks.items() if lock in sizes and files.is_owned(link, key)}
         return {
-            key: _digest(daemon, states.get(key), sizes.get(paths[key]), key in owned)
+            key: mark_of(daemon, states.get(key), sizes.get(paths[key]), key in owned)
             for key in native_ids
         }
 
@@ -99,10 +99,6 @@ def _state(server: Server, native_id: str, thread: object) -> tuple[str, str, st
     # One dialog can follow another with no change to the status or the rollout.
     dialog = is_waiting(thread) and open_dialog(server, native_id, with_paths=False)
     return native_id, status(thread), repr(dialog)
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
 _watches: dict[tuple[str, str], Watch] = {}

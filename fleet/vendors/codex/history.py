@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
 from fleet.vendors.codex import files
-from fleet.vendors.codex.values import listed, number, text
 from fleet.vendors.interface import Response, Usage
+from fleet.vendors.values import listed, number, text
 
 
 def responses(link: Link, native_id: str) -> list[Response]:
@@ -17,12 +17,12 @@ def responses(link: Link, native_id: str) -> list[Response]:
         for row in files.search(link, file, b'"type":"token_usage_record"')
         if row.kind == "token_usage_record" and text(row.body, "session_id") == native_id
     }
-    return [Response(name, row.at or 0, _usage(row.body)) for name, row in rows.items()]
+    return [Response(name, row.at, _usage(row.body)) for name, row in rows.items()]
 
 
 def _usage(record: object) -> Usage:
     given, cached, written = (
-        int(number(record, "usage", kind))
+        number(record, "usage", kind)
         for kind in ("input_tokens", "cached_input_tokens", "output_tokens")
     )
     return Usage(max(given - cached, 0), cached, written)

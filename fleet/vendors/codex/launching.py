@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from fleet.links.link import Link
 from fleet.links.shapes import LinkError
 from fleet.vendors.codex.checkout import checkout
-from fleet.vendors.codex.checks import efforts, require_setup, require_sign_in
 from fleet.vendors.codex.delivery import Delivery, was_read
+from fleet.vendors.codex.inspection import efforts, require_setup, require_sign_in
 from fleet.vendors.codex.notes import launch_note
 from fleet.vendors.codex.permissions import PERMISSIONS, thread_settings
 from fleet.vendors.codex.rollout import FROM_COOP
 from fleet.vendors.codex.server import Refused, Server, started_daemon
-from fleet.vendors.codex.values import pick, text
 from fleet.vendors.effort import launch_effort
 from fleet.vendors.interface import ChatGone, Launch, NotStarted, VendorError
+from fleet.vendors.values import Record, part, pick, text
 
 
 def prepare(link: Link, launch: Launch) -> str | None:
@@ -41,7 +41,7 @@ def launch(link: Link, launch: Launch) -> str:
             launch_note(link, source).write(settings=settings)
             server = stack.enter_context(started_daemon(link))
         with _starts_nothing(Refused):
-            start = {**settings, "config": _with_effort(settings["config"], effort)}
+            start = _with_effort(settings, effort)
             started = server.call("thread/start", cwd=launch.folder, threadSource=source, **start)
         native_id = text(started, "thread", "id")
         launch_note(link, source).write(settings=settings, thread=native_id)
@@ -93,11 +93,10 @@ def _effort(server: Server, launch: Launch, configured: str) -> str | None:
     return None
 
 
-def _with_effort(config: object, effort: str | None) -> object:
+def _with_effort(settings: Record, effort: str | None) -> Record:
     """Kept out of the saved settings: Codex itself remembers the effort across a wake."""
-    if effort and isinstance(config, dict):
-        return {**config, "model_reasoning_effort": effort}
-    return config
+    asked = {"model_reasoning_effort": effort} if effort else {}
+    return {**settings, "config": part(settings, "config") | asked}
 
 
 def _require_folder(link: Link, launch: Launch, config: object) -> None:

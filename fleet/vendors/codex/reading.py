@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from fleet.vendors.codex.dialogs import Dialog
 from fleet.vendors.codex.rollout import Row, Turn, newest_turn
 from fleet.vendors.codex.server import is_loaded, is_waiting, status
-from fleet.vendors.codex.values import number, pick, text
 from fleet.vendors.snapshot import RECENT_STEPS, Snapshot, Status
+from fleet.vendors.values import number, part, text
 
 RATE_LIMITS = ("usage_limit_exceeded", "rate_limit_exceeded")
 NO_DAEMON = "The chat stopped, and the Codex daemon is not running."
@@ -107,7 +107,6 @@ def _is_rate_limit(error: object) -> bool:
     return _http_status(error) == 429 or text(error, "codex_error_info") in RATE_LIMITS
 
 
-def _http_status(error: object) -> float:
-    info = pick(error, "codex_error_info")
-    causes = info.values() if isinstance(info, dict) else ()
+def _http_status(error: object) -> int:
+    causes = part(error, "codex_error_info").values()
     return max((number(cause, "http_status_code") for cause in causes), default=0)

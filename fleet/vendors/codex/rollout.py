@@ -4,13 +4,11 @@ import glob
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Literal, NamedTuple
 
-from fleet.vendors.codex.values import joined, listed, number, parsed, pick, text
 from fleet.vendors.snapshot import Step
+from fleet.vendors.values import chat_id, joined, listed, moment, number, parsed, pick, text
 
-THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Coop's own messages carry this before their id, which is how they are told from a person's.
 FROM_COOP = "coop:"
 # Bytes to search for. Inside a JSON string the quotes would be escaped, so prose cannot match.
@@ -22,7 +20,7 @@ SHELL_CALL = re.compile(r"""\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")""")
 class Row(NamedTuple):
     kind: str  # the innermost type: of the item, else the payload, else the row
     body: object
-    at: float | None
+    at: float
 
 
 class Message(NamedTuple):
@@ -48,7 +46,7 @@ class Turn:
 
 def patterns(codex_home: str, native_id: str) -> list[str]:
     """Where a thread's rollouts lie. Going back to an earlier turn begins a further file."""
-    if not THREAD_ID.fullmatch(native_id):
+    if not chat_id(native_id):
         return []
     home, name = glob.escape(codex_home), f"rollout-*-{native_id}*.jsonl"
     return [f"{home}/sessions/*/*/*/{name}", f"{home}/archived_sessions/{name}"]
@@ -62,14 +60,7 @@ def _row(record: object) -> Row:
     body = pick(record, "payload")
     if text(body, "type") == "item_completed":
         body = pick(body, "item")
-    return Row(text(body, "type") or text(record, "type"), body, _time(text(record, "timestamp")))
-
-
-def _time(stamp: str) -> float | None:
-    try:
-        return datetime.fromisoformat(stamp).timestamp()
-    except (ValueError, OverflowError):
-        return None
+    return Row(text(body, "type") or text(record, "type"), body, moment(record, "timestamp"))
 
 
 def user_message(row: Row) -> Message | None:

@@ -10,8 +10,8 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
 from fleet.links.link import Link
-from fleet.vendors.codex.values import listed, parsed, pick, text
 from fleet.vendors.interface import VendorError
+from fleet.vendors.values import listed, parsed, pick, text
 
 Call = tuple[str, Mapping[str, object]]
 HELLO = {"clientInfo": {"name": "coop", "version": "0"}, "capabilities": {"experimentalApi": True}}

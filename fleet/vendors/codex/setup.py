@@ -10,8 +10,8 @@ from tomlkit.items import InlineTable
 
 from fleet.links.link import Link
 from fleet.vendors.codex.server import NoAnswer, running_daemon
-from fleet.vendors.codex.values import number, pick
 from fleet.vendors.interface import VendorError
+from fleet.vendors.values import number, pick
 from ledger.wire.terms import OFFICE
 
 TOOL_SECONDS = 120  # enroll and accept wait out an outage of Coop for a minute

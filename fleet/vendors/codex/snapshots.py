@@ -8,9 +8,9 @@ from fleet.vendors.codex import files
 from fleet.vendors.codex.dialogs import Dialog, open_dialog
 from fleet.vendors.codex.reading import CUT_OFF, Evidence, snapshot
 from fleet.vendors.codex.server import Server, is_waiting, running_daemon, status, subagents
-from fleet.vendors.codex.values import listed
 from fleet.vendors.interface import VendorError
 from fleet.vendors.snapshot import Snapshot
+from fleet.vendors.values import listed
 
 SECONDS = 10
 

@@ -9,7 +9,7 @@ from fleet.vendors.codex import files
 from fleet.vendors.codex.delivery import queue
 from fleet.vendors.codex.server import Server, started_daemon, status, subagents
 from fleet.vendors.codex.snapshots import commands
-from fleet.vendors.codex.values import joined, listed, number, parsed, text
+from fleet.vendors.values import joined, listed, number, parsed, text
 
 ELSEWHERE = "The thread is open in another Codex process, which Coop cannot stop. End it there."
 SETTLE_SECONDS = 5
@@ -48,7 +48,7 @@ def _daemon_children(link: Link) -> list[Process]:
         record = link.read(f"{link.facts.codex_home}/app-server-daemon/daemon.pid")
     except FileNotFoundError:
         return []
-    pid = int(number(parsed(record), "pid"))
+    pid = number(parsed(record), "pid")
     return link.children(pid) if pid else []
 
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from fleet.vendors.codex import (
     chats,
-    checks,
     delivery,
     fingerprints,
     history,
+    inspection,
     launching,
     snapshots,
     stopping,
@@ -23,7 +23,7 @@ class Codex:
     uses_mcp = True
     permissions: Mapping[str, str] = PERMISSIONS
 
-    inspect = staticmethod(checks.inspect)
+    inspect = staticmethod(inspection.inspect)
     prepare = staticmethod(launching.prepare)
     launch = staticmethod(launching.launch)
     find = staticmethod(launching.find)

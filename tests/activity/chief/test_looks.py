@@ -54,7 +54,7 @@ def test_an_hours_wait_is_one_notice_and_one_escalation_across_restarts(office, 
     for each in (notice, escalation):
         assert each.heading == f"#{dispatch.todo_id} Fix the tab strip (office)"
         assert each.text.endswith(f"Permission for Bash: rm -r drafts\n\nAnswer it: {LINK}")
-    assert escalation.text.startswith("Unanswered for 15 minutes.")
+    assert escalation.text.startswith("Unanswered for 15 min.")
     assert fresh(dispatch.session).activity_escalated == began
     assert (inbox_types(), prompts()) == (["escalation"], [])
     reads(dispatch, working())
@@ -96,7 +96,7 @@ def test_a_call_that_hangs_for_hours_is_told_once_and_passes_when_it_moves(offic
     assert told() == []
     office.passes(5 * HOUR, step=HOUR / 2)
     [escalation] = told()
-    assert "nothing has moved for 2 hours" in escalation.text
+    assert "nothing has moved for 2 h" in escalation.text
     assert "Its last step: Bash: make test" in escalation.text
     reads(dispatch, replace(hanging, moved_at=2))
     assert inbox_types() == []
@@ -105,7 +105,7 @@ def test_a_call_that_hangs_for_hours_is_told_once_and_passes_when_it_moves(offic
 @pytest.mark.parametrize(
     "snapshot",
     [
-        Snapshot("waiting", 100, pending=(PendingCall("1", "Bash: make", 100, running=True),)),
+        Snapshot("waiting", 100, pending=(PendingCall("Bash: make", 100, running=True),)),
         Snapshot("waiting", 100, moved_at=1300, last_words="Pushing."),
     ],
     ids=["a long command", "a stale waiting"],
@@ -193,7 +193,7 @@ def test_a_nights_sleep_causes_no_storm(office):
 
 def test_deadlines_keep_their_length_whatever_the_hosts_clock_says(office, dispatch):
     hosts_time = office.clock.now.timestamp() - 600
-    call = PendingCall("1", "Permission for Bash: make", hosts_time)
+    call = PendingCall("Permission for Bash: make", hosts_time)
     reads(dispatch, Snapshot("waiting", hosts_time, pending=(call,), moved_at=hosts_time))
     office.passes(59)
     assert told() == []

@@ -5,7 +5,7 @@ import pytest
 from activity.readings.decide import WAIT_SLACK, decide
 from fleet.vendors.snapshot import PendingCall, Snapshot
 
-PUSH = PendingCall("call-1", "Permission to run: git push", issued_at=998)
+PUSH = PendingCall("Permission to run: git push", issued_at=998)
 WAITING = Snapshot("waiting", status_at=1000, moved_at=998, last_words="Pushing now.")
 
 
@@ -34,7 +34,7 @@ def test_a_call_near_the_status_is_a_real_wait_though_the_transcript_moved():
 
 
 def test_a_call_whose_command_runs_is_no_wait():
-    queued = replace(PUSH, id="call-2")
+    queued = replace(PUSH, words="Permission to run: ls")
     assert read(WAITING, pending=(replace(PUSH, running=True), queued)) == ("working", "")
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from fleet.vendors.codex import VENDOR, files
 from fleet.vendors.codex.rollout import rows
-from fleet.vendors.codex.values import pick
+from fleet.vendors.values import pick
 from tests.support.codex.home import daemon
 from tests.support.processes import until
 

@@ -11,7 +11,7 @@ from fleet.vendors.codex.dialogs import dialog
 from fleet.vendors.codex.reading import Evidence, snapshot
 from fleet.vendors.codex.rollout import rows
 from fleet.vendors.codex.server import is_loaded
-from fleet.vendors.codex.values import listed, pick
+from fleet.vendors.values import listed, pick
 from tests.support.codex.records import CAPTURES, THREAD, owned, rollout_lines, row, write_rollout
 from tests.support.links import local_link
 from tests.support.processes import SYSTEM_PATH

@@ -6,8 +6,8 @@ from fleet.vendors.codex.permissions import thread_settings
 from fleet.vendors.codex.rollout import newest_turn
 from fleet.vendors.codex.server import Server, program, started_daemon, status
 from fleet.vendors.codex.setup import planned_changes, setup_command
-from fleet.vendors.codex.values import listed, pick, text
 from fleet.vendors.interface import Launch, Program, VendorError
+from fleet.vendors.values import listed, pick, text
 
 STATUSES = ("notLoaded", "idle", "active", "systemError")
 
