@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from django.conf import settings
-from django.db import close_old_connections, connection
+from django.db import close_old_connections
 
 from activity.chief.duty import Supervision
 from activity.notify import services
@@ -35,6 +36,7 @@ Duty = Callable[[Beat], None]
 REST_SECONDS = 10
 # A gap between beats that only sleep explains.
 SLEEP_SECONDS = 30
+WORKERS_ANSWERED_AT_ONCE = 32
 
 
 def duties() -> list[Duty]:
@@ -104,15 +106,18 @@ class Heartbeat:
 
 
 def _answer_worker(host: str, call: Json) -> Json:
-    try:
-        return answer_call(host, call)
-    finally:
-        connection.close()  # each call has a thread of its own
+    close_old_connections()
+    return answer_call(host, call)
 
 
 def run(alive: Callable[[], None]) -> None:
+    # These threads last, and so do their connections to the database.
+    answering = ThreadPoolExecutor(WORKERS_ANSWERED_AT_ONCE)
     hub = Hub(
-        settings.COOP_HOME, settings.COOP.ssh_config, _answer_worker, lambda: nudge("heartbeat")
+        settings.COOP_HOME,
+        settings.COOP.ssh_config,
+        lambda host, call: answering.submit(_answer_worker, host, call).result(),
+        lambda: nudge("heartbeat"),
     )
     with closing(Listener("heartbeat")) as listener, hub:
         heartbeat = Heartbeat(hub)

@@ -4,6 +4,9 @@ from django.apps import AppConfig
 
 from fleet.nudges import nudge
 
+# A beat would only take time from the request. The last is a task's, whose end brings one anyway.
+NOTHING_FALLS_DUE = {"todo.added", "entry.note", "entry.report", "assignment.awaiting_session"}
+
 
 class FleetConfig(AppConfig):
     name = "fleet"
@@ -16,5 +19,5 @@ class FleetConfig(AppConfig):
 
 def _pass_on(kinds: set[str], **_: Any) -> None:
     nudge("events")
-    if kinds != {"todo.added"}:  # the commonest change makes nothing due
+    if kinds - NOTHING_FALLS_DUE:
         nudge("heartbeat")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fleet.links.link import Link
 from fleet.links.shapes import Ran
 
+Tips = Mapping[str, str]  # the commit at which HEAD and each branch stand
 UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 
 
@@ -18,6 +19,6 @@ def tips_in(listing: str) -> dict[str, str]:
     return {name: commit for commit, name in (line.split(" ", 1) for line in listing.splitlines())}
 
 
-def not_from(tips: Mapping[str, str]) -> str:
+def not_from(tips: Tips) -> str:
     """For git's --stdin: leave out whatever these tips reach."""
     return "".join(f"^{commit}\n" for commit in set(tips.values()))

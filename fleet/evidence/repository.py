@@ -1,9 +1,9 @@
 """What git says of a checkout. Nothing here changes one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from fleet.git import git, not_from, tips_in
+from fleet.git import Tips, git, not_from, tips_in
 from fleet.links.link import Link
 from fleet.links.shapes import Ran
 from ledger.wire.fields import Json, storable
@@ -42,7 +42,7 @@ def lines(ran: Ran) -> list[str]:
     return output(ran).split("\n")[:-1]
 
 
-def sight(link: Link, folder: str, since: Mapping[str, str], seconds: float = 20) -> Json:
+def sight(link: Link, folder: str, since: Tips, seconds: float = 20) -> Json:
     """All that the next worker could change, and no more, so that it is quick."""
     options = ("--porcelain", "--untracked-files=normal")
     status = git(link, folder, "-c", "core.quotePath=false", "status", *options, seconds=seconds)
@@ -50,28 +50,33 @@ def sight(link: Link, folder: str, since: Mapping[str, str], seconds: float = 20
         return {"in_repository": False}
     uncommitted = lines(status)
     tips = tips_in(git(link, folder, "show-ref", "--head", "--heads", seconds=seconds).out)
-    walk = ("rev-list", f"--max-count={MOST_COMMITS}", "--ignore-missing", "--stdin")
-    unpushed = git(
-        link, folder, *walk, "--not", "--remotes", stdin=_between(since, tips), seconds=seconds
-    )
     return {
         "in_repository": True,
         "tips": {storable(name): commit for name, commit in tips.items()},
-        "unpushed": lines(unpushed),
+        "unpushed": _unpushed(link, folder, since, tips, seconds),
         "uncommitted": uncommitted[:MOST_UNCOMMITTED],
         "uncommitted_count": len(uncommitted),
     }
 
 
-def _between(since: Mapping[str, str], tips: Mapping[str, str]) -> str:
+def _unpushed(link: Link, folder: str, since: Tips, tips: Tips, seconds: float) -> list[str]:
+    if not _has_moved(since, tips):
+        return []
+    walk = (f"--max-count={MOST_COMMITS}", "--ignore-missing", "--stdin", "--not", "--remotes")
+    return lines(git(link, folder, "rev-list", *walk, stdin=_between(since, tips), seconds=seconds))
+
+
+def _has_moved(since: Tips, tips: Tips) -> bool:
+    return not set(tips.values()) <= set(since.values())
+
+
+def _between(since: Tips, tips: Tips) -> str:
     return "".join(f"{commit}\n" for commit in set(tips.values())) + not_from(since)
 
 
-def new_commits(
-    link: Link, folder: str, since: Mapping[str, str], tips: Mapping[str, str]
-) -> list[Commit]:
+def new_commits(link: Link, folder: str, since: Tips, tips: Tips) -> list[Commit]:
     """Oldest first. A merge is left out, since its lines are other commits' lines."""
-    if not tips:
+    if not _has_moved(since, tips):
         return []
     walk = (f"--max-count={MOST_COMMITS}", "--no-merges", "--topo-order", "--reverse")
     options = (*walk, "--format=%H%x1f%ae %at%x1f%s", "--ignore-missing", "--stdin")

@@ -1,19 +1,20 @@
 """What a worker may read of the ledger."""
 
+from django.db.models import QuerySet
+
 from fleet.handoff import texts
 from fleet.handoff.callers import Caller
 from fleet.handoff.voice import Voice, paged
-from ledger.queries.lookups import dispatches, live_dispatch, todo_numbered
+from ledger.models import Todo
+from ledger.queries.lookups import live_dispatch, todo_numbered
+from ledger.queries.prepared import prepared
 from ledger.queries.todos import PAGE, matching
 from ledger.wire.fields import Json
 
 
 def list_todos(caller: Caller) -> Json:
-    held = dispatches().filter(session=caller.session, state="accepted").order_by("id")
-    sections = {
-        "This chat holds": [dispatch.todo for dispatch in held],
-        "Open": list(matching("open")[:PAGE]),
-    }
+    held = _held_by(caller.session.pk) if caller.session else []
+    sections = {"This chat holds": held, "Open": _open()}
     lines = []
     for heading, todos in sections.items():
         lines.append(f"{heading}:" if todos else f"{heading}: nothing")
@@ -21,6 +22,17 @@ def list_todos(caller: Caller) -> Json:
             f"#{t.pk} [{t.scope}, {t.priority_name}] {' '.join(t.title.split())}" for t in todos
         ]
     return {"ok": True, "text": "\n".join(lines)}
+
+
+@prepared
+def _held_by(session_id: int) -> QuerySet[Todo]:
+    todos = Todo.objects.filter(dispatches__session=session_id, dispatches__state="accepted")
+    return todos.select_related("scope").defer("body", "search_text").order_by("dispatches__id")
+
+
+@prepared
+def _open() -> QuerySet[Todo]:
+    return matching("open")[:PAGE]
 
 
 def show(caller: Caller, id: int | None = None, page: int = 1) -> Json:
@@ -31,7 +43,7 @@ def show(caller: Caller, id: int | None = None, page: int = 1) -> Json:
     voice = Voice.on(caller.host, caller.vendor)
     text = paged(
         f"#{todo.pk} is {todo.status}. This chat does not hold it.",
-        texts.todo_text(todo, todo.thread.order_by("id")),
+        texts.todo_text(todo, texts.thread_of(todo.pk)),
         page,
         lambda page: voice.call("show", id=todo.pk, page=page),
     )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -14,10 +16,18 @@ from ledger import clock
 from ledger.commands import sessions
 from ledger.commands.core import Origin
 from ledger.models import Dispatch, Event, Host, Session
-from ledger.queries.lookups import dispatches
+from ledger.queries.lookups import dispatch_numbered, session_of_chat
+from ledger.queries.prepared import prepared
 from ledger.queries.shapes import WORKER_DOOR
 from ledger.wire.fields import storable
 from ledger.wire.refusals import Forbidden, NotFound, Refused
+
+
+class Binding(NamedTuple):
+    id: int
+    todo_id: int
+    accepted_at: datetime
+    ended_at: datetime | None
 
 
 @dataclass
@@ -43,20 +53,21 @@ class Caller:
     @cached_property
     def session(self) -> Session | None:
         """None for a chat that the ledger has never met."""
-        known = Session.objects.select_related("host").filter(vendor=self.vendor, host=self.host)
-        if session := known.filter(native_id=self.claimed_id).first():
+        if session := session_of_chat(self.vendor, self.host.pk, self.claimed_id):
             return session
-        if self.spooled and (former := self._continued_since(known)):
+        if self.spooled and (former := self._continued_since()):
             return former
         for native_id in (self.identity.native_id, *self.identity.continues):
-            if session := known.filter(native_id=native_id).first():
+            if session := session_of_chat(self.vendor, self.host.pk, native_id):
                 if native_id != self.identity.native_id:
                     sessions.follow(session.pk, self.identity.native_id)
-                return known.get(pk=session.pk)
+                    session.refresh_from_db()
+                return session
         return None
 
-    def _continued_since(self, known: QuerySet[Session]) -> Session | None:
+    def _continued_since(self) -> Session | None:
         """The chat that had the claimed id when the call was made, and has another by now."""
+        known = Session.objects.select_related("host").filter(vendor=self.vendor, host=self.host)
         changes = Event.objects.filter(
             table="session",
             row__in=known.filter(continued=True).values("pk"),
@@ -81,15 +92,30 @@ class Caller:
 
     def dispatch(self, todo_id: int | None) -> Dispatch:
         """The chat's newest binding at the time of the call, whether or not it still holds."""
-        own = dispatches().filter(session=self.session, accepted_at__lte=self.called_at)
-        if todo_id:
-            if newest := own.filter(todo_id=todo_id).order_by("id").last():
-                return newest
-            raise Forbidden(f"This chat has not accepted #{todo_id}.")
-        held = list(own.exclude(ended_at__lte=self.called_at).order_by("id"))
-        if len({dispatch.todo_id for dispatch in held}) > 1:
-            numbers = ", ".join(f"#{dispatch.todo_id}" for dispatch in held)
+        bindings = map(Binding._make, _bindings(self.session.pk)) if self.session else []
+        own = [each for each in bindings if each.accepted_at <= self.called_at]
+        chosen = _newest_of(own, todo_id) if todo_id else self._meant(own)
+        return dispatch_numbered(chosen.id)
+
+    def _meant(self, own: list[Binding]) -> Binding:
+        held = [each for each in own if not each.ended_at or each.ended_at > self.called_at]
+        if len({binding.todo_id for binding in held}) > 1:
+            numbers = ", ".join(f"#{binding.todo_id}" for binding in held)
             raise Refused(f"This chat holds {numbers}. Give the number of the one that you mean.")
-        if last := held[-1] if held else own.order_by("ended_at").last():
-            return last
-        raise NotFound("This chat has accepted no todo. Accept its invitation first, or take one.")
+        if not own:
+            raise NotFound(
+                "This chat has accepted no todo. Accept its invitation first, or take one."
+            )
+        return held[-1] if held else max(own, key=attrgetter("ended_at", "id"))
+
+
+def _newest_of(own: list[Binding], todo_id: int) -> Binding:
+    if newest := next((each for each in reversed(own) if each.todo_id == todo_id), None):
+        return newest
+    raise Forbidden(f"This chat has not accepted #{todo_id}.")
+
+
+@prepared
+def _bindings(session_id: int) -> QuerySet[Dispatch, Any]:
+    accepted = Dispatch.objects.filter(session=session_id).exclude(accepted_at=None)
+    return accepted.order_by("id").values_list(*Binding._fields)

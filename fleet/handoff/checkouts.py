@@ -29,7 +29,7 @@ def fast_forward(link: Link, folder: str) -> str:
     if not any(line.startswith("# branch.upstream") for line in lines):
         return "its branch has no upstream"
     try:
-        fetched = git(link, folder, "fetch", "--quiet", seconds=NETWORK_SECONDS)
+        fetched = git(link, folder, "fetch", "--quiet", "--no-auto-gc", seconds=NETWORK_SECONDS)
     except Uncertain:
         return "git fetch did not finish"
     if fetched.code:

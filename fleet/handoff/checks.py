@@ -1,6 +1,9 @@
 """What becomes of a report while its check runs, and afterwards."""
 
 import contextlib
+from datetime import datetime
+
+from django.db.models import QuerySet
 
 from fleet.beat import Beat
 from fleet.evidence import checking, commits, gathering
@@ -13,18 +16,22 @@ from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages
 from ledger.commands.core import COOP, command
 from ledger.models import Check, Dispatch, Entry, Host
-from ledger.queries.lookups import dispatches
+from ledger.queries.lookups import dispatch_numbered
+from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
 
 FAILURES_BEFORE_ESCALATING = 3
 LONGEST_PAUSE_SECONDS = 5
 
 
+@prepared
+def _on_hosts() -> QuerySet[Check, tuple[int, datetime]]:
+    checks = Check.objects.filter(on_host=True).order_by("id")
+    return checks.values_list("dispatch__session__host", "created_at")
+
+
 def tend_checks(beat: Beat) -> None:
-    on_hosts = Check.objects.filter(on_host=True).order_by("id")
-    for host_id, since in dict(
-        on_hosts.values_list("dispatch__session__host", "created_at")
-    ).items():
+    for host_id, since in dict(_on_hosts()).items():
         if beat.is_up(host_id):
             pause = min(0.25 + (beat.now - since).total_seconds() / 20, LONGEST_PAUSE_SECONDS)
             beat.start(tend, host_id, lane="check", host_id=host_id, pause=pause)
@@ -48,7 +55,7 @@ def _see_through(link: Link, check: Check) -> bool:
     if check.is_running:
         if not (outcome := _outcome(link, check)):
             return False
-        dispatch = dispatches().get(pk=check.dispatch_id)
+        dispatch = dispatch_numbered(check.dispatch_id)
         sighting = gathering.glance(link, dispatch) if outcome.passed else None
         conclude(
             check.pk,
@@ -74,7 +81,7 @@ def conclude(check_id: int, outcome: Outcome, sighting: Json | None, unchecked: 
     check = Check.objects.get(pk=check_id)
     if not check.is_running:
         return
-    dispatch = dispatches().get(pk=check.dispatch_id)
+    dispatch = dispatch_numbered(check.dispatch_id)
     state = Check.State.PASSED if outcome.passed else Check.State.FAILED
     checks.end(check, state, outcome.ending, outcome.output)
     if not outcome.passed:

@@ -11,6 +11,7 @@ from fleet.vendors.interface import ChatGone
 from ledger import clock
 from ledger.commands import messages, sessions, unreachable
 from ledger.models import PENDING_STATES, Message, Session
+from ledger.queries.lookups import session_numbered
 from ledger.queries.queue import on_standby
 from ledger.wire.fields import storable
 
@@ -22,7 +23,7 @@ LONGEST_PAUSE_SECONDS = 15
 
 def deliver(session_id: int) -> None:
     with alone_with(Session, session_id):
-        session = Session.objects.select_related("host").get(pk=session_id)
+        session = session_numbered(session_id)
         pending = session.messages.filter(state__in=PENDING_STATES).order_by("id")
         problem = ""
         try:

@@ -1,8 +1,9 @@
 """The heartbeat's part in a handoff: which rows are due, and which deadlines have passed."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from fleet.beat import LAUNCH_LANE, Beat
 from fleet.handoff import delivery, hosts, launches
@@ -11,27 +12,39 @@ from ledger.commands.assignments import OWNER_PATIENCE_SECONDS
 from ledger.models import ACTIVE_STATES, PENDING_STATES, Assignment, Dispatch, Message, Session
 from ledger.models.assignments import State
 from ledger.queries import lookups
+from ledger.queries.prepared import prepared
 from ledger.queries.queue import on_standby
 
 # As long as `todo enroll` and `todo accept` wait out an outage of Coop.
 CATCH_UP_SECONDS = 60
 # An inspection starts the vendors' programs, which a flapping link must not do each time.
 INSPECTION_SECONDS = 3600
+# A launch has just looked for its chat itself. Another look would only slow the chat's start.
+FIRST_SEARCH_SECONDS = 0.5
 LATE_MESSAGE = timedelta(minutes=10)
 
 
 def stop_chats(beat: Beat) -> None:
     """Before any launch, so that a chat that is handed over has left its checkout."""
-    for session in Session.objects.filter(stop_due_at__isnull=False).only("host", "stop_due_at"):
+    for session in _stopping():
         pause = min(1 + (beat.now - (session.stop_due_at or beat.now)).total_seconds(), 300)
         beat.start(
             launches.stop, session.pk, lane=LAUNCH_LANE, host_id=session.host_id, pause=pause
         )
 
 
+@prepared
+def _stopping() -> QuerySet[Session]:
+    return Session.objects.filter(stop_due_at__isnull=False).only("host", "stop_due_at")
+
+
+@prepared
+def _starting() -> QuerySet[Assignment]:
+    return lookups.assignments().filter(state__in=ACTIVE_STATES, accepted_at=None).order_by("id")
+
+
 def start_chats(beat: Beat) -> None:
-    starting = lookups.assignments().filter(state__in=ACTIVE_STATES, accepted_at=None)
-    for assignment in starting.order_by("id"):
+    for assignment in _starting():
         left = ((assignment.expires_at or beat.now) - beat.now).total_seconds()
         beat.again_in(left)
         if assignment.state == State.PREPARED:
@@ -75,17 +88,30 @@ def _why_expired(assignment: Assignment) -> str:
     return f"{cause}\nRun the todo again when that is mended."
 
 
+@prepared
+def _searching() -> QuerySet[Assignment, tuple[int, int, datetime]]:
+    return Assignment.objects.filter(searching=True).values_list("id", "host_id", "created_at")
+
+
 def search_for_chats(beat: Beat) -> None:
-    searching = Assignment.objects.filter(searching=True)
-    for assignment_id, host_id, created_at in searching.values_list("id", "host_id", "created_at"):
-        pause = min(0.25 + (beat.now - created_at).total_seconds() / 10, 30)
+    for assignment_id, host_id, created_at in _searching():
+        age = (beat.now - created_at).total_seconds()
+        if 0 <= age < FIRST_SEARCH_SECONDS and beat.is_up(host_id):
+            beat.again_in()
+            continue
+        pause = min(0.25 + age / 10, 30)
         beat.start(launches.search, assignment_id, lane=LAUNCH_LANE, host_id=host_id, pause=pause)
+
+
+@prepared
+def _undelivered() -> QuerySet[Message]:
+    pending = Message.objects.filter(state__in=PENDING_STATES).exclude(dispatch__in=on_standby())
+    return pending.select_related("session__host").defer("detail").order_by("due_at")
 
 
 def deliver_messages(beat: Beat) -> None:
     """What a worker spooled comes first, so that it is judged on what it had read by then."""
-    pending = Message.objects.filter(state__in=PENDING_STATES).select_related("session__host")
-    for message in pending.exclude(dispatch__in=on_standby()).defer("detail").order_by("due_at"):
+    for message in _undelivered():
         session = message.session
         if message.due_at > beat.now:
             beat.again_in((message.due_at - beat.now).total_seconds())
@@ -105,13 +131,17 @@ def _why_late(message: Message) -> str:
     return message.problem or f"The chat reads {session.activity}, and has not taken it up."
 
 
+@prepared
+def _invited() -> QuerySet[Dispatch]:
+    # Asked for those without an assignment, SQLite would walk through every one there ever was.
+    return Dispatch.objects.filter(state="invited").only("assignment", "created_at")
+
+
 def lapse_invitations(beat: Beat) -> None:
     oldest = beat.now - timedelta(seconds=OWNER_PATIENCE_SECONDS)
-    unanswered = Dispatch.objects.filter(state="invited", created_at__lt=oldest)
-    # Asked for those without an assignment, SQLite would walk through every one there ever was.
-    for dispatch_id, assignment_id in unanswered.values_list("id", "assignment_id"):
-        if not assignment_id and _caught_up(beat):
-            invitations.lapse(dispatch_id, "The chat neither accepted nor answered within a day.")
+    for dispatch in _invited():
+        if dispatch.created_at < oldest and not dispatch.assignment_id and _caught_up(beat):
+            invitations.lapse(dispatch.pk, "The chat neither accepted nor answered within a day.")
 
 
 class HostCare:

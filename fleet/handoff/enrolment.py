@@ -2,6 +2,8 @@
 
 import re
 
+from django.db.models import QuerySet
+
 from fleet.handoff import checkouts, texts
 from fleet.handoff.callers import Caller
 from fleet.handoff.delivery import collect_receipts
@@ -9,11 +11,12 @@ from fleet.handoff.launches import launch_of
 from fleet.handoff.options import lies_in
 from fleet.handoff.plans import folder_of
 from fleet.vendors import vendor_named
-from fleet.vendors.interface import NotStarted
+from fleet.vendors.interface import Identity, NotStarted
 from ledger.commands import assignments, invitations, messages, sessions
 from ledger.commands.core import writing
 from ledger.models import Assignment, Dispatch, Message
 from ledger.queries import lookups
+from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Forbidden
 
@@ -21,7 +24,7 @@ NOT_INVITED = "This chat was not invited with that marker. It has no work to do.
 
 
 def enroll(caller: Caller, marker: str, page: int = 1) -> Json:
-    assignment = lookups.assignments().filter(marker=marker).first()
+    assignment = lookups.assignment_marked(marker)
     if not (assignment and _is_invited(caller, assignment)):
         raise Forbidden(NOT_INVITED)
     native_id = caller.native_id
@@ -35,11 +38,17 @@ def enroll(caller: Caller, marker: str, page: int = 1) -> Json:
         if session.native_id != native_id:
             raise Forbidden(NOT_INVITED)
         dispatch = invitations.enroll(caller.origin, assignment.pk)
-        for set_up in assignment.messages.filter(kind=Message.Kind.SET_UP):
-            messages.mark_delivered(set_up.pk)
+        for message_id in _set_up_messages(assignment.pk):
+            messages.mark_delivered(message_id)
     if not dispatch:
         raise Conflict(texts.no_work(lookups.assignment_numbered(assignment.pk)))
     return _answer(dispatch, page)
+
+
+@prepared
+def _set_up_messages(assignment_id: int) -> QuerySet[Message, int]:
+    set_ups = Message.objects.filter(assignment=assignment_id, kind=Message.Kind.SET_UP)
+    return set_ups.values_list("pk", flat=True)
 
 
 def _is_invited(caller: Caller, assignment: Assignment) -> bool:
@@ -57,6 +66,9 @@ def _is_invited(caller: Caller, assignment: Assignment) -> bool:
         launched = vendor_named(caller.vendor).find(caller.link, launch_of(assignment))
     except NotStarted:
         return False
+    if launched == caller.claimed_id:
+        # That says all that the vendor's other records would.
+        caller.identity = Identity(caller.claimed_id, assignment.folder, "", assignment.prompt)
     if launched:
         return launched == caller.native_id
     return assignment.prompt in caller.identity.first_prompt
@@ -65,9 +77,15 @@ def _is_invited(caller: Caller, assignment: Assignment) -> bool:
 def _answer(dispatch: Dispatch, page: int) -> Json:
     answer: Json = {"ok": dispatch.is_live, "text": texts.standing(dispatch, page)}
     # The lock is that of the launch that made the chat, which may have ended without acceptance.
-    if dispatch.holds and (first := dispatch.session.assignments.order_by("id").first()):
-        answer["unlock"] = first.marker
+    if dispatch.holds and (first := _first_marker(dispatch.session_id)):
+        [answer["unlock"]] = first
     return answer
+
+
+@prepared
+def _first_marker(session_id: int) -> QuerySet[Assignment, str]:
+    markers = Assignment.objects.filter(session=session_id).values_list("marker", flat=True)
+    return markers.order_by("id")[:1]
 
 
 def _invitation(caller: Caller, token: str) -> Dispatch:
@@ -117,4 +135,4 @@ def take(caller: Caller, id: int, page: int = 1) -> Json:
 def _was_launched(caller: Caller) -> bool:
     """Also for a chat that Coop has launched and not yet found."""
     markers = re.findall(r"\b[0-9a-f]{24}\b", caller.identity.first_prompt)[:10]
-    return Assignment.objects.filter(marker__in=markers, launches=True).exists()
+    return any(each and each.launches for each in map(lookups.assignment_marked, markers))

@@ -15,7 +15,7 @@ from ledger import clock
 from ledger.commands import assignments, sessions
 from ledger.models import ACTIVE_STATES, Assignment, Session
 from ledger.models.assignments import State
-from ledger.queries.lookups import assignment_numbered, bindings_in
+from ledger.queries.lookups import assignment_numbered, bindings_in, session_numbered
 from ledger.wire.fields import storable
 
 logger = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ def _pull(link: Link, assignment: Assignment) -> str:
     starting = Assignment.objects.filter(
         state__in=ACTIVE_STATES, host=assignment.host, folder=assignment.folder
     ).exclude(state=State.PREPARED)
-    if starting.exists() or bindings_in(assignment.host_id, assignment.folder).exists():
+    if starting.exists() or bindings_in(assignment.host_id, assignment.folder):
         return "another worker is using it"
     return storable(checkouts.fast_forward(link, assignment.folder))
 
@@ -134,7 +134,7 @@ def _is_over(assignment: Assignment) -> bool:
 
 def stop(session_id: int) -> None:
     with alone_with(Session, session_id):
-        session = Session.objects.select_related("host").get(pk=session_id)
+        session = session_numbered(session_id)
         if not session.stop_due_at:
             return
         try:

@@ -2,7 +2,7 @@
 
 from fleet.handoff import texts
 from fleet.handoff.voice import PAGE_BYTES, Voice
-from ledger.models import Check, Dispatch, Entry, Message
+from ledger.models import Check, Dispatch, Message
 from ledger.wire.masking import excerpt
 
 Kind = Message.Kind
@@ -44,9 +44,7 @@ def done_call(dispatch: Dispatch, **more: str) -> str:
 def unseen_news(dispatch: Dispatch, seen_revision: int) -> str:
     """The replies that the worker has not seen, and the todo itself if that was edited."""
     todo, voice = dispatch.todo, Voice.of(dispatch.session)
-    replies = list(
-        todo.thread.filter(type=Entry.Type.REPLY, revision__gt=seen_revision).order_by("id")
-    )
+    replies = [reply for reply in texts.replies_to(todo.pk) if reply.revision > seen_revision]
     edited = len(replies) < todo.revision - seen_revision
     news = texts.todo_text(todo, replies) if edited else texts.thread_text(replies)
     instructions = (

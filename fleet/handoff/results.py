@@ -11,7 +11,7 @@ from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages, todos
 from ledger.commands.core import Origin, Provisional, once
 from ledger.models import Dispatch, Entry
-from ledger.queries.lookups import dispatches, live_dispatch
+from ledger.queries.lookups import dispatch_numbered, dispatches, live_dispatch
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json
 from ledger.wire.terms import DEFAULT_SCOPE
@@ -33,7 +33,7 @@ def _record(
     collect_receipts(caller.link, dispatch.session)
 
     def write() -> Json:
-        held = dispatches().get(pk=dispatch.pk).holds
+        held = dispatch_numbered(dispatch.pk).holds
         after = change(origin, dispatch.pk, words)
         return {"ok": True, "text": f"#{after.todo_id}: {confirmation}" if held else _late(after)}
 
@@ -97,7 +97,7 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
     excuse = unpushed if commits else ""
 
     def judge() -> Json:
-        current = dispatches().get(pk=dispatch.pk)
+        current = dispatch_numbered(dispatch.pk)
         if not current.holds:
             return {"ok": True, "text": _late(current)}
         if caller.spooled and _had_not_seen_all(current, caller.called_at):

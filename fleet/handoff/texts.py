@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from fleet.handoff.voice import Voice, paged
 from ledger.models import Assignment, Dispatch, Entry, Todo
 from ledger.queries.lookups import neighbours
 from ledger.queries.order import predecessors
+from ledger.queries.prepared import prepared
 from ledger.wire.masking import mask
 
 ALREADY_OPEN = "this chat was already open"
@@ -15,6 +17,8 @@ OWN_FILES_ONLY = (
     "Stage and commit only the files that you changed yourself, by name: no `git add -A`, "
     "`git add .` or `git commit -a`. Leave their changes as they are."
 )
+
+_predecessors = prepared(predecessors)
 
 
 def owner() -> str:
@@ -29,6 +33,15 @@ def set_up_prompt(voice: Voice, marker: str) -> str:
     )
 
 
+@prepared
+def thread_of(todo_id: int) -> QuerySet[Entry]:
+    return Entry.objects.filter(todo=todo_id).order_by("id")
+
+
+def replies_to(todo_id: int) -> list[Entry]:
+    return [entry for entry in thread_of(todo_id) if entry.type == Entry.Type.REPLY]
+
+
 def thread_text(entries: Iterable[Entry]) -> str:
     return "\n\n".join(
         f"--- {entry.type} from {entry.author}, {entry.created_at:%Y-%m-%d %H:%M} UTC\n{entry.body}"
@@ -36,15 +49,19 @@ def thread_text(entries: Iterable[Entry]) -> str:
     )
 
 
+def _heading(todo: Todo) -> str:
+    return f"=== Todo #{todo.pk}: {todo.title}"
+
+
 def todo_text(todo: Todo, entries: Iterable[Entry]) -> str:
-    parts = (f"=== Todo #{todo.pk}: {todo.title}", todo.body, thread_text(entries))
+    parts = (_heading(todo), todo.body, thread_text(entries))
     return "\n\n".join(part for part in parts if part)
 
 
 def invitation_parts(dispatch: Dispatch) -> tuple[str, str]:
     """Its instructions, and what they are about."""
     voice, todo = Voice.of(dispatch.session), dispatch.todo
-    replies = list(todo.thread.filter(type=Entry.Type.REPLY).order_by("id"))
+    replies = replies_to(todo.pk)
     if dispatch.assignment:
         opening = f"You are invited to work on todo #{todo.pk}. Use no other tool until you accept."
         accept = "To accept it and get the details:"
@@ -57,9 +74,7 @@ def invitation_parts(dispatch: Dispatch) -> tuple[str, str]:
         f"{opening}\n\n{accept}\n{voice.call('accept', token=dispatch.token)}\n\n"
         f"{decline}\n{voice.call('decline', token=dispatch.token, reason='REASON')}"
     )
-    return instructions, todo_text(
-        todo, replies
-    ) if replies else f"=== Todo #{todo.pk}: {todo.title}"
+    return instructions, todo_text(todo, replies) if replies else _heading(todo)
 
 
 def invitation(dispatch: Dispatch, page: int = 1) -> str:
@@ -83,7 +98,7 @@ def envelope(dispatch: Dispatch, page: int = 1) -> str:
     )
     return paged(
         "\n\n".join(section for section in sections if section),
-        "\n\n".join([todo_text(todo, todo.thread.order_by("id")), *_earlier_work(todo)]),
+        "\n\n".join([todo_text(todo, thread_of(todo.pk)), *_earlier_work(todo)]),
         page,
         lambda page: voice.call("show", id=todo.pk, page=page),
     )
@@ -95,7 +110,7 @@ def _earlier_work(todo: Todo) -> list[str]:
         f"=== For background: #{todo.pk} comes after #{earlier.pk}: {earlier.title}\n"
         f"That todo is {earlier.outcome or 'not finished'}, and is not yours to work on.\n\n"
         f"{thread_text(_last_reports(earlier))}".rstrip()
-        for earlier in predecessors(todo.pk)
+        for earlier in _predecessors(todo.pk)
     ]
 
 

@@ -9,7 +9,7 @@ import _socket
 import os
 import time
 
-from fleet.host import quickjson
+from fleet.host import quick_json
 from fleet.host.layout import Layout, fits_an_address
 
 TYPE_CHECKING = False
@@ -58,7 +58,7 @@ def _ask(layout: Layout, call: dict[str, Any]) -> Any:
     try:
         helper.settimeout(ANSWER_SECONDS)
         _connect(helper, layout.helper_socket)
-        helper.sendall(f"{quickjson.dumps(call)}\n".encode())
+        helper.sendall(f"{quick_json.dumps(call)}\n".encode())
         answer = b"".join(iter(lambda: helper.recv(1 << 16), b""))
     except PermissionError:
         raise
@@ -66,7 +66,7 @@ def _ask(layout: Layout, call: dict[str, Any]) -> Any:
         return None
     finally:
         helper.close()
-    return quickjson.loads(answer.decode()) if answer.endswith(b"\n") else None
+    return quick_json.loads(answer.decode()) if answer.endswith(b"\n") else None
 
 
 def _connect(helper: _socket.socket, path: str) -> None:

@@ -9,6 +9,7 @@ from django.conf import settings
 from ledger import clock
 from ledger.commands import messages, sessions
 from ledger.commands.core import COOP, Origin, command, record, update
+from ledger.commands.inserts import insert
 from ledger.commands.notifications import notify
 from ledger.commands.queue_entries import leave_queue
 from ledger.models import (
@@ -90,12 +91,14 @@ def prepare(origin: Origin, todo_id: int, plan: Plan, by_hand: bool = True) -> A
     require_free(todo)
     if by_hand:
         leave_queue(origin, todo_id, "It was run by hand.")
-    assignment = Assignment.objects.create(
-        todo=todo,
-        revision=todo.revision,
-        created_at=clock.now(),
-        source=origin.source,
-        **vars(plan),
+    assignment = insert(
+        Assignment(
+            todo=todo,
+            revision=todo.revision,
+            created_at=clock.now(),
+            source=origin.source,
+            **vars(plan),
+        )
     )
     record(origin, "prepared", assignment)
     return assignment

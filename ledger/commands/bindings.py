@@ -10,7 +10,7 @@ from ledger.commands.notifications import notify
 from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Event, Notification, Obligation, Todo
 from ledger.models.assignments import State
-from ledger.queries.lookups import dispatches
+from ledger.queries.lookups import dispatch_numbered
 
 ASKED = "It asked a question."
 
@@ -54,7 +54,7 @@ def restart_obligation(dispatch: Dispatch, parked: str = "") -> None:
 
 @command
 def note(origin: Origin, dispatch_id: int, text: str) -> Dispatch:
-    dispatch = dispatches().get(pk=dispatch_id)
+    dispatch = dispatch_numbered(dispatch_id)
     write_entry(origin, dispatch.todo, Entry.Type.NOTE, text, dispatch)
     restart_obligation(dispatch, ASKED if dispatch.question_id else "")
     return dispatch
@@ -62,7 +62,7 @@ def note(origin: Origin, dispatch_id: int, text: str) -> Dispatch:
 
 @command
 def ask(origin: Origin, dispatch_id: int, question: str) -> Dispatch:
-    dispatch = dispatches().get(pk=dispatch_id)
+    dispatch = dispatch_numbered(dispatch_id)
     entry, event = write_entry(origin, dispatch.todo, Entry.Type.QUESTION, question, dispatch)
     if dispatch.holds:
         update(dispatch, question=entry)
@@ -85,7 +85,7 @@ def escalate(dispatch: Dispatch, words: str) -> None:
 
 @command
 def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
-    dispatch = dispatches().get(pk=dispatch_id)
+    dispatch = dispatch_numbered(dispatch_id)
     write_entry(origin, dispatch.todo, Entry.Type.REPORT, reason, dispatch)
     if dispatch.holds:
         event = end_binding(origin, dispatch, Dispatch.State.RELEASED, reason)
@@ -97,7 +97,7 @@ def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
 @command
 def keep_report(origin: Origin, dispatch_id: int, report: str) -> Dispatch:
     """A report is kept whether or not it closes the todo, and a retry does not double it."""
-    dispatch = dispatches().get(pk=dispatch_id)
+    dispatch = dispatch_numbered(dispatch_id)
     if not dispatch.entries.filter(type=Entry.Type.REPORT, body=report).exists():
         write_entry(origin, dispatch.todo, Entry.Type.REPORT, report, dispatch)
     return dispatch

@@ -14,6 +14,7 @@ from ledger.commands.assignments import (
     require_free,
 )
 from ledger.commands.core import COOP, Origin, command, record, update
+from ledger.commands.inserts import insert
 from ledger.commands.notifications import notify
 from ledger.commands.queue_entries import leave_queue
 from ledger.commands.threads import write_entry
@@ -29,7 +30,15 @@ from ledger.models import (
     Todo,
 )
 from ledger.models.assignments import State
-from ledger.queries.lookups import assignment_numbered, dispatches, neighbours, todo_numbered
+from ledger.queries.lookups import (
+    assignment_numbered,
+    dispatch_numbered,
+    dispatch_with_token,
+    dispatches,
+    live_dispatch,
+    neighbours,
+    todo_numbered,
+)
 from ledger.wire.refusals import Conflict, Forbidden
 
 CANNOT_TAKE = "A chat that Coop launched cannot take todos. It works only on what it is given."
@@ -44,16 +53,18 @@ def offer(
     changes: bool,
     assignment_id: int | None = None,
 ) -> Dispatch:
-    dispatch = Dispatch.objects.create(
-        todo=todo,
-        session=session,
-        assignment_id=assignment_id,
-        token=new_token(),
-        project=project,
-        folder=folder,
-        changes=changes,
-        revision=todo.revision,
-        created_at=clock.now(),
+    dispatch = insert(
+        Dispatch(
+            todo=todo,
+            session=session,
+            assignment_id=assignment_id,
+            token=new_token(),
+            project=project,
+            folder=folder,
+            changes=changes,
+            revision=todo.revision,
+            created_at=clock.now(),
+        )
     )
     record(origin, "invited", dispatch)
     return dispatch
@@ -94,7 +105,7 @@ def _refresh(origin: Origin, dispatch: Dispatch) -> bool:
 
 
 def invitation(token: str, session_id: int | None) -> Dispatch:
-    dispatch = dispatches().filter(token=token).first()
+    dispatch = dispatch_with_token(token)
     if not dispatch or dispatch.session_id != session_id:
         raise Forbidden("This chat has no invitation with that token. It has no work to do.")
     return dispatch
@@ -116,9 +127,7 @@ def bind(origin: Origin, dispatch: Dispatch, git_tips: Mapping[str, str]) -> Non
     update(todo, status=Todo.Status.TAKEN, outcome="", closed_at=None, closed_by=None)
     if dispatch.assignment:
         update(dispatch.assignment, accepted_at=now)
-    Obligation.objects.create(
-        dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)
-    )
+    insert(Obligation(dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)))
     messages.mark_shown(dispatch)
     leave_queue(origin, todo.pk, f"{session} took it.")
     event = record(origin, "accepted", dispatch)
@@ -164,12 +173,11 @@ def take(
     git_tips: Mapping[str, str],
 ) -> Dispatch:
     todo = todo_numbered(todo_id)
-    earlier = dispatches().filter(todo=todo, session=session)
-    if held := earlier.filter(state=Dispatch.State.ACCEPTED).first():
-        return held
+    if (live := live_dispatch(todo_id)) and live.holds and live.session == session:
+        return live
     if session.launched:
         raise Forbidden(CANNOT_TAKE)
-    if earlier.filter(state=Dispatch.State.STOLEN).exists():
+    if todo.dispatches.filter(session=session, state=Dispatch.State.STOLEN).exists():
         raise Forbidden(f"#{todo_id} was taken back from this chat, so it cannot take it again.")
     require_free(todo)
     sessions.mark_present(session.pk)
@@ -189,7 +197,7 @@ def withdraw(origin: Origin, dispatch: Dispatch, reason: str) -> None:
 @command
 def lapse(dispatch_id: int, reason: str) -> None:
     """An invitation back to a done todo has found no answer."""
-    dispatch = dispatches().get(pk=dispatch_id)
+    dispatch = dispatch_numbered(dispatch_id)
     if dispatch.state == Dispatch.State.INVITED:
         withdraw(COOP, dispatch, reason)
         text = f"Your reply got no answer. {reason} Reopen the todo and run it to go on."

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from ledger import clock
 from ledger.commands.core import Origin, command, record, update
+from ledger.commands.inserts import insert
 from ledger.models import Event, Host, Notification, Todo
 from ledger.wire.masking import excerpt
 
@@ -14,15 +15,17 @@ def notify(
     event: Event, kind: Notification.Type, todo: Todo, host: Host, text: str, **cause: Any
 ) -> None:
     """Tell the owner of an event, in the transaction that records it."""
-    Notification.objects.create(
-        type=kind,
-        event=event,
-        todo=todo,
-        host=host,
-        heading=f"#{todo.pk} {short_title(todo)} ({host})",
-        text=excerpt(text, 2500),
-        created_at=clock.now(),
-        **cause,
+    insert(
+        Notification(
+            type=kind,
+            event=event,
+            todo=todo,
+            host=host,
+            heading=f"#{todo.pk} {short_title(todo)} ({host})",
+            text=excerpt(text, 2500),
+            created_at=clock.now(),
+            **cause,
+        )
     )
 
 

@@ -6,6 +6,7 @@ from ledger import clock
 from ledger.commands.core import Origin, record, update
 from ledger.commands.notifications import mark_passed
 from ledger.models import Notification, Queue, QueueEntry
+from ledger.queries.queue import queued_for
 
 State = QueueEntry.State
 NO_OBSTACLE = {"obstacle": "", "obstacle_needs_owner": False, "look_again_at": None}
@@ -28,5 +29,6 @@ def withdraw_notices(subject: QueueEntry | Queue) -> None:
 
 def leave_queue(origin: Origin, todo_id: int, reason: str) -> None:
     """The todo has been dealt with in another way, so its entry no longer waits."""
-    for entry in QueueEntry.objects.filter(todo_id=todo_id, state=State.WAITING):
-        move(origin, entry, State.CANCELLED, reason=reason)
+    for entry in queued_for(todo_id):
+        if entry.state == State.WAITING:
+            move(origin, entry, State.CANCELLED, reason=reason)

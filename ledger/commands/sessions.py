@@ -3,31 +3,37 @@
 from ledger import clock
 from ledger.commands import messages
 from ledger.commands.core import COOP, Origin, command, record, update
+from ledger.commands.inserts import insert
 from ledger.commands.notifications import notify
 from ledger.models import Notification, Session
+from ledger.queries.lookups import session_numbered, session_of_chat
 from ledger.wire.masking import mask
 
 
 @command
 def session_for(vendor: str, host_id: int, native_id: str, folder: str) -> Session:
+    if session := session_of_chat(vendor, host_id, native_id):
+        return session
     now = clock.now()
-    session, new = Session.objects.get_or_create(
-        vendor=vendor,
-        host_id=host_id,
-        native_id=native_id,
-        defaults={"folder": folder, "created_at": now, "activity_since": now},
+    session = insert(
+        Session(
+            vendor=vendor,
+            host_id=host_id,
+            native_id=native_id,
+            folder=folder,
+            created_at=now,
+            activity_since=now,
+        )
     )
-    if new:
-        record(COOP, "found", session)
+    record(COOP, "found", session)
     return session
 
 
 @command
 def follow(session_id: int, native_id: str) -> bool:
     """The vendor's records show the same chat going on under a new id. False if that is taken."""
-    session = Session.objects.get(pk=session_id)
-    twins = Session.objects.filter(vendor=session.vendor, host=session.host, native_id=native_id)
-    if twins.exists():
+    session = session_numbered(session_id)
+    if session_of_chat(session.vendor, session.host_id, native_id):
         return False
     record(COOP, "continued", session, before=session.native_id, after=native_id)
     update(session, native_id=native_id, continued=True, gone=False)
@@ -36,7 +42,7 @@ def follow(session_id: int, native_id: str) -> bool:
 
 @command
 def mark_gone(session_id: int) -> None:
-    session = Session.objects.get(pk=session_id)
+    session = session_numbered(session_id)
     if not session.gone:
         update(session, gone=True)
         record(COOP, "gone", session)
@@ -45,7 +51,7 @@ def mark_gone(session_id: int) -> None:
 @command
 def mark_present(session_id: int) -> None:
     """A chat that was gone or stopped is running again, which only its owner can have caused."""
-    session = Session.objects.get(pk=session_id)
+    session = session_numbered(session_id)
     if not session.can_be_reached and not session.stop_due_at:
         update(session, gone=False, stopped_by_owner=False)
         record(COOP, "returned", session)
@@ -59,7 +65,7 @@ def request_stop(origin: Origin, session: Session, todo_id: int, by_owner: bool 
 
 @command
 def mark_stopped(session_id: int, left_over: str) -> None:
-    session = Session.objects.get(pk=session_id)
+    session = session_numbered(session_id)
     if not session.stop_due_at:
         return
     update(session, stop_due_at=None)

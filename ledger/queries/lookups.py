@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
-from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Named, Todo
+from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Named, Session, Todo
 from ledger.queries.prepared import prepared
 from ledger.wire.fields import fold
 from ledger.wire.refusals import Conflict, NotFound
@@ -28,35 +28,77 @@ def assignments() -> QuerySet[Assignment]:
 
 
 def assignment_numbered(assignment_id: int) -> Assignment:
-    try:
-        return assignments().get(pk=assignment_id)
-    except Assignment.DoesNotExist:
+    if not (found := _assignment(assignment_id, by="pk")):
         raise NotFound(
             f"There is no assignment {assignment_id}. Show the todo to find its assignment."
-        ) from None
+        )
+    return found[0]
+
+
+def assignment_marked(marker: str) -> Assignment | None:
+    return next(iter(_assignment(marker, by="marker")), None)
 
 
 def active_assignment(todo_id: int) -> Assignment | None:
-    return assignments().filter(todo_id=todo_id, state__in=ACTIVE_STATES).first()
+    return next(iter(_assignment(todo_id, by="todo", state__in=ACTIVE_STATES)), None)
+
+
+@prepared
+def _assignment(value: int | str, *, by: str, **more: Any) -> QuerySet[Assignment]:
+    return assignments().filter(**{by: value}, **more)
 
 
 def dispatches() -> QuerySet[Dispatch]:
     return Dispatch.objects.select_related("todo", "session__host", "project", "assignment")
 
 
+def dispatch_numbered(dispatch_id: int) -> Dispatch:
+    return _dispatch(dispatch_id, by="pk")[0]
+
+
+def dispatch_with_token(token: str) -> Dispatch | None:
+    return next(iter(_dispatch(token, by="token")), None)
+
+
 def live_dispatch(todo_id: int) -> Dispatch | None:
-    return dispatches().filter(todo_id=todo_id, state__in=LIVE_STATES).first()
+    return next(iter(_dispatch(todo_id, by="todo", state__in=LIVE_STATES)), None)
 
 
+@prepared
+def _dispatch(value: int | str, *, by: str, **more: Any) -> QuerySet[Dispatch]:
+    return dispatches().filter(**{by: value}, **more)
+
+
+@prepared
 def bindings_in(host_id: int, folder: str) -> QuerySet[Dispatch]:
     """The accepted dispatches that work in one checkout."""
-    return dispatches().filter(state="accepted", session__host_id=host_id, folder=folder)
+    held = dispatches().filter(state="accepted")
+    return held.filter(session__host_id=host_id, folder=folder).order_by("id")
 
 
 def neighbours(dispatch: Dispatch) -> list[Dispatch]:
     """The other chats' bindings in the same checkout."""
-    others = bindings_in(dispatch.session.host_id, dispatch.folder)
-    return list(others.exclude(session_id=dispatch.session_id).order_by("id"))
+    there = bindings_in(dispatch.session.host_id, dispatch.folder)
+    return [other for other in there if other.session_id != dispatch.session_id]
+
+
+def session_numbered(session_id: int) -> Session:
+    return _session(session_id)[0]
+
+
+@prepared
+def _session(session_id: int) -> QuerySet[Session]:
+    return Session.objects.select_related("host").filter(pk=session_id)
+
+
+def session_of_chat(vendor: str, host_id: int, native_id: str) -> Session | None:
+    return next(iter(_chat(vendor, host_id, native_id)), None)
+
+
+@prepared
+def _chat(vendor: str, host_id: int, native_id: str) -> QuerySet[Session]:
+    sessions = Session.objects.select_related("host")
+    return sessions.filter(vendor=vendor, host=host_id, native_id=native_id)
 
 
 def find_named(model: type[N], name: str) -> N | None:
