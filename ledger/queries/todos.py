@@ -50,9 +50,8 @@ def _question(
     `among` leaves so few todos that reading them is quicker than asking the index.
     """
     scope_id = known.pk if scope and (known := find_named(Scope, scope)) else 0
-    statuses = ("open", "taken") if status == "active" else (status,)
     are_few = among or status == "taken"
-    reach, search = words.scan_for(q) if are_few else words.look_up(q, statuses, scope_id)
+    reach, search = words.scan_for(q) if are_few else words.look_up(q, status, scope_id)
     shape = {"status": status, "in_scope": bool(scope), "reach": reach}
     return [scope_id, *search], {**shape, "narrow": among or (order.ready if ready else None)}
 

@@ -24,7 +24,7 @@ _FORGET = """BEGIN INSERT INTO search_backlog
 # A change to the tokens needs a change here, so that every ledger makes its index again.
 _SCHEMA = {
     "search_index": """CREATE VIRTUAL TABLE search_index USING fts5(
-        tokens, content='', detail=none, columnsize=0, tokenize=ascii, prefix='1 2')""",
+        tokens, content='', detail=none, columnsize=0, tokenize=ascii, prefix='2 3')""",
     # With what the index holds of each todo, if anything: FTS5 needs that to take it out.
     "search_backlog": """CREATE TABLE search_backlog (
         id INTEGER PRIMARY KEY, search_text TEXT, status TEXT, scope_id INTEGER)""",
@@ -86,10 +86,14 @@ def _index_a_batch() -> bool:
     with connection.cursor() as cursor:
         for last, *texts in cursor.execute(_BACKLOG):
             was, now = texts[:3], texts[3:]
-            stale += [(last, tokens.held(*was))] if any(was) else []
-            fresh += [(last, tokens.held(*now))] if any(now) else []
+            rowid = tokens.MIRROR - last
+            stale += [(rowid, tokens.held(*was))] if any(was) else []
+            fresh += [(rowid, tokens.held(*now))] if any(now) else []
             if time.monotonic() > deadline:
                 break
+        # FTS5 writes a segment whenever a rowid is lower than the one before it.
+        stale.reverse()
+        fresh.reverse()
         cursor.executemany(
             "INSERT INTO search_index (search_index, rowid, tokens) VALUES ('delete', %s, %s)",
             stale,

@@ -1,6 +1,5 @@
 """The condition that a todo holds every word. Its values are apart, so that it can be prepared."""
 
-from collections.abc import Collection
 from typing import Any, Literal
 
 from django.db import connection
@@ -17,11 +16,12 @@ Reach = Literal["all", "none", "candidates", "candidates and older"]
 MOST_CANDIDATES = 1000
 
 # One statement, so that no todo slips from the backlog into the index unseen.
-_CANDIDATES = """
-    SELECT json_group_array(id), COUNT(*), MIN(id) FROM (
-        SELECT rowid AS id FROM search_index WHERE search_index MATCH %s
-        UNION SELECT id FROM search_backlog
-        ORDER BY 1 DESC LIMIT %s
+_CANDIDATES = f"""
+    SELECT json_group_array({tokens.MIRROR} - place), COUNT(*), {tokens.MIRROR} - MAX(place) FROM (
+        SELECT rowid AS place FROM search_index WHERE search_index MATCH %s
+        UNION SELECT {tokens.MIRROR} - id
+        FROM (SELECT id FROM search_backlog ORDER BY id DESC LIMIT %s)
+        ORDER BY 1 LIMIT %s
     )
 """
 
@@ -31,13 +31,14 @@ def scan_for(typed: str) -> tuple[Reach, list[Any]]:
     return "all", ["[]", 0, *_words_in(typed)]
 
 
-def look_up(typed: str, statuses: Collection[str], scope_id: int) -> tuple[Reach, list[Any]]:
-    """The arguments of `holding`, for a query that also asks for those statuses and that scope."""
+def look_up(typed: str, status: str, scope_id: int) -> tuple[Reach, list[Any]]:
+    """The arguments of `holding`, for a query that also asks for that status and that scope."""
     words = _words_in(typed)
     if not words or connection.vendor != "sqlite":
         return scan_for(typed)
     with connection.cursor() as cursor:
-        cursor.execute(_CANDIDATES, [tokens.asked(words, statuses, scope_id), MOST_CANDIDATES])
+        asked = tokens.asked(words, status, scope_id)
+        cursor.execute(_CANDIDATES, [asked, MOST_CANDIDATES, MOST_CANDIDATES])
         candidates, count, oldest = cursor.fetchone()
     values = [candidates, oldest or 0, *words]
     if count == MOST_CANDIDATES:

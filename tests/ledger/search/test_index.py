@@ -84,7 +84,7 @@ def test_the_index_spares_the_scan_what_cannot_match():
     todos.edit(OWNER, edited.pk, title="문 고치기")
     overrides.close(OWNER, closed.pk, "Done")
     index.catch_up()
-    reach, (candidates, *_) = words.look_up("닭장", ["open"], wanted.scope_id)
+    reach, (candidates, *_) = words.look_up("닭장", "open", wanted.scope_id)
     assert (reach, candidates) == ("candidates", f"[{wanted.pk}]")
 
 
