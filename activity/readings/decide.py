@@ -3,9 +3,7 @@
 from dataclasses import dataclass, replace
 
 from activity.readings.questions import closing_question
-from fleet.vendors.snapshot import PendingCall, Snapshot, mark_of
-
-WAIT_SLACK = 10  # seconds between a call and the status that it caused
+from fleet.vendors.snapshot import WAIT_SLACK, PendingCall, Snapshot, mark_of
 
 
 @dataclass(frozen=True)
@@ -49,8 +47,14 @@ def _claimed_wait(snapshot: Snapshot) -> Reading:
         return _dialog(snapshot, call.words)
     if _moved_on(snapshot):
         return _between_turns(snapshot) if snapshot.turn_ended else WORKING
-    words = snapshot.pending[0].words if snapshot.pending else snapshot.last_words
-    return _dialog(snapshot, words or f"It waits for you: {snapshot.detail or 'a dialog is open'}.")
+    return _dialog(snapshot, snapshot.pending[0].words if snapshot.pending else _unnamed(snapshot))
+
+
+def _unnamed(snapshot: Snapshot) -> str:
+    """The last words may be a whole turn old, so they must not pass for the question."""
+    kind = f" ({snapshot.detail})" if snapshot.detail else ""
+    said = f" The last words on record: {snapshot.last_words}" if snapshot.last_words else ""
+    return f"A dialog is open{kind}, and the vendor has not recorded what it asks.{said}"
 
 
 def _caused_wait(call: PendingCall, snapshot: Snapshot) -> bool:

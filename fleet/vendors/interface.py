@@ -34,6 +34,7 @@ class Launch:
     effort: str  # as requested
     changes: bool
     permission: str  # a key of Vendor.permissions, or empty for the owner's own settings
+    applied_effort: str = ""  # what `prepare` gave
 
 
 class Program(NamedTuple):

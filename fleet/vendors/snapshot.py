@@ -9,6 +9,7 @@ from typing import Literal
 
 Status = Literal["busy", "idle", "waiting", "failed", "gone", "unknown"]
 RECENT_STEPS = 8
+WAIT_SLACK = 10  # seconds between a call and the status that it caused
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,13 @@
 
 import json
 import re
+import time
+from datetime import datetime
 
 import pytest
 
-from tests.support.claude.model import Call, Reply
+from tests.support.claude.home import SUBSCRIBER
+from tests.support.claude.model import Call, Reply, limit_until
 from tests.support.claude.terminal import answer_through_attach, attach
 from tests.support.codex import model as codex
 from tests.support.codex.terminal import Terminal as CodexTerminal
@@ -277,6 +280,41 @@ def test_errors_carry_the_vendors_words_and_a_lost_host_is_escalated_once(scratc
             reads(world, todo, "working")
         assert inbox(world, away[0]) + inbox(world, away[1]) == []
         thinking.open()
+
+
+def test_signed_out_workers_read_error_with_the_way_to_sign_in(scratch, phone):
+    with a_world(scratch, phone, codex=True, **BRISK) as world:
+        signed_out = {"env": {"ANTHROPIC_API_KEY": ""}}
+        (world.office.home / ".claude/settings.json").write_text(json.dumps(signed_out))
+        at_launch = start(world)
+        at_work = start(world, codex.Reply("The session has ended.", status=401), vendor="codex")
+
+        for todo, remedy in (
+            (at_launch, "`claude auth login` on office"),
+            (at_work, "codex login"),
+        ):
+            reads(world, todo, "error", remedy)
+            phone.hears(todo, remedy)
+        assert world.show(at_launch)["assignment"]["accepted_at"] is None
+        assert world.read("queue")["rate_limits"] == []
+
+
+def test_a_subscriber_carries_on_when_the_vendor_says_that_the_limit_ends(scratch, phone):
+    def limited(chat):
+        chat.limit_ends_at = int(time.time()) + 8
+        return limit_until(chat.limit_ends_at)
+
+    # Without the vendor's time, Coop would try again only after the reminder's pause.
+    with a_world(scratch, phone, heartbeat_seconds=0.25, idle_reminder_seconds=600) as world:
+        (world.office.home / ".claude/settings.json").write_text(json.dumps({"env": SUBSCRIBER}))
+        todo = start(world, limited, done())
+        world.until_done(todo)
+
+        events = world.read("events", limit=999)["items"]
+        [met] = [each["data"] for each in events if each["kind"] == "ratelimit.met"]
+        worker = world.crew.worker_of(todo)
+        assert datetime.fromisoformat(met["retry_at"]).timestamp() >= worker.limit_ends_at
+        assert worker.text.count("A rate limit stopped your turn") == 1
 
 
 def test_a_cleared_chat_is_followed_and_an_exited_one_is_woken_once(scratch, phone):

@@ -23,19 +23,22 @@ def doing(call: Event) -> str:
     return f"{call.tool}: {_subject(call)}"[:MAX_WORDS]
 
 
+def hooked_call(request: object) -> Event | None:
+    """From what a PermissionRequest hook was given."""
+    tool = text(request, "tool_name")
+    return Event("called", tool=tool, input=part(request, "tool_input")) if tool else None
+
+
 def open_dialog(job: Job, tail: Tail, opened_at: float, running: list[Event]) -> str:
     """The dialog that the job shows, unless its call has been seen to run."""
     if not job.needs.startswith(("approve ", "answer:")):
         return ""
-    hooked = Event(
-        "called", tool=text(job.dialog, "tool_name"), input=part(job.dialog, "tool_input")
-    )
     pending = [call for call in tail.pending() if call not in running]
     if call := next((call for call in pending if _is_about(job.needs, call)), None):
         return asking(call)
     if any(_is_about(job.needs, call) for call in running + _finished_since(tail, opened_at)):
         return ""
-    if _is_about(job.needs, hooked):
+    if (hooked := hooked_call(job.dialog)) and _is_about(job.needs, hooked):
         return asking(hooked)
     if job.needs.startswith("answer:"):
         return _questions(job.questions) or job.needs.removeprefix("answer:").strip()

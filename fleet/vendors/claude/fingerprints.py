@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
+from fleet.vendors.claude.hand_opened import saved_request_pattern
 from fleet.vendors.claude.records import (
     CLEARS_FILE,
     DIALOG_FILE,
@@ -12,7 +13,7 @@ from fleet.vendors.claude.records import (
     read_registry,
     under_home,
 )
-from fleet.vendors.claude.transcripts import transcript_pattern
+from fleet.vendors.claude.transcripts import subagents_pattern, transcript_pattern
 from fleet.vendors.snapshot import mark_of
 from fleet.vendors.values import chat_id
 
@@ -36,13 +37,17 @@ def _patterns(link: Link, native_ids: set[str], living: list[Entry], any_exited:
     names = [f"jobs/{job}/{name}" for job in jobs for name in ("state.json", DIALOG_FILE)]
     names += [f"jobs/*/{CLEARS_FILE}"] if any_exited else []
     transcripts = [transcript_pattern(link, each) for each in native_ids]
-    return transcripts + [under_home(link, name) for name in names]
+    # Without a job, only these tell one dialog from the next.
+    asking = [each.native_id for each in living if each.status == "waiting" and not each.job_id]
+    patterns = (subagents_pattern, saved_request_pattern)
+    dialogs = [pattern(link, each) for each in filter(None, asking) for pattern in patterns]
+    return transcripts + dialogs + [under_home(link, name) for name in names]
 
 
 def _fingerprint(native_id: str, living: list[Entry], files: list[FileInfo], now: float) -> str:
     """`now` is given for a chat that has no status, whose reading changes with time alone."""
     entries = [entry for entry in living if entry.native_id == native_id]
-    names = [f"/{native_id}.jsonl", f"/jobs/{native_id[:8]}/"]
+    names = [f"/{native_id}.json", f"/{native_id}/", f"/jobs/{native_id[:8]}/"]
     names += [f"/jobs/{entry.job_id}/" for entry in entries]
     if now:
         names.append(CLEARS_FILE)

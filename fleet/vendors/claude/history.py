@@ -2,8 +2,13 @@
 
 from fleet.links.link import Link
 from fleet.vendors.claude.events import Event
-from fleet.vendors.claude.records import under_home
-from fleet.vendors.claude.transcripts import CONVERSATION, as_written, search, transcript_pattern
+from fleet.vendors.claude.transcripts import (
+    CONVERSATION,
+    as_written,
+    search,
+    subagents_pattern,
+    transcript_pattern,
+)
 from fleet.vendors.claude.whereabouts import locate
 from fleet.vendors.interface import Response, Usage
 from fleet.vendors.values import chat_id, number, text
@@ -47,6 +52,6 @@ def _output(link: Link, path: str, call: Event) -> str:
 def _transcripts(link: Link, native_id: str) -> list[str]:
     ids = list(filter(chat_id, (native_id, *locate(link, native_id).other_ids)))
     own = [transcript_pattern(link, each) for each in ids]
-    subagents = [under_home(link, f"projects/*/{each}/subagents/**/agent-*.jsonl") for each in ids]
+    subagents = [subagents_pattern(link, each) for each in ids]
     files = sorted(link.glob(*own, *subagents), key=lambda file: file.modified)
     return [file.path for file in files]

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fleet.links.link import Link
-from fleet.links.shapes import Process
+from fleet.vendors.claude import hand_opened
 from fleet.vendors.claude.dialogs import MAX_WORDS, asking, doing, open_dialog
 from fleet.vendors.claude.events import Event
 from fleet.vendors.claude.program import how_to_sign_in
 from fleet.vendors.claude.records import START_SECONDS, Entry, Job
+from fleet.vendors.claude.shells import Shells
 from fleet.vendors.claude.transcripts import MOVES, Tail, read_tail
 from fleet.vendors.claude.whereabouts import Whereabouts, locate_all
 from fleet.vendors.snapshot import RECENT_STEPS, PendingCall, Snapshot, Step
-from fleet.vendors.values import text
 
 ENDINGS = {
     "stopped": "The chat was stopped.",
@@ -116,24 +116,17 @@ def _idle(link: Link, tail: Tail, seen: Snapshot) -> Snapshot:
 
 
 def _waiting(link: Link, entry: Entry, job: Job | None, tail: Tail, seen: Snapshot) -> Snapshot:
-    calls = tail.pending()
-    commands = [call for call in calls if call.tool == "Bash"]
-    children = link.children(entry.pid) if commands else []
-    running = [call for call in commands if any(_runs(child, call) for child in children)]
+    calls, shells = tail.pending(), Shells(link, entry.pid)
+    running = [call for call in calls if shells.of(call)]
+    if job:
+        prompt, which = open_dialog(job, tail, entry.status_at, running), job.needs
+    else:
+        prompt, which = hand_opened.dialog(link, entry, tail, shells)
     return replace(
         seen,
         status="waiting",
         detail=entry.waiting_for,
-        pending=tuple(PendingCall(asking(c), c.at, c in running) for c in calls),
-        prompt=open_dialog(job, tail, entry.status_at, running) if job else "",
-        prompt_id=f"{entry.status_at} {job.needs if job else ''}",
+        pending=tuple(PendingCall(asking(call), call.at, call in running) for call in calls),
+        prompt=prompt,
+        prompt_id=f"{entry.status_at} {which}",
     )
-
-
-def _runs(process: Process, call: Event) -> bool:
-    """The shell is handed the command quoted anew, and `ps` changes it again: compare words."""
-    if process.started < call.at - 2:
-        return False
-    shown = iter(re.findall(r"[A-Za-z]+", process.command.split("&& eval ", 1)[-1]))
-    words = re.findall(r"[A-Za-z]+", text(call.input, "command"))[:40]
-    return bool(words) and all(word in shown for word in words)

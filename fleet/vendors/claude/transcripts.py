@@ -43,6 +43,10 @@ def transcript_pattern(link: Link, native_id: str) -> str:
     return under_home(link, f"projects/*/{native_id}.jsonl")
 
 
+def subagents_pattern(link: Link, native_id: str) -> str:
+    return under_home(link, f"projects/*/{native_id}/subagents/**/agent-*.jsonl")
+
+
 def transcripts_of(link: Link, native_ids: list[str]) -> dict[str, FileInfo]:
     """A chat that changed its folder can leave two; the newer one counts."""
     found = link.glob(*(transcript_pattern(link, each) for each in native_ids if chat_id(each)))

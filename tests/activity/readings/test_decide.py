@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from activity.readings.decide import WAIT_SLACK, decide
-from fleet.vendors.snapshot import PendingCall, Snapshot
+from activity.readings.decide import decide
+from fleet.vendors.snapshot import WAIT_SLACK, PendingCall, Snapshot
 
 PUSH = PendingCall("Permission to run: git push", issued_at=998)
 WAITING = Snapshot("waiting", status_at=1000, moved_at=998, last_words="Pushing now.")
@@ -49,7 +49,9 @@ def test_an_open_prompt_overrides_a_transcript_that_moved_on():
 
 
 def test_otherwise_the_chat_waits_on_its_oldest_open_call_or_its_last_words():
-    assert read(WAITING) == ("needs_input", "Pushing now.")
+    activity, words = read(WAITING)
+    assert activity == "needs_input"
+    assert words.endswith("not recorded what it asks. The last words on record: Pushing now.")
     assert "permission prompt" in read(WAITING, last_words="", detail="permission prompt")[1]
     assert read(WAITING, pending=(replace(PUSH, issued_at=5),)) == ("needs_input", PUSH.words)
 

@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 KEY = "made-up-key-for-the-scripted-model-0000"
+SUBSCRIBER = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "made-up-for-the-scripted-model"}
 PROGRAMS = Path(__file__).resolve().parents[3] / ".tools" / "bin"
 
 

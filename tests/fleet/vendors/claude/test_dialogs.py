@@ -2,16 +2,18 @@
 
 import re
 import threading
+import time
 
 import pytest
 
 from activity.readings.decide import decide
 from fleet.vendors.claude import VENDOR
 from fleet.vendors.interface import total
-from tests.support.claude.bench import bash
-from tests.support.claude.model import Call, Reply
+from tests.support.claude.bench import bash, claude_bench
+from tests.support.claude.home import SUBSCRIBER
+from tests.support.claude.model import Call, Reply, limit_until
 from tests.support.claude.records import update
-from tests.support.claude.terminal import ENTER, answer_through_attach, open_by_hand
+from tests.support.claude.terminal import answer_through_attach
 from tests.support.processes import until
 
 pytestmark = pytest.mark.live
@@ -118,13 +120,11 @@ def test_an_api_error_row_reads_error(bench, status):
     assert bench.snapshot(chat).rate_limited == (status == 429)
 
 
-def test_a_hand_opened_chat_is_listed_and_read(bench):
-    words = bench.cue(bash("touch order"))
-    with open_by_hand(bench.env, bench.folder, "--permission-mode", "default", words) as terminal:
-        chat = bench.hears(words)["session_id"]
-        bench.reads(chat, "needs_input")
-        listed = [(each.native_id, each.folder, each.activity) for each in VENDOR.chats(bench.link)]
-        assert listed == [(chat, str(bench.folder), "needs_input")]
-        terminal.press_until(ENTER, (bench.folder / "order").exists)
-        bench.reads(chat, "idle", "Done.")
-    assert VENDOR.chats(bench.link) == []
+def test_a_subscriptions_limit_is_read_with_its_end(scratch):
+    ends_at = int(time.time()) + 3600
+    with claude_bench(scratch / "home", **SUBSCRIBER) as bench:
+        chat = bench.start(bench.cue(limit_until(ends_at)))
+        bench.reads(chat, "error", "5-hour limit")
+        before, found, after = time.time(), bench.snapshot(chat), time.time()
+    assert found.rate_limited
+    assert ends_at - after <= found.resets_in <= ends_at - before

@@ -48,18 +48,9 @@ def test_only_a_question_in_words_can_be_answered_by_a_message(captured):
 
 def test_a_rate_limit_is_marked_and_passes_with_the_next_turn(captured):
     chat = captured("error-429")
-    assert chat.snapshot().rate_limited
+    assert (chat.snapshot().rate_limited, chat.snapshot().resets_in) == (True, None)
     chat.append(60, prompt("Again."), said("Summed up."), TURN_END)
     assert chat.reading().activity == "idle"
-
-
-def test_a_subscriptions_limit_says_when_it_ends(captured):
-    chat = captured("error-429")
-    assert chat.snapshot().resets_in is None
-    limit = {"status": "rejected", "resetsAt": int(chat.link.now()) + 3600}
-    refusal = {"isApiErrorMessage": True, "error": "rate_limit", "quotaLimits": limit}
-    chat.append(60, said("You've hit your session limit") | refusal)
-    assert 3000 < chat.snapshot().resets_in <= 3600
 
 
 def test_a_prompt_that_stood_for_nine_and_a_half_hours_is_still_one_wait(captured):
