@@ -16,16 +16,15 @@ START = "import sys; sys.path[:0] = [sys.argv.pop(1)]; import fleet.host.{} as m
 # the script itself lets the two calls through when they are exactly as Coop dictates them. It
 # refuses nothing: `guard.py` judges all the rest.
 #
-# Inside a JSON string a quote is escaped, so `,"tool_name":` is a key, and with no second brace
-# before it, the outermost object's. A shell is slow to search a long text.
+# Inside a JSON string a quote is escaped, so `,"tool_name":` is a key, and if there is no other,
+# the vendor's own. A shell is slow to search a long text.
 SCRIPT = r"""#!/bin/sh
 # Placed by Coop.
 opening=@OPENING@
 is_handshake() {
     [ ${#hook} -lt 4096 ] || return 1
-    before=${hook%%,\"tool_name\":*}
-    case $before in ?*\{*) return 1 ;; esac
-    call=${hook#"$before"}
+    case $hook in *tool_name*tool_name* | *[!}]) return 1 ;; esac
+    call=${hook#"${hook%%,\"tool_name\":*}"}
     for verb in enroll accept; do
         case $call in
             ,\"tool_name\":\"mcp__coop__$verb\",*) return 0 ;;

@@ -15,13 +15,14 @@ def notify(
     event: Event, kind: Notification.Type, todo: Todo, host: Host, text: str, **cause: Any
 ) -> None:
     """Tell the owner of an event, in the transaction that records it."""
+    heading = "The queue" if event.table == "queue" else f"#{todo.pk} {short_title(todo)} ({host})"
     insert(
         Notification(
             type=kind,
             event=event,
             todo=todo,
             host=host,
-            heading=f"#{todo.pk} {short_title(todo)} ({host})",
+            heading=heading,
             text=excerpt(text, 2500),
             created_at=clock.now(),
             **cause,

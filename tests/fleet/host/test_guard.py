@@ -15,7 +15,7 @@ TODO = shlex.quote(PATH)
 
 def hook(tool, given):
     """As both vendors write it."""
-    call = {"session_id": "chat-1", "tool_name": tool, "tool_input": given, "tool_use_id": "t"}
+    call = {"effort": {"level": "high"}, "tool_name": tool, "tool_input": given, "tool_use_id": "t"}
     return json.dumps(call, separators=(",", ":"), ensure_ascii=False)
 
 
@@ -123,6 +123,7 @@ def test_without_python_only_the_dictated_calls_pass(scratch, monkeypatch, shell
     others = [
         *(bash(accept + rest) for rest in [*MORE, '"; ls "', "\\"]),
         bash(f"ls; {accept}"),
+        bash(accept).partition("3f9c")[0],
         bash(f"{program} done 3f9c"),
         hook("Bash", {"description": bash(accept), "command": "ls"}),
         hook("Monitor", {"command": accept}),
