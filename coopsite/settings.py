@@ -107,7 +107,7 @@ WHITENOISE_ALLOW_ALL_ORIGINS = False
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["control.api.access.BearerToken"],
     "DEFAULT_PERMISSION_CLASSES": ["control.api.access.HasRole"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["control.api.plain.JsonRenderer"],
     "DEFAULT_PARSER_CLASSES": [],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "control.api.plain.AlwaysJson",
     "EXCEPTION_HANDLER": "control.api.errors.as_response",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import msgspec
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import resolve
 from rest_framework.negotiation import BaseContentNegotiation
@@ -24,6 +25,16 @@ def shortcut(to_pages: Handler) -> Handler:
         return response if response.streaming else response.render()  # type: ignore[no-any-return]
 
     return handle
+
+
+class JsonRenderer(BaseRenderer):
+    """Eight times as quick as DRF's own."""
+
+    media_type = "application/json"
+    charset = None
+
+    def render(self, data: Any, *_: Any, **__: Any) -> bytes:
+        return msgspec.json.encode(data)
 
 
 class AlwaysJson(BaseContentNegotiation):

@@ -1,5 +1,6 @@
 """The part that answers HTTP and WebSockets."""
 
+import gc
 import socket
 
 import uvicorn
@@ -25,6 +26,7 @@ def run(name: str, pulses: Pulses, sockets: list[socket.socket], bind: str) -> N
     async def beat() -> None:
         pulses.beat(name)
 
+    gc.set_threshold(10_000)  # or the collector runs in most requests, and finds nothing
     for host in _names(bind, sockets[0].getsockname()[0]):
         _allow(host)
     config = uvicorn.Config(

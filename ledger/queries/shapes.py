@@ -40,7 +40,7 @@ def mention_json(todo: Todo) -> Json:
 def todo_json(todo: Todo, with_body: bool = True) -> Json:
     return {
         "kind": "todo",
-        "id": todo.pk,
+        "id": todo.id,
         "scope": todo.scope.name,
         "title": title_of(todo),
         **({"body": as_shown(todo, todo.body)} if with_body else {}),

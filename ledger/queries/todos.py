@@ -112,16 +112,16 @@ def _after(cursor: str) -> Q:
 
 def listing(cursor: str | None = None, limit: int = PAGE, **filters: Any) -> Json:
     page, next_cursor = page_of(limit, cursor, **filters)
-    ids = [todo.pk for todo in page]
+    ids = [todo.id for todo in page]
     runtimes = {each.todo_id: shapes.runtime_json(each.session) for each in _live_dispatches(ids)}
     starting, blockers, queued = set(_starting()), order.blockers(ids), waiting_among(ids)
     items = [
         {
             **shapes.todo_json(todo, with_body=False),
-            "runtime": runtimes.get(todo.pk),
-            "starting": todo.pk in starting,
-            "blocked_by": blockers.get(todo.pk, []),
-            "queued": todo.pk in queued,
+            "runtime": runtimes.get(todo.id),
+            "starting": todo.id in starting,
+            "blocked_by": blockers.get(todo.id, []),
+            "queued": todo.id in queued,
         }
         for todo in page
     ]

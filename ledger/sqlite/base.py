@@ -3,20 +3,36 @@
 SQLite before 3.51.3 can lose a commit when one connection writes while another checkpoints.
 """
 
+import functools
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from django.db.backends.sqlite3 import base
+from django.db.backends.sqlite3 import base, operations
 
 from ledger.sqlite.lock import WriteLock
+
+# A longer statement is a bulk one, which is seldom seen twice.
+LONGEST_KEPT = 8000
+
+
+@functools.lru_cache(256)
+def _with_question_marks(query: str) -> str:
+    return base.SQLiteCursorWrapper.convert_query(None, query)  # type: ignore
 
 
 class Cursor(base.SQLiteCursorWrapper):
     _rows: Iterator[Any] | None = None
+
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        """Django's own takes as long as a small query does."""
+        if param_names is None and len(query) <= LONGEST_KEPT:
+            return _with_question_marks(query)
+        return super().convert_query(query, param_names=param_names)
 
     def execute(self, *arguments: Any) -> Any:
         self._rows = None
@@ -39,7 +55,17 @@ class Cursor(base.SQLiteCursorWrapper):
         return list(self._rows) if self._rows else super().fetchall()
 
 
+class Operations(operations.DatabaseOperations):
+    def convert_datetimefield_value(self, value: Any, *rest: Any) -> Any:
+        """Every stored time is in UTC. Django's own asks the settings for each value."""
+        if type(value) is datetime and not value.tzinfo:
+            return datetime.combine(value, value.time(), UTC)  # quicker than `replace`
+        return value and super().convert_datetimefield_value(value, *rest)  # type: ignore[misc]
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = Operations
+
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._lock = WriteLock()

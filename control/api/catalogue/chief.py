@@ -51,8 +51,8 @@ def wake(origin: Origin, id: int, text: str = "", seconds: int | None = None) ->
     if not work.case.reachable:
         raise Conflict(f"{work.session} is gone or was stopped on purpose. Escalate, or steal.")
     dispatch = obligation.dispatch
-    words = reminders.from_chief(dispatch, text) if text else reminders.result_owed(dispatch)
-    obligations.wake(origin, obligation, words)
+    told = reminders.from_chief(dispatch, text) if text else reminders.result_owed(dispatch)
+    obligations.wake(origin, obligation, told)
     return _looked(origin, obligation, seconds)
 
 
