@@ -126,11 +126,11 @@ class Copier:
             self._newest[model] += 1
             ids[model, row["id"]] = self._newest[model]
         for model, row, stored in pattern:
-            copy = stored | self._own_values(model, row, ids)
+            copy = dict(stored)
             for name, change in self._varying[model]:
                 if value := row[name]:
                     copy[name] = change(value, ids, later)
-            self._rows[model].append(tuple(copy.values()))
+            self._rows[model].append(tuple((copy | self._own_values(model, row, ids)).values()))
 
     def _own_values(self, model, row, ids):
         if model is Todo:

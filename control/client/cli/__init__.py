@@ -1,5 +1,6 @@
 """The owner's command. It only talks to the running server, and imports what one verb needs."""
 
+import io
 import sys
 
 from control.client.cli.frame import Cli, Failed
@@ -102,6 +103,8 @@ def main(argv: list[str], home_verbs: str = "") -> int:
     functions = vars(__import__(f"{__name__}.{module}" if module else home_verbs, fromlist=["_"]))
     # Where Python has taken the name, it ends in an underscore.
     act = functions.get(verb.replace("-", "_")) or functions[f"{verb}_"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a title's letters
     cli = Cli(verb, about, argv[1:])
     try:
         return int(act(cli) or 0)

@@ -13,6 +13,7 @@ from control.client.cli.terminal import printable
 from control.client.home import OPERATOR_TOKEN, coop_home
 from control.client.transport import NotSent, read_token, server_url
 
+FORMATS = {"jsonl": "JSON Lines", "csv": "CSV"}
 # The server reads the whole ledger before it answers.
 PATIENCE_SECONDS = 900
 
@@ -22,7 +23,7 @@ def export(cli: Cli) -> None:
     cli.argument(
         "--format",
         type=str.lower,
-        choices=["jsonl", "csv"],
+        choices=FORMATS,
         help="everything as jsonl, or the todos as csv; by default csv for a FILE ending in .csv",
     )
     cli.argument("--csv", action="store_const", const="csv", dest="format", help="--format csv")
@@ -33,7 +34,8 @@ def export(cli: Cli) -> None:
         return _print(_download(kind))
     size = _save(_download(kind), given.file, given.force)
     answer = {"path": os.path.abspath(given.file), "format": kind, "bytes": size}
-    return cli.finish(answer, lambda: f"Wrote {size:,} bytes to {printable(given.file)}.")
+    wrote = f"Wrote {size:,} bytes of {FORMATS[kind]} to {printable(given.file)}."
+    return cli.finish(answer, lambda: wrote)
 
 
 def _print(lines: Iterator[bytes]) -> None:

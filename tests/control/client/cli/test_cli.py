@@ -40,6 +40,9 @@ def test_a_todos_life(server):
     assert [
         t["id"] for t in json.loads(coop("--json", "list", "-q", "초록", "GREEN").stdout)["items"]
     ] == [2]
+    server.env["PYTHONIOENCODING"] = "ascii"
+    assert "\\uac00\\uac8c" in coop("list").stdout
+    del server.env["PYTHONIOENCODING"]
     assert coop("list", "초록").stdout == coop("list", "-q", "초록").stdout
     assert coop("list", "-s", "genral").stdout.startswith("There is no scope genral.")
     assert coop("list", "-s", "General", "door").stdout.startswith("No unfinished todo matches.")
