@@ -1,31 +1,24 @@
-"""Evidence and usage in words, as the command and the workspace both show them."""
+"""Evidence in words, as the command and the workspace both show it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple
+from __future__ import annotations
 
 from control.client.transport import Json
 from ledger.wire.wording import counted, duration
 
+TYPE_CHECKING = False  # `coop show` has no time to import typing
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 VERDICTS = {"awaited": "not yet", "good": "looks good", "sent_back": "sent back"}
 
 
-class Fact(NamedTuple):
-    label: str
-    value: str
-    needs_a_look: bool = False
+class Fact:
+    def __init__(self, label: str, value: str, needs_a_look: bool = False) -> None:
+        self.label, self.value, self.needs_a_look = label, value, needs_a_look
 
 
 def amount(count: int) -> str:
     return f"{count:,}"
-
-
-def sums_by(usage: list[Json], by: str) -> dict[str, Counter[str]]:
-    """The items of a usage report, added up for each day, project or vendor."""
-    sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for item in usage:
-        sums[item[by]].update({name: n for name, n in item.items() if isinstance(n, int)})
-    return dict(sums)
 
 
 def facts(result: Json) -> Iterator[Fact]:

@@ -10,7 +10,8 @@ from tests.support.server import IN_CHECKOUT, Server
     "words", [["add", "Fix it", "-b", "Why", "--after", "2"], ["list", "-q", "x"], ["show", "1"]]
 )
 def test_an_everyday_command_imports_nothing_slow(words, tmp_path):
-    code = "from coopsite.entry import main; main(); print(*sys.modules)"
+    code = "from coopsite.entry import main; main(); import control.client.cli.review"
+    code += "; print(*sys.modules)"
     command = [sys.executable, "-S", "-c", IN_CHECKOUT + code, *words]
     ran = subprocess.run(command, env={"HOME": tmp_path}, capture_output=True, text=True)
     assert "Coop is not running" in ran.stderr

@@ -11,7 +11,7 @@ from activity import spending
 from control.almanac.bars import Series, bars
 from control.almanac.templatetags.almanac import project_title, vendor_title
 from control.almanac.views.pages import query_of, workspace
-from control.client.evidence import sums_by
+from control.client.usage import sums_by
 from ledger.wire.fields import Json, choice, number
 from ledger.wire.wording import duration
 

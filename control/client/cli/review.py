@@ -1,12 +1,9 @@
-"""Evidence, reviews, and what the work has cost."""
-
-import os
+"""Evidence and reviews."""
 
 from control.client.cli.frame import Cli, words_or_stdin
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
-from control.client.evidence import amount, facts, sums_by
+from control.client.evidence import facts
 from control.client.transport import Json
-from ledger.wire.wording import duration
 
 LISTED = 15
 LINE_STYLES = {"+": "green", "-": "red", "@": "dim"}
@@ -107,31 +104,3 @@ def _waiting_table(items: list[Json]) -> str:
 
 def _changed(result: Json) -> str:
     return str(len(result["commits"]) if result["state"] == "recorded" else result["state"])
-
-
-def usage(cli: Cli) -> None:
-    cli.argument("--days", type=int, help="how many, up to today; 14 by default")
-    cli.argument("--by", type=str.lower, choices=("day", "project", "vendor"), default="day")
-    cli.argument("--zone", default=_own_zone(), help="whose days are meant; %(default)s here")
-    given = cli.parse()
-    answer = cli.read("usage", days=given.days, zone=given.zone)
-    cli.finish(answer, lambda: _usage_table(answer["items"], given.by))
-
-
-def _own_zone() -> str:
-    link = os.path.realpath("/etc/localtime")
-    named = link.rpartition("zoneinfo")[2].partition("/")[2] if "zoneinfo" in link else "UTC"
-    return os.environ.get("TZ", "").removeprefix(":") or named
-
-
-def _usage_table(items: list[Json], by: str) -> str:
-    rows = [
-        (
-            name,
-            *(amount(total[f"{kind}_tokens"]) for kind in ("input", "cached", "output")),
-            *(duration(total[f"{kind}_seconds"]) for kind in ("working", "waiting")),
-        )
-        for name, total in sorted(sums_by(items, by).items())
-    ]
-    headings = (by.upper(), "INPUT", "CACHED", "OUTPUT", "WORKING", "WAITING")
-    return table(headings, rows) if rows else "No work was done in those days."
