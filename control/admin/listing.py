@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from django.contrib import admin
@@ -71,14 +71,17 @@ class RecentValues(admin.AllValuesFieldListFilter):
         self.lookup_choices: Any = sorted({*filter(None, newest), *(self.lookup_val or ())})
 
 
-def matching(columns: list[Column], typed: str) -> Q:
+def matching(model: type[models.Model], typed: str, holding: Callable[[list[str]], Q]) -> Q:
     """Rows that hold every word. `#12` is row 12 and the rows of todo 12."""
     typed = storable(typed.strip()[:SEARCH_LIMIT])
-    by_words = Q(*(Q(*_holds(columns, word), _connector=Q.OR) for word in typed.split()))
     if not (number := NUMBER.fullmatch(typed)):
-        return by_words
-    numbered = [(name, number[2]) for name in ("id", "todo") if name in {c.name for c in columns}]
-    return Q(*numbered, *([] if number[1] else [by_words]), _connector=Q.OR)
+        return holding(typed.split())
+    numbered = [(f.name, number[2]) for f in model._meta.fields if f.name in ("id", "todo")]
+    return Q(*numbered, *([] if number[1] else [holding([typed])]), _connector=Q.OR)
+
+
+def in_any(columns: list[Column], words: list[str]) -> Q:
+    return Q(*(Q(*_holds(columns, word), _connector=Q.OR) for word in words))
 
 
 def _holds(columns: list[Column], word: str) -> Iterator[tuple[str, Any]]:

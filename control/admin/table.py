@@ -8,7 +8,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest
 from django.db import models
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
@@ -18,10 +18,10 @@ from django.views.decorators.http import require_safe
 from control.admin import cells
 from control.admin.cells import Column, is_named, url_of
 from control.admin.corrections import Correction, CorrectionForm
-from control.admin.listing import CURSOR, Listing, RecentValues, matching
+from control.admin.listing import CURSOR, Listing, RecentValues, in_any, matching
 from control.api.errors import as_refusal
 from control.signin.guard import origin_of
-from ledger.models import Event
+from ledger.models import Event, Todo
 
 HISTORY_TAIL = 20
 LABEL_WIDTH = 40
@@ -67,17 +67,15 @@ class Table(admin.ModelAdmin[Any]):
     def listed(self) -> list[Any]:
         return [self.opts.get_field(name) for name in self.columns] or self.shown[:6]
 
-    @property
-    def searched(self) -> list[Column]:
-        return [field for field in self.opts.fields if not field.name.endswith("_hash")]
+    def holding(self, words: list[str]) -> Q:
+        return in_any([f for f in self.opts.fields if not f.name.endswith("_hash")], words)
 
     def history(self, row: Any) -> dict[str, Any]:
         """The filter that finds the row's events."""
         return {"table": self.opts.model_name, "row": row.pk}
 
-    def workspace_url(self, row: Any) -> str | None:
-        rows: tuple[Any, ...] = (row, getattr(row, "dispatch", None))
-        return next((f"/todos/{r.todo_id}" for r in rows if getattr(r, "todo_id", None)), None)
+    def todo_of(self, row: Any) -> Todo | None:
+        return getattr(row, "todo", None) or getattr(getattr(row, "dispatch", None), "todo", None)
 
     # What Django's ChangeList asks.
 
@@ -99,7 +97,7 @@ class Table(admin.ModelAdmin[Any]):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        return queryset.filter(matching(self.searched, search_term)), False
+        return queryset.filter(matching(self.model, search_term, self.holding)), False
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         name, _, rest = lookup.partition("__")
@@ -144,7 +142,7 @@ class Table(admin.ModelAdmin[Any]):
                 for correction in self.corrections
                 if correction.applies(row)
             ],
-            "workspace_url": self.workspace_url(row),
+            "todo": self.todo_of(row),
             "related": self._related(row),
             "events": [
                 (event, cells.moment(event.at), {**event.data, **event.message}.get("reason"))
@@ -172,7 +170,8 @@ class Table(admin.ModelAdmin[Any]):
             else:
                 messages.success(request, f"{correction.label}: done, and kept in the history.")
                 return redirect(back)
-        context = {"row": row, "form": form, "back": back, "refusal": refusal}
+        todo = self.todo_of(row)
+        context = {"row": row, "todo": todo, "form": form, "back": back, "refusal": refusal}
         return self._render(request, "correct", correction.label, context)
 
     def _related(self, row: models.Model) -> list[tuple[str, str]]:

@@ -3,15 +3,17 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Q, QuerySet, Value
+from django.http import HttpRequest
 
-from control.admin.cells import Column
 from control.admin.corrections import Correction
-from control.admin.listing import RecentValues
+from control.admin.listing import RecentValues, in_any
 from control.admin.table import Table
 from control.models import Device, Token
 from ledger import models
 from ledger.queries.lookups import live_dispatch
-from ledger.wire.fields import Json
+from ledger.search import words as search
+from ledger.wire.fields import Json, fold
 from ledger.wire.terms import NO_PROJECT, OFFICE
 
 CHATS_OFFERED = 40
@@ -57,15 +59,26 @@ class Todos(Table):
         ),
     )
 
-    @property
-    def searched(self) -> list[Column]:
-        return [field for field in self.opts.fields if field.name in ("id", "search_text", "scope")]
+    def holding(self, words: list[str]) -> Q:
+        """A word may be in the text or in the scope's name. The index knows only the first."""
+        scopes = models.Scope.objects.values_list("folded_name", flat=True)
+        in_text = [word for word in words if not any(fold(word) in name for name in scopes)]
+        reach, values = search.look_up(" ".join(in_text), models.Todo.Status.values, 0)
+        columns = [field for field in self.opts.fields if field.name in ("search_text", "scope")]
+        others = [word for word in words if word not in in_text]
+        return search.holding(reach, *map(Value, values)) & in_any(columns, others)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        todos = super().get_queryset(request)
+        # They are few, and only an index of the unfinished finds them without a scan.
+        wants_taken = request.GET.get("status__exact") == models.Todo.Status.TAKEN
+        return todos.filter(closed_at=None) if wants_taken else todos
 
     def history(self, row: Any) -> Json:
         return {"todo": row.pk}
 
-    def workspace_url(self, row: Any) -> str:
-        return f"/todos/{row.pk}"
+    def todo_of(self, row: models.Todo) -> models.Todo:
+        return row
 
 
 class Entries(Table):

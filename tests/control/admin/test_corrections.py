@@ -133,6 +133,12 @@ def test_discharging_an_obligation_ends_its_binding(owner, api, outcome, status)
     assert api.command("discharge", obligation_id=obligation.pk, reason="Again").status_code == 409
 
 
+def test_a_correction_of_another_row_names_the_todo_that_it_bears_on(owner):
+    obligation = accepted(a_todo("Mend the gate")).obligation
+    page = owner.get(url_of(Obligation, "correct", obligation.pk, "discharge"))
+    assert "Mend the gate</b>" in page.text
+
+
 def test_discharging_mends_an_obligation_that_has_lost_its_binding(owner):
     obligation = resolved().obligation
     Obligation.objects.update(discharged_at=None)

@@ -9,6 +9,7 @@ from control.admin import listing
 from control.admin.site import site
 from ledger.commands import todos
 from ledger.models import Event
+from ledger.search import index, words
 from tests.support.ledger import OWNER, a_todo, accepted, resolved
 from tests.support.signin import signed_in_client
 
@@ -73,6 +74,30 @@ def test_search_finds_words_in_any_case_or_script_and_numbers(owner):
     assert found("todo", "BROWSER") == found("todo", f"#{other.pk}") == [other.pk]
     assert found("todo", "%") == []
     assert found("event", "고치기") == [Event.objects.get(kind="todo.edited").pk]
+
+
+@pytest.mark.parametrize("most_candidates", [1, 1000])
+def test_search_through_the_index_finds_words_in_text_and_scope(
+    owner, monkeypatch, most_candidates
+):
+    monkeypatch.setattr(words, "MOST_CANDIDATES", most_candidates)
+    done, garden = resolved(a_todo("Mend the gate")).todo, a_todo("Gate", scope="Garden")
+    a_todo("Weed", scope="Garden")
+    if connection.vendor == "sqlite":
+        index.catch_up()
+    numbered = a_todo(f"Like gate {done.pk}")
+
+    def found(typed):
+        return numbers(owner.get("/admin/ledger/todo/", {"q": typed}))
+
+    assert found("gate") == [numbered.pk, garden.pk, done.pk]
+    assert found("gard gate") == [garden.pk]
+    assert found(done.pk) == [numbered.pk, done.pk]
+
+
+def test_the_taken_todos_can_be_listed(owner):
+    _, taken, _ = a_todo(), accepted().todo_id, resolved()
+    assert numbers(owner.get("/admin/ledger/todo/?status__exact=taken")) == [taken]
 
 
 def test_paging_through_a_search_misses_nothing_beyond_one_window(owner, monkeypatch):
