@@ -45,7 +45,10 @@ def back_up(path: Path, replace: bool) -> None:
         raise Refused(f"{path.parent} is Coop's own. Put the backup elsewhere, or in {folder()}.")
     if path.exists() and not replace:
         raise Refused(f"{path} exists. Name another file, or add --force to replace it.")
-    write(path)
+    try:
+        write(path)
+    except OSError as error:  # which would name the draft
+        raise Refused(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def write(path: Path) -> None:

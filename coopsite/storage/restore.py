@@ -77,7 +77,10 @@ def _check(backup: Path, draft: Path) -> int:
             schema.migrate()
             return Todo.objects.count()
     except DatabaseError as error:
-        raise Refused(f"{backup} cannot be restored: {error}. Nothing was changed.") from None
+        raise Refused(
+            f"{backup} cannot be restored: {error}. Nothing was changed. Name a file that "
+            "`coop backup` wrote; an export goes in by `coop import`."
+        ) from None
 
 
 def _keep_replaced() -> str | None:

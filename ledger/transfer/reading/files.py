@@ -18,6 +18,12 @@ T = TypeVar("T")
 
 # More than an import may hold, because most of Coop's own export is history that stays behind.
 FILE_LIMIT = 2**30
+# For a file that is not text.
+WAYS_OUT = {
+    ".gz": "Unpack it on the way: `gunzip -c FILE | coop import -`.",
+    ".xlsx": "Save the sheet as CSV UTF-8.",
+    ".sqlite3": "A backup goes back with `coop restore`.",
+}
 
 
 @contextmanager
@@ -26,7 +32,9 @@ def lines_of(path: str) -> Iterator[Iterator[str]]:
     # Bytes that are not UTF-8 are let through, to be refused with the number of their line.
     with open(name, encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
         _check_size(os.fstat(file.fileno()).st_size)
-        yield _checked(file)
+        yield _checked(
+            file, WAYS_OUT.get(os.path.splitext(path)[1].lower(), "Save the file as UTF-8.")
+        )
 
 
 def _check_size(size: int) -> None:
@@ -34,13 +42,11 @@ def _check_size(size: int) -> None:
         raise TooLarge("A file may have 1 GB at most. Split it into several.")
 
 
-def _checked(file: TextIO) -> Iterator[str]:
+def _checked(file: TextIO, way_out: str) -> Iterator[str]:
     size = 0
     for count, line in enumerate(iter(lambda: file.readline(LIMITS["bytes of text"] + 1), ""), 1):
         if UNSTORABLE.search(line):
-            raise Refused(
-                f"Line {count} is not UTF-8 text, or holds a NUL. Save the file as UTF-8."
-            )
+            raise Refused(f"Line {count} is not UTF-8 text, or holds a NUL. {way_out}")
         check_limit("bytes of text", len(line))
         _check_size(size := size + len(line))
         yield line

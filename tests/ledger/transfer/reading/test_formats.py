@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import time
@@ -265,6 +266,12 @@ def test_a_bad_line_of_json_is_named(read, line, cause):
 def test_a_file_of_no_known_kind_is_explained(read, content, cause):
     with pytest.raises(Refused, match=cause):
         read(content)
+
+
+def test_a_packed_export_is_told_its_way_in(read, saved):
+    packed = gzip.compress((SAMPLES / "export.jsonl").read_bytes())
+    with pytest.raises(Refused, match="gunzip"):
+        read(saved(packed, "ledger.gz"))
 
 
 def test_a_folder_must_hold_exactly_one_source(read, saved, tmp_path):
