@@ -44,6 +44,11 @@ def _choice_of_chats(todo: models.Todo) -> Json:
     return {"session_id": forms.ChoiceField(label="Chat", choices=choices, help_text=help_text)}
 
 
+def _indexed(words: list[str], status: str) -> Q:
+    reach, values = search.look_up(" ".join(words), status, 0)
+    return search.holding(reach, *map(Value, values))
+
+
 class Todos(Table):
     about = "What is to be done."
     columns = ("title", "status", "priority", "scope", "project", "created_at")
@@ -63,10 +68,9 @@ class Todos(Table):
         """A word may be in the text or in the scope's name. The index knows only the first."""
         scopes = models.Scope.objects.values_list("folded_name", flat=True)
         in_text = [word for word in words if not any(fold(word) in name for name in scopes)]
-        reach, values = search.look_up(" ".join(in_text), models.Todo.Status.values, 0)
+        unfinished, done = (_indexed(in_text, status) for status in ("active", "done"))
         columns = [field for field in self.opts.fields if field.name in ("search_text", "scope")]
-        others = [word for word in words if word not in in_text]
-        return search.holding(reach, *map(Value, values)) & in_any(columns, others)
+        return (unfinished | done) & in_any(columns, [w for w in words if w not in in_text])
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         todos = super().get_queryset(request)
