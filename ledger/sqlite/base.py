@@ -60,7 +60,7 @@ class Operations(operations.DatabaseOperations):
         """Every stored time is in UTC. Django's own asks the settings for each value."""
         if type(value) is datetime and not value.tzinfo:
             return datetime.combine(value, value.time(), UTC)  # quicker than `replace`
-        return value and super().convert_datetimefield_value(value, *rest)  # type: ignore[misc]
+        return value and super().convert_datetimefield_value(value, *rest)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

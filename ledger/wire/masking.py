@@ -4,6 +4,7 @@ Every pattern either has a bounded length or consumes what it scans, so the cost
 """
 
 import re
+from typing import NamedTuple
 
 from ledger.wire.wording import cut
 
@@ -23,46 +24,103 @@ _CODE = (
 _HAS_DIGIT = r"(?=[^\s\"']{0,200}\d)"
 _WORD = r"[^\s\"'\\`]"
 
-# Each pattern's last group, or else its whole match, is the secret.
+# Whatever `_NAME` matches holds one of these.
+_NAME_CUES = "pass _pwd secret token credential key 비밀번호 암호 토큰"
+
+
+class _Rule(NamedTuple):
+    cues: list[str]
+    pattern: re.Pattern[str]
+
+
+def _rule(cues: str, pattern: str) -> _Rule:
+    """The pattern's last group, or else its whole match, is the secret. A match must hold one of
+    the cues, in any letter case: looking for those is thirty times as quick as the pattern."""
+    # ASCII, so that a Korean word beside a secret is not taken for part of it.
+    return _Rule(cues.lower().split(), re.compile(pattern, re.ASCII))
+
+
+def _prefixed(prefixes: str, rest: str) -> _Rule:
+    return _rule(prefixes, f"{_START}(?:{'|'.join(map(re.escape, prefixes.split()))}){rest}")
+
+
 _SHAPES = (
-    r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----.*?(?:-----END [A-Z ]{1,50}-----|\Z)",
-    _START + r"(?:sk-|xai-|gsk_|gh[pousr]_|github_pat_|glpat-|tskey-|GOCSPX-|whsec_)[\w-]{20,}",
+    _rule(
+        "-----BEGIN",
+        r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
+        r".*?(?:-----END [A-Z ]{1,50}-----|\Z)",
+    ),
+    _prefixed(
+        "sk- xai- gsk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- tskey- GOCSPX- whsec_",
+        r"[\w-]{20,}",
+    ),
     # These also begin ordinary names, which have no capitals and no digits.
-    _START + r"(?:[sr]k_|npm_|hf_|pypi-|coop_|dop_v1_|shpat_)(?=[a-z_-]{0,30}[A-Z\d])[\w-]{20,}",
-    _START + r"(?:(?:xox[abeprs]|xapp)-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,})",
-    _START + r"(?:ya29\.[\w.-]{30,}|SG\.[\w-]{16,40}\.[\w-]{30,})",
-    r"(?:(?<![\w-])|(?<=\\[nt]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",
-    r"(?<!\d)\d{6,12}:[\w-]{30,}",
-    r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
+    _prefixed("sk_ rk_ npm_ hf_ pypi- coop_ dop_v1_ shpat_", r"(?=[a-z_-]{0,30}[A-Z\d])[\w-]{20,}"),
+    _prefixed("xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-", r"[\w-]{10,}"),
+    _prefixed("AKIA ASIA", r"[A-Z0-9]{16}\b"),
+    _prefixed("AIza", r"[\w-]{30,}"),
+    _prefixed("ya29.", r"[\w.-]{30,}"),
+    _prefixed("SG.", r"[\w-]{16,40}\.[\w-]{30,}"),
+    _rule("eyJ", r"(?:(?<![\w-])|(?<=\\[nt]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
+    _rule("0: 1: 2: 3: 4: 5: 6: 7: 8: 9:", r"(?<!\d)\d{6,12}:[\w-]{30,}"),
+    _rule(
+        "hooks", r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"
+    ),
 )
 _PLACES = (
-    rf"://[^\s/:@]{{0,200}}:{_LITERAL}([^\s/]{{1,500}})@",
-    rf"://{_HAS_DIGIT}([A-Za-z0-9]{{32,200}})@",
-    r"(?i)[?&](?:key|sig|x-amz-signature)=([\w%+/=-]{20,})",
-    rf"(?i)\bauthorization{_QUOTE} {{0,3}}[:=] {{0,3}}{_QUOTE}(?:basic|bearer|token|bot) "
-    rf"{_LITERAL}({_WORD}{{6,}})",
-    rf"(?i)\bauthorization{_QUOTE}: {_QUOTE}{_LITERAL}{_HAS_DIGIT}({_WORD}{{16,}})",
-    r"(?i)\bbearer ([\w.~+/=-]{16,})",
-    r"(?i)\bcookie: ([\w-]{1,80}=[^\n\"']{8,})",
-    rf"\bcurl [^\n]{{0,200}}?(?:-u ?|--user[ =])[\"']?[^\s:]{{1,80}}:{_LITERAL}({_WORD}{{3,}})",
-    rf"\b(?:mysql\w{{0,8}} (?:[^\n]{{0,120}}? )?-p|sshpass -p ?)[\"']?{_LITERAL}({_WORD}{{3,}})",
+    _rule("://", rf"://[^\s/:@]{{0,200}}:{_LITERAL}([^\s/]{{1,500}})@"),
+    _rule("://", rf"://{_HAS_DIGIT}([A-Za-z0-9]{{32,200}})@"),
+    _rule("key= sig= signature=", r"(?i)[?&](?:key|sig|x-amz-signature)=([\w%+/=-]{20,})"),
+    _rule(
+        "authorization",
+        rf"(?i)\bauthorization{_QUOTE} {{0,3}}[:=] {{0,3}}{_QUOTE}(?:basic|bearer|token|bot) "
+        rf"{_LITERAL}({_WORD}{{6,}})",
+    ),
+    _rule(
+        "authorization",
+        rf"(?i)\bauthorization{_QUOTE}: {_QUOTE}{_LITERAL}{_HAS_DIGIT}({_WORD}{{16,}})",
+    ),
+    _rule("bearer", r"(?i)\bbearer ([\w.~+/=-]{16,})"),
+    _rule("cookie:", r"(?i)\bcookie: ([\w-]{1,80}=[^\n\"']{8,})"),
+    _rule(
+        "curl",
+        rf"\bcurl [^\n]{{0,200}}?(?:-u ?|--user[ =])[\"']?[^\s:]{{1,80}}:{_LITERAL}({_WORD}{{3,}})",
+    ),
+    _rule(
+        "mysql sshpass",
+        rf"\b(?:mysql\w{{0,8}} (?:[^\n]{{0,120}}? )?-p|sshpass -p ?)[\"']?"
+        rf"{_LITERAL}({_WORD}{{3,}})",
+    ),
 )
 _NAMED = (
-    rf"{_NAME}{_QUOTE}(?: ?= ?|: ?| (?=[\"'][^\s\"']{{0,200}}\d))\\?"
-    rf"(\"{_LITERAL}[^\"\n]{{4,500}}\"|'[^'\n]{{4,500}}')",
-    rf"(?:{_NAME}|(?<=[A-Z])_KEY(?=={_HAS_DIGIT}))=(?!{_CODE}){_LITERAL}([^\s\"'`&;]{{4,}})",
-    rf"(?:{_NAME}(?:: {{1,8}}| {{1,8}}= {{1,8}}| is |[은는] )|--[\w-]{{0,20}}{_NAME} "
-    rf"|(?i:password) )(?!{_CODE}){_LITERAL}{_HAS_DIGIT}({_WORD}{{6,}})",
-    rf"(?:[A-Z_]PASSWORD: |(?m:^) {{0,16}}password: |--password (?!-))"
-    rf"(?!{_CODE}){_LITERAL}({_WORD}{{6,}})",
+    _rule(
+        _NAME_CUES,
+        rf"{_NAME}{_QUOTE}(?: ?= ?|: ?| (?=[\"'][^\s\"']{{0,200}}\d))\\?"
+        rf"(\"{_LITERAL}[^\"\n]{{4,500}}\"|'[^'\n]{{4,500}}')",
+    ),
+    _rule(
+        "=",
+        rf"(?:{_NAME}|(?<=[A-Z])_KEY(?=={_HAS_DIGIT}))=(?!{_CODE}){_LITERAL}([^\s\"'`&;]{{4,}})",
+    ),
+    _rule(
+        _NAME_CUES,
+        rf"(?:{_NAME}(?:: {{1,8}}| {{1,8}}= {{1,8}}| is |[은는] )|--[\w-]{{0,20}}{_NAME} "
+        rf"|(?i:password) )(?!{_CODE}){_LITERAL}{_HAS_DIGIT}({_WORD}{{6,}})",
+    ),
+    _rule(
+        "password",
+        rf"(?:[A-Z_]PASSWORD: |(?m:^) {{0,16}}password: |--password (?!-))"
+        rf"(?!{_CODE}){_LITERAL}({_WORD}{{6,}})",
+    ),
 )
-# ASCII, so that a Korean word beside a secret is not taken for part of it.
-_PATTERNS = [re.compile(pattern, re.ASCII) for pattern in (*_SHAPES, *_PLACES, *_NAMED)]
+_RULES = (*_SHAPES, *_PLACES, *_NAMED)
 
 
 def mask(words: str) -> str:
-    for pattern in _PATTERNS:
-        words = pattern.sub(_hide, words)
+    lowered = words.lower()
+    for cues, pattern in _RULES:
+        if any(map(lowered.__contains__, cues)):
+            words = pattern.sub(_hide, words)
     return words
 
 

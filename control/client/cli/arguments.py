@@ -48,7 +48,8 @@ class Arguments:
 
     def read_plainly(self, words: list[str]) -> dict[str, Any]:
         """What argparse would give. Where that is not plain to see, it raises."""
-        values, options, positionals = {}, {}, []
+        options: dict[str, tuple[str, dict[str, Any]]] = {}
+        values, positionals = {}, []
         for names, how in self._declared:
             _require(how.keys() <= _PLAIN_KEYS and not isinstance(how.get("default"), str))
             _require(how.get("action") in (None, "store_true", "extend"))
@@ -60,7 +61,8 @@ class Arguments:
                 positionals.append((name, how))
         loose, *runs = _runs(words)
         for option, *rest in runs:
-            _take(*options[option], rest, values)
+            name, how = options[option]
+            _take(name, how, rest, values)
             _require(not (loose and rest))
             loose += rest
         for name, how in positionals:

@@ -1,5 +1,8 @@
+import random
+
 import pytest
 
+from ledger.wire import masking
 from ledger.wire.fields import BODY_LIMIT
 from ledger.wire.masking import HIDDEN, excerpt, mask
 
@@ -104,3 +107,45 @@ def test_a_cut_never_leaves_half_a_secret():
 def test_the_longest_hostile_text_is_masked_to_its_end(unit):
     """A pattern that backtracks would take hours over these."""
     assert mask(unit * (BODY_LIMIT // len(unit)) + f"\n ghp_{RANDOM}").endswith(HIDDEN)
+
+
+PIECES = (
+    *(
+        "Password",
+        "PASSWD",
+        "passphrase",
+        "_pass",
+        "_PWD",
+        "Secret",
+        "TOKEN",
+        "credentials",
+        "암호",
+    ),
+    *("비밀번호", "토큰", "Api Key", "A_KEY", "Authorization", "Bearer ", "basic ", "Cookie: a="),
+    *(
+        "?Sig=",
+        "&X-Amz-Signature=",
+        "?key=",
+        "://",
+        "a:",
+        "@",
+        "curl ",
+        "-u ",
+        "mysql ",
+        "-p",
+        "--",
+    ),
+    *("sshpass ", "discord.com/api/webhooks/", "123456:", "=", ": ", " is ", "는 ", " ", '"', "İ"),
+    *[RANDOM] * 6,
+)
+
+
+def test_no_cue_hides_a_match_from_its_rule():
+    chance, matched = random.Random(1), set()
+    for _ in range(8000):
+        words = "".join(chance.choices(PIECES, k=6))
+        for rule in masking._RULES:
+            if rule.pattern.search(words):
+                matched.add(rule.pattern)
+                assert any(cue in words.lower() for cue in rule.cues), words
+    assert len(matched) >= 10
