@@ -103,6 +103,7 @@ def answer_call(host: str, call: Json) -> Json:
             **normalise(CHAT, chat, "The call"),
             spooled=bool(call.get("spooled")),
             waited=max(0, call.get("waited") or 0),
+            made_at=call.get("made_at"),
         )
         verb = verb_named(call["verb"])
         params = {k: storable(v) if isinstance(v, str) else v for k, v in call["params"].items()}

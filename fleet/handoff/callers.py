@@ -39,6 +39,7 @@ class Caller:
     claimed_id: str
     spooled: bool = False
     waited: float = 0
+    made_at: float | None = None  # by the host's clock; a call over HTTP does not say
 
     @cached_property
     def link(self) -> Link:

@@ -1,6 +1,5 @@
 """Getting each message into its chat once, in order, and learning that it has arrived."""
 
-import contextlib
 from datetime import timedelta
 
 from fleet.handoff.notices import message_text
@@ -68,12 +67,3 @@ def _look_again(session: Session, problem: str) -> None:
     if newest := pending.order_by("id").last():
         age = (clock.now() - (newest.sent_at or newest.created_at)).total_seconds()
         messages.look_again(pending, clock.after(min(age / 4, LONGEST_PAUSE_SECONDS)), problem)
-
-
-def collect_receipts(link: Link, session: Session) -> None:
-    """A worker may have read a reply since Coop last looked, and is judged on what it has read."""
-    vendor = vendor_named(session.vendor)
-    for message in session.messages.filter(state=Message.State.SENT, revision__gt=0).order_by("id"):
-        with contextlib.suppress(*TROUBLE):
-            if vendor.receipt(link, session.native_id, str(message.uid)) == "delivered":
-                messages.mark_delivered(message.pk)

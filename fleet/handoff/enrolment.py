@@ -4,9 +4,8 @@ import re
 
 from django.db.models import QuerySet
 
-from fleet.handoff import checkouts, texts
+from fleet.handoff import checkouts, receipts, texts
 from fleet.handoff.callers import Caller
-from fleet.handoff.delivery import collect_receipts
 from fleet.handoff.launches import launch_of
 from fleet.handoff.options import lies_in
 from fleet.handoff.plans import folder_of
@@ -91,7 +90,7 @@ def _first_marker(session_id: int) -> QuerySet[Assignment, str]:
 def _invitation(caller: Caller, token: str) -> Dispatch:
     dispatch = invitations.invitation(token, caller.session.pk if caller.session else None)
     if not dispatch.assignment:
-        collect_receipts(caller.link, dispatch.session)
+        receipts.collect(caller, dispatch.session)
     return dispatch
 
 

@@ -33,6 +33,7 @@ def launch_of(assignment: Assignment) -> Launch:
         folder=assignment.folder,
         in_app=assignment.mode == "new",
         effort=assignment.requested_effort,
+        applied_effort=assignment.effort,
         changes=assignment.changes,
         permission=assignment.project.permissions.get(assignment.vendor, ""),
     )
@@ -53,7 +54,7 @@ def launch(assignment_id: int) -> None:
             assignments.fail(assignment_id, storable(str(trouble)), expected=State.PREPARED)
         else:
             if claimed and assignment.mode in ("remote", "new"):
-                _reach_chat(link, assignment, start=True)
+                _reach_chat(link, assignment_numbered(assignment_id), start=True)
 
 
 def _check_and_begin(link: Link, assignment: Assignment) -> bool:

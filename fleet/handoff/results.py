@@ -4,9 +4,8 @@ from collections.abc import Callable
 from datetime import datetime
 
 from fleet.evidence import gathering
-from fleet.handoff import checkouts, notices, reminders, texts
+from fleet.handoff import checkouts, notices, receipts, reminders, texts
 from fleet.handoff.callers import Caller
-from fleet.handoff.delivery import collect_receipts
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages, todos
 from ledger.commands.core import Origin, Provisional, once
@@ -30,7 +29,7 @@ def _record(
     confirmation: str,
 ) -> Json:
     dispatch, origin = caller.dispatch(todo_id), caller.origin
-    collect_receipts(caller.link, dispatch.session)
+    receipts.collect(caller, dispatch.session)
 
     def write() -> Json:
         held = dispatch_numbered(dispatch.pk).holds
@@ -91,7 +90,8 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
     dispatch, origin = caller.dispatch(id), caller.origin
     # Kept before anything is asked of the host, which may not answer.
     bindings.keep_report(origin, dispatch.pk, report)
-    collect_receipts(caller.link, dispatch.session)
+    receipts.collect(caller, dispatch.session)
+    read_in_time = receipts.read_before_reporting(caller, dispatch) if dispatch.holds else 0
     sighting = gathering.glance(caller.link, dispatch) if dispatch.holds else None
     commits = checkouts.unpushed(caller.link, dispatch, sighting) if dispatch.holds else []
     excuse = unpushed if commits else ""
@@ -100,11 +100,10 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
         current = dispatch_numbered(dispatch.pk)
         if not current.holds:
             return {"ok": True, "text": _late(current)}
-        if caller.spooled and _had_not_seen_all(current, caller.called_at):
-            messages.doubt_shown(current)
-            return Provisional(ok=False, text=notices.news_follows(current))
-        if objection := _objection(caller, current, [] if excuse.strip() else commits):
-            return Provisional(ok=False, text=objection)
+        if news := _missed_news(caller, current, receipts.revision_known(current, read_in_time)):
+            return Provisional(ok=False, text=news)
+        if commits and not excuse.strip():
+            return Provisional(ok=False, text=notices.unpushed_commits(current, commits))
         if current.changes and current.project and current.project.check_command:
             tips = (sighting or {}).get("tips", {})
             check = checks.attempt(origin, current, caller.called_at, report, excuse, tips)
@@ -116,18 +115,17 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
     return _unless_invited_back(caller, dispatch, _once(dispatch.pk, "done", report, judge))
 
 
-def _had_not_seen_all(dispatch: Dispatch, called_at: datetime) -> bool:
-    """Only messages count: a spooled call may be the very one whose answer was lost."""
-    later = dispatch.messages.filter(revision__gt=0, sent_at__gt=called_at)
-    return dispatch.revision < dispatch.todo.revision or later.exists()
-
-
-def _objection(caller: Caller, dispatch: Dispatch, unpushed: list[str]) -> str:
-    seen = max(dispatch.revision, dispatch.shown_revision)
-    if seen < dispatch.todo.revision:
-        bindings.show_news(caller.origin, dispatch)
-        return notices.unseen_news(dispatch, seen)
-    return notices.unpushed_commits(dispatch, unpushed) if unpushed else ""
+def _missed_news(caller: Caller, dispatch: Dispatch, known: int) -> str:
+    """What to tell a worker that reported without knowing of a reply or an edit."""
+    # For a spooled call only messages count: it may be the very one whose answer was lost.
+    seen = known if caller.spooled else max(known, dispatch.shown_revision)
+    if seen >= dispatch.todo.revision:
+        return ""
+    if caller.spooled:
+        messages.doubt_shown(dispatch)
+        return notices.news_follows(dispatch)
+    bindings.show_news(caller.origin, dispatch)
+    return notices.unseen_news(dispatch, seen)
 
 
 def add(caller: Caller, title: str, body: str = "") -> Json:

@@ -64,7 +64,7 @@ class Relay:
                 sockets.send_message(worker, self._forward(call, spooled=False))
 
     def _forward(self, call: dict[str, Any], spooled: bool, seconds: float = ANSWER_SECONDS) -> Any:
-        waited = max(0.0, time.time() - call.pop("made_at"))
+        waited = max(0.0, time.time() - call["made_at"])
         call = {**call, "spooled": spooled, "waited": waited}
         return self._office.call("worker", {"call": call}, seconds)
 

@@ -132,6 +132,10 @@ class Vendor(Protocol):
         """`delivered` once the chat has read it; `held` while a living process has it queued;
         `absent` only when sending it now cannot make the chat read it twice."""
 
+    def had_read(self, link: Link, native_id: str, message_id: str, called_at: float) -> bool:
+        """Whether the model had the message when it wrote the `done` that ran at that time, by
+        the host's clock."""
+
     def stop(self, link: Link, native_id: str) -> str:
         """End a launched chat and its commands. Gives words on anything left running."""
 

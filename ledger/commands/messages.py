@@ -96,7 +96,7 @@ def doubt_shown(dispatch: Dispatch) -> None:
             record(COOP, "queued", message, about=message.kind)
     unseen = dispatch.todo.thread.filter(type=Entry.Type.REPLY, revision__gt=dispatch.revision)
     unseen.exclude(message__state=Message.State.DELIVERED).update(delivered_at=None)
-    update(dispatch, shown_revision=dispatch.revision)
+    update(dispatch, shown_revision=min(dispatch.shown_revision, dispatch.revision))
 
 
 @command

@@ -1,10 +1,12 @@
 """Replies that arrive once, wakes, and the owner's decisions over a worker's head."""
 
 import fcntl
+import json
 from contextlib import contextmanager, nullcontext
 
 import pytest
 
+from tests.support.codex.model import javascript
 from tests.support.processes import until
 from tests.support.workers import Gate, accept, decline, done, sh
 from tests.support.world import World
@@ -116,6 +118,56 @@ def test_a_worker_cannot_close_over_what_it_has_not_seen(scratch, vendor):
         thread = world.until_done(todo)["thread"]
         assert [entry["type"] for entry in thread] == ["reply", "report"]
         assert thread[0]["delivered_at"]
+
+
+def done_once_told(machine):
+    """One call of Codex's, which reports when the test has made the file `told`."""
+    pause = json.dumps({"cmd": f"until test -e {machine.home}/told; do sleep 0.05; done"})
+    return javascript(
+        '// @exec: {"yield_time_ms": 3600000}\n'
+        f"await tools.exec_command({{...{pause}, yield_time_ms: 30000}});\n"
+        'text(await tools.mcp__coop__done({report: "Fixed."}));'
+    )
+
+
+def until_written(machine, pattern, words):
+    until(words, lambda: any(words in path.read_text() for path in machine.home.glob(pattern)))
+
+
+def test_a_reply_that_overtakes_codexs_done_is_not_seen_by_it(scratch):
+    with World(scratch, codex=True) as world:
+        world.crew.script(todo := world.add(), done_once_told(world.office), "Resting.")
+        world.run(todo, vendor="codex")
+        until_written(world.office, ".codex/sessions/**/*.jsonl", "sleep 0.05")
+        reply(world, todo, "Also fix the title.")
+        until_delivered(world, todo)
+        (world.office.home / "told").touch()
+        (chat := world.crew.worker_of(todo)).rests()
+
+        assert ("stays yours" in chat.heard[-1], "Also fix" in chat.heard[-1]) == (True, True)
+        assert world.show(todo)["todo"]["status"] == "taken"
+
+
+def test_a_reply_that_is_read_after_a_spooled_done_is_not_seen_by_it(scratch):
+    with World(scratch) as world:
+        laptop = world.add_host()
+        world.crew.script(todo := world.add(), thinking := Gate(), done("First."), "Resting.")
+        world.run(todo, host="laptop")
+        thinking.reached()
+        reply(world, todo, "Also fix the title.")
+        until_written(laptop, ".claude/projects/*/*.jsonl", "Also fix the title.")
+        laptop.sshd.cut()
+        thinking.open()
+        (chat := world.crew.worker_of(todo)).rests()
+        assert ("is spooled" in chat.heard[-1], "Also fix" in chat.heard[-1]) == (True, True)
+
+        chat.then(told := Gate(), done("Second."))
+        laptop.sshd.mend()
+        shown = world.until(todo, "a verdict", lambda s: told.is_reached() or s["todo"]["outcome"])
+
+        assert (shown["todo"]["status"], "stays yours" in chat.heard[-1]) == ("taken", True)
+        told.open()
+        assert world.until_done(todo)["thread"][-1]["body"] == "Second."
 
 
 @BOTH

@@ -49,6 +49,15 @@ def receipt(link: Link, native_id: str, message_id: str) -> Receipt:
     return "held" if queued or _in_transit(link, chat.entry, message_id) else "absent"
 
 
+def had_read(link: Link, native_id: str, message_id: str, called_at: float) -> bool:
+    """No message is read between a call's writing and its result."""
+    mentions = _mentions(link, follow(link, native_id), _tag(message_id))
+    was_read = any(event.kind in ("prompt", "absorbed") for event in mentions)
+    # An absorbed message's own row bears the time at which it was queued.
+    steps = [event for event in mentions if event.kind in ("prompt", "absorbed", "unqueued")]
+    return was_read and all(event.at < called_at for event in steps)
+
+
 def _tag(message_id: str) -> str:
     """It also keeps the vendor from dropping a second "yes" as a repeat."""
     return f"coop:{message_id}"

@@ -16,6 +16,7 @@ Kind = Literal[
     "error",
     "ended",
     "queued",  # a message that the process holds and the model has not read
+    "unqueued",  # such a message is let go, as when it is absorbed
     "moved",  # the chat goes on under the id in `words`
 ]
 AUTHORS: dict[str, Author] = {"human": "person", "sdk": "person", "scheduled": "schedule"}
@@ -102,6 +103,8 @@ def _system(row: Record) -> Iterator[Event]:
 def _queue_operation(row: Record) -> Iterator[Event]:
     if text(row, "operation") == "enqueue":
         yield Event("queued", text(row, "content"))
+    elif text(row, "operation") == "remove":
+        yield Event("unqueued", text(row, "content"))
 
 
 def _continued_in(row: Record) -> Iterator[Event]:

@@ -27,6 +27,7 @@ class ClaudeCode:
     chats = staticmethod(identity.chats)
     deliver = staticmethod(delivery.deliver)
     receipt = staticmethod(delivery.receipt)
+    had_read = staticmethod(delivery.had_read)
     stop = staticmethod(stopping.stop)
     fingerprints = staticmethod(fingerprints.fingerprints)
     snapshots = staticmethod(snapshots.snapshots)

@@ -1,12 +1,13 @@
 """Getting a message to a thread exactly once. Codex itself repeats whatever it is sent twice."""
 
 import json
+import re
 import time
 
 from fleet.links.link import Link
 from fleet.vendors.codex import files
 from fleet.vendors.codex.notes import launch_note, message_note
-from fleet.vendors.codex.rollout import FROM_COOP, newest_turn, user_message
+from fleet.vendors.codex.rollout import FROM_COOP, Row, newest_turn, user_message
 from fleet.vendors.codex.server import (
     Refused,
     Server,
@@ -49,14 +50,37 @@ def _require_resting(link: Link, native_id: str) -> None:
 
 
 def was_read(link: Link, native_id: str, message_id: str) -> bool:
+    if _reading(link, native_id, message_id) is None:
+        return False
+    message_note(link, native_id, message_id).remove()
+    return True
+
+
+def had_read(link: Link, native_id: str, message_id: str, called_at: float) -> bool:
+    """A message joins a turn while a call is under way, so what counts is when that was written."""
+    if (reading := _reading(link, native_id, message_id)) is None:
+        return False
+    rollouts = files.rollouts(link, [native_id])[native_id]
+    calls = [row for file in rollouts for row in files.search(link, file, b'_call"', b"done")]
+    written = [row.at for row in calls if row.at <= called_at and _reports(row)]
+    return reading.at < max(written, default=called_at)
+
+
+def _reading(link: Link, native_id: str, message_id: str) -> Row | None:
     client_id = FROM_COOP + message_id
     needle = f'"client_id":{json.dumps(client_id, ensure_ascii=False)}'.encode()
     for file in reversed(files.rollouts(link, [native_id])[native_id]):
-        messages = filter(None, map(user_message, files.search(link, file, needle)))
-        if any(message.client_id == client_id for message in messages):
-            message_note(link, native_id, message_id).remove()
-            return True
-    return False
+        for row in files.search(link, file, needle):
+            if (message := user_message(row)) and message.client_id == client_id:
+                return row
+    return None
+
+
+def _reports(row: Row) -> bool:
+    """Whether it is a call of `done`: the tool itself, or a script or command that names it."""
+    given = text(row.body, "input") or text(row.body, "arguments")
+    names_it = text(row.body, "name") == "done" or re.search(r"coop__done|/todo'? done", given)
+    return row.kind in ("custom_tool_call", "function_call") and bool(names_it)
 
 
 class Delivery:

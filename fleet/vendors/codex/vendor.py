@@ -31,6 +31,7 @@ class Codex:
     chats = staticmethod(chats.chats)
     deliver = staticmethod(delivery.deliver)
     receipt = staticmethod(delivery.receipt)
+    had_read = staticmethod(delivery.had_read)
     stop = staticmethod(stopping.stop)
     fingerprints = staticmethod(fingerprints.fingerprints)
     snapshots = staticmethod(snapshots.snapshots)

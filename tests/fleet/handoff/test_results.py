@@ -5,12 +5,29 @@ import pytest
 from activity.notify import inbox
 from control.api.catalogue.review import evidence_of
 from control.api.worker import answer_call
+from fleet.vendors import vendor_named
+from ledger import clock as ledger_clock
 from ledger.commands import invitations, messages, overrides, todos
 from ledger.models import Message, Todo
 from tests.support import ledger
 from tests.support.ledger import OWNER, WORKER, fresh
 
 pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def read_at(monkeypatch):
+    """When the chat read each message, by its id, as its transcript would say."""
+    times = {}
+    monkeypatch.setattr(
+        vendor_named("claude"), "had_read", lambda link, chat, uid, at: times[uid] <= at
+    )
+    return times
+
+
+def read(message, read_at):
+    messages.mark_delivered(message.pk)
+    read_at[str(message.uid)] = ledger_clock.now().timestamp()
 
 
 @pytest.fixture
@@ -22,8 +39,9 @@ def dispatch(clock, monkeypatch):
 
 def call(dispatch, verb, spooled=False, waited=0, **params):
     chat = {"vendor": "claude", "native_id": dispatch.session.native_id}
+    times = {"waited": waited, "made_at": ledger_clock.now().timestamp() - waited}
     return answer_call(
-        "office", {"verb": verb, "params": params, "spooled": spooled, "waited": waited, **chat}
+        "office", {"verb": verb, "params": params, "spooled": spooled, **times, **chat}
     )
 
 
@@ -33,7 +51,7 @@ def test_a_repeated_done_gives_the_first_answer(dispatch):
     assert dispatch.todo.thread.count() == 1
 
 
-def test_a_done_whose_refusal_was_lost_does_not_close_over_the_reply(dispatch):
+def test_a_done_whose_refusal_was_lost_does_not_close_over_the_reply(dispatch, read_at):
     todos.reply(OWNER, dispatch.todo_id, "Also the title.")
     assert "Also the title." in call(dispatch, "done", report="Fixed.")["text"]
 
@@ -42,7 +60,7 @@ def test_a_done_whose_refusal_was_lost_does_not_close_over_the_reply(dispatch):
     assert fresh(dispatch.todo).status == "taken"
     reply, prompt = Message.objects.filter(state="queued").order_by("id")
     assert (reply.entry.delivered_at, "stays yours" in prompt.detail) == (None, True)
-    messages.mark_delivered(reply.pk)
+    read(reply, read_at)
     assert call(dispatch, "done", report="Fixed.")["ok"]
     assert [entry.type for entry in dispatch.todo.thread.order_by("id")] == ["reply", "report"]
 
@@ -57,15 +75,23 @@ def test_the_answer_to_a_spooled_done_shows_nobody_anything(dispatch):
     assert (answer["ok"], "Also the title." in answer["text"]) == (False, True)
 
 
-def test_a_spooled_done_does_not_close_over_a_reply_that_overtook_it(dispatch, clock):
-    clock.advance(600)
-    _, message = todos.reply(OWNER, dispatch.todo_id, "Also the title.")
-    messages.claim_for_sending(message)
-    messages.mark_delivered(message.pk)
+@pytest.mark.parametrize("spooled", [False, True])
+@pytest.mark.parametrize(("waited", "closes"), [(100, True), (300, False)])
+def test_a_done_closes_only_over_replies_that_were_read_before_it(
+    dispatch, clock, read_at, spooled, waited, closes
+):
+    sent = [todos.reply(OWNER, dispatch.todo_id, words)[1] for words in ("First.", "Second.")]
+    for message in sent:
+        messages.claim_for_sending(message)
+    for message in sent:
+        read(message, read_at)
+        clock.advance(200)
 
-    call(dispatch, "done", report="Fixed.", spooled=True, waited=300)
+    answer = call(dispatch, "done", report="Fixed.", spooled=spooled, waited=waited)
 
-    assert fresh(dispatch).holds
+    assert (answer["ok"], fresh(dispatch).holds) == (closes, not closes)
+    assert "First." not in answer["text"]
+    assert ("Second." in answer["text"]) == (not closes and not spooled)
     assert call(dispatch, "done", report="Fixed.")["ok"]
 
 

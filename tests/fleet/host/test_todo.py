@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -31,7 +32,7 @@ def test_arguments_reach_office_unchanged(office, words, params):
 
     assert (ran.returncode, ran.stdout, ran.stderr) == (0, "Recorded.\n", "")
     (call,) = office.calls
-    assert call.pop("waited") >= 0
+    assert call.pop("made_at") + call.pop("waited") <= time.time()
     chat = {"vendor": "claude", "native_id": "chat-1"}
     assert call == {"verb": words[0].lower(), "params": params, **chat, "spooled": False}
 

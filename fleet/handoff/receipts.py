@@ -1,0 +1,51 @@
+"""What a worker has read, which is what its calls are judged on."""
+
+import contextlib
+
+from django.db.models import QuerySet
+
+from fleet.handoff.callers import Caller
+from fleet.reach import TROUBLE
+from fleet.vendors import vendor_named
+from ledger.commands import messages
+from ledger.models import Dispatch, Message, Session
+from ledger.queries.prepared import prepared
+
+
+@prepared
+def _news(row_id: int, *, of: str, state: str) -> QuerySet[Message]:
+    """The messages with a reply or an edit, oldest first."""
+    news = Message.objects.filter(revision__gt=0, state=state, **{of: row_id})
+    return news.only("uid", "revision", "kind").order_by("id")
+
+
+def collect(caller: Caller, session: Session) -> None:
+    """It may have read a reply since Coop last looked."""
+    vendor = vendor_named(session.vendor)
+    for message in _news(session.pk, of="session", state=Message.State.SENT):
+        with contextlib.suppress(*TROUBLE):
+            if vendor.receipt(caller.link, session.native_id, str(message.uid)) == "delivered":
+                messages.mark_delivered(message.pk)
+
+
+def read_before_reporting(caller: Caller, dispatch: Dispatch) -> int:
+    """The newest revision that a message had brought the model when it wrote this `done`."""
+    vendor, native_id = vendor_named(caller.vendor), dispatch.session.native_id
+    with contextlib.suppress(*TROUBLE):
+        for message in reversed(_delivered(dispatch)):
+            made_at = caller.made_at or caller.link.now()
+            if vendor.had_read(caller.link, native_id, str(message.uid), made_at):
+                return message.revision
+    return 0
+
+
+def revision_known(dispatch: Dispatch, read_in_time: int) -> int:
+    """What the chat has seen by now, less every message that came too late for its `done`."""
+    late = [each.revision for each in _delivered(dispatch) if each.revision > read_in_time]
+    return min([dispatch.revision, *(revision - 1 for revision in late)])
+
+
+def _delivered(dispatch: Dispatch) -> list[Message]:
+    """An invitation's are left out, since accepting it shows the whole todo."""
+    delivered = _news(dispatch.pk, of="dispatch", state=Message.State.DELIVERED)
+    return [message for message in delivered if message.kind != Message.Kind.INVITATION]
