@@ -1,6 +1,7 @@
 """What git says of the folder in which a thread is to work."""
 
 import posixpath
+import re
 from typing import NamedTuple
 
 from fleet.links.link import Link
@@ -21,6 +22,14 @@ def checkout(link: Link, folder: str) -> Checkout | None:
 def origin_urls(link: Link, folder: str) -> set[str]:
     asked = ("remote", "get-url", "--all", "origin")
     return {*_git(link, folder, *asked), *_git(link, folder, *asked, "--push")}
+
+
+def web_host(url: str) -> str:
+    """The host of an HTTP or HTTPS address; empty for any other kind."""
+    found = re.match(
+        r"https?://(?:[^/]*@)?([\w.-]+)(?::\d*)?(?:/|$)", url, re.ASCII | re.IGNORECASE
+    )
+    return found[1].lower() if found else ""
 
 
 def local_repository(link: Link, root: str, url: str) -> str | None:

@@ -3,23 +3,34 @@
 import glob
 import hashlib
 import json
+import re
 import shlex
 
 from fleet.links.link import Link
-from fleet.vendors.codex.checkout import Checkout, checkout, local_repository, origin_urls
+from fleet.vendors.codex.checkout import Checkout, checkout, local_repository, origin_urls, web_host
 from fleet.vendors.interface import Launch
 
 PERMISSIONS = {
     "commit": "Edit the checkout and commit, inside Codex's sandbox. "
     "Pulling, pushing and anything else that needs the network still prompt.",
-    "push": "Also pull from origin and push to it. Unless origin is a folder on the same machine, "
-    "that opens the network to all of the worker's commands. "
-    "Writing outside the checkout, or to git's hooks and configuration, still prompts.",
+    "push": "Also pull from origin and push to it; a force push is blocked. With an HTTPS origin, "
+    "all of the worker's commands can reach that host. With an ssh origin, they can reach the "
+    "whole network. Writing outside the checkout, or to git's hooks and configuration, prompts.",
 }
 PROFILE = "coop"
 # Git runs what these name, later and outside the sandbox.
 RUN_BY_GIT = ("hooks", "config", "config.worktree", "commondir")
 ONLY_INVESTIGATE = "echo 'This todo allows no changes: investigate and report.' >&2; exit 2"
+# As the command stands in the hook's JSON. This prevents an accident, and no more.
+FORCING = (
+    r"git( +-[^ ]+( +[^ ]+)?)* +push( +[^ ;&|\\]+)* +(\\\"|')?"
+    r"(--(force|delete|mirror|prune)|-[a-z]*[df]|[+:])"
+)
+NEVER_FORCE = (
+    f"grep -Eq {shlex.quote(FORCING)} || exit 0; "
+    "echo 'This project allows no push that forces or deletes. Pull and push again, or ask.' >&2; "
+    "exit 2"
+)
 
 
 def thread_settings(link: Link, launch: Launch) -> dict[str, object]:
@@ -35,21 +46,32 @@ def thread_settings(link: Link, launch: Launch) -> dict[str, object]:
         return {"config": config}
     if (repository := checkout(link, launch.folder)) is None:
         return {"config": config, "permissions": ":workspace"}
-    config[f"permissions.{PROFILE}"] = _profile(link, repository, launch.permission == "push")
-    return {"config": config, "permissions": PROFILE}
+    urls = origin_urls(link, repository.root) if launch.permission == "push" else set()
+    origins = {url: local_repository(link, repository.root, url) for url in sorted(urls)}
+    network = _network([url for url, folder in origins.items() if folder is None])
+    if "domains" in network:
+        config["features.network_proxy"] = True  # without it, `domains` limits nothing
+    filesystem = _filesystem(link, repository, [folder for folder in origins.values() if folder])
+    profile = {"extends": ":workspace", "filesystem": filesystem, "network": network}
+    return {"config": config | {f"permissions.{PROFILE}": profile}, "permissions": PROFILE}
 
 
-def _profile(link: Link, repository: Checkout, pushes: bool) -> dict[str, object]:
-    urls = origin_urls(link, repository.root) if pushes else set()
-    origins = [local_repository(link, repository.root, url) for url in sorted(urls)]
-    folders = [repository.git_folder, repository.common_folder, *filter(None, origins)]
+def _network(urls: list[str]) -> dict[str, object]:
+    """Codex can limit the network to some hosts only through its proxy, which ssh does not use."""
+    hosts = [web_host(url) for url in urls]
+    if not hosts or not all(hosts):
+        return {"enabled": bool(hosts)}
+    # A name may lead to a private address, as on a tailnet, only with local binding. But with
+    # that, an origin that is written as such an address bypasses the proxy, and is not reached.
+    named = not any(re.fullmatch(r"[\d.]+|localhost", host) for host in hosts)
+    return {"enabled": True, "domains": dict.fromkeys(hosts, "allow"), "allow_local_binding": named}
+
+
+def _filesystem(link: Link, repository: Checkout, origins: list[str]) -> dict[str, str]:
+    folders = [repository.git_folder, repository.common_folder, *origins]
     guarded = [f"{folder}/{name}" for folder in folders for name in RUN_BY_GIT]
     present = [file.path for file in link.glob(*map(glob.escape, guarded))]
-    return {
-        "extends": ":workspace",
-        "filesystem": dict.fromkeys(folders, "write") | dict.fromkeys(present, "read"),
-        "network": {"enabled": None in origins},
-    }
+    return dict.fromkeys(folders, "write") | dict.fromkeys(present, "read")
 
 
 def _hooks(link: Link, launch: Launch) -> dict[str, object]:
@@ -57,6 +79,8 @@ def _hooks(link: Link, launch: Launch) -> dict[str, object]:
     guards = [_guard(".*", f"test -e {accepted} || {shlex.quote(link.facts.todo)} guard || exit 2")]
     if not launch.changes:
         guards.append(_guard("^apply_patch$", ONLY_INVESTIGATE))
+    elif launch.permission == "push":
+        guards.append(_guard("^Bash$", NEVER_FORCE))
     # Codex runs a hook only when its configuration also holds the hook's hash.
     state = {
         f"/<session-flags>/config.toml:pre_tool_use:{place}:0": {"trusted_hash": _hash(guard)}

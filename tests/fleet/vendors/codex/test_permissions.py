@@ -1,14 +1,17 @@
+import json
 import socket
+import subprocess
 
 import pytest
 
 from fleet.vendors.codex import VENDOR
+from fleet.vendors.codex.checkout import web_host
+from fleet.vendors.codex.permissions import NEVER_FORCE
 from tests.support.codex.home import kill_daemon
 from tests.support.codex.terminal import Terminal
+from tests.support.forge import Forge
 from tests.support.processes import program
 from tests.support.sshd import FleetHost
-
-pytestmark = pytest.mark.live
 
 COMMIT = "run: date +%N >> a && git add a && git commit -q -m "
 
@@ -17,6 +20,7 @@ def subject(host, repository="."):
     return host.sh(f"git -C {repository} log -1 --format=%s")
 
 
+@pytest.mark.live
 def test_commit_allows_no_push_no_hook_and_nothing_to_other_threads(host):
     worker, other = host.worker(permission="commit"), host.worker()
 
@@ -29,6 +33,7 @@ def test_commit_allows_no_push_no_hook_and_nothing_to_other_threads(host):
     assert "planted" not in (host.folder / ".git/config").read_text()
 
 
+@pytest.mark.live
 def test_push_allows_pull_and_push_from_a_linked_worktree_and_survives_a_wake(host):
     host.sh(
         "git worktree add -q -b side ../side; git commit -q --allow-empty -m Newer; git push -q"
@@ -43,6 +48,7 @@ def test_push_allows_pull_and_push_from_a_linked_worktree_and_survives_a_wake(ho
     assert host.model.requests[-1].effort == "max"
 
 
+@pytest.mark.live
 def test_only_pushing_to_another_machine_opens_the_network(host):
     with socket.create_server(("127.0.0.1", 0)) as origin:
         port = origin.getsockname()[1]
@@ -53,6 +59,7 @@ def test_only_pushing_to_another_machine_opens_the_network(host):
         assert "reached=0" in host.chat(host.worker(permission="push"), reach)
 
 
+@pytest.mark.live
 def test_push_reaches_an_origin_over_ssh(host):
     with FleetHost(host.home, "forge") as forge:
         host.sh(f"""
@@ -64,6 +71,7 @@ def test_push_reaches_an_origin_over_ssh(host):
     assert subject(host, "../origin.git") == "Far", said
 
 
+@pytest.mark.live
 def test_without_changes_nothing_is_written_and_the_ledger_is_reached(host):
     worker = host.worker(changes=False, permission="push")
     kill_daemon(host.home)
@@ -75,8 +83,66 @@ def test_without_changes_nothing_is_written_and_the_ledger_is_reached(host):
     assert "Office got note" in host.chat(worker, 'coop: note {"text": "looked"}')
 
 
+@pytest.mark.live
 def test_the_answer_command_opens_an_unloaded_thread_with_git_permissions(host):
     worker = host.worker(permission="commit")
     kill_daemon(host.home)
     with Terminal(host.env, host.folder, "sh", "-c", VENDOR.answer_command(worker, True)) as shown:
         shown.see("Heard: hello")
+
+
+@pytest.mark.live
+def test_push_to_a_web_origin_opens_that_host_alone_also_after_a_wake(host):
+    with Forge(host.home) as forge, Forge(host.home, "127.0.0.2") as other:
+        host.sh(f"git remote set-url origin {forge.url}/origin.git")
+        worker = host.worker(permission="push")
+        said = host.chat(worker, f"{COMMIT}Far && git push origin main")
+        assert subject(host, "../origin.git") == "Far", said
+        kill_daemon(host.home)
+        assert "refs/heads/main" in host.chat(worker, "run: git ls-remote origin")
+
+        assert "was blocked" in host.chat(worker, f"run: git ls-remote {other.url}/origin.git")
+        assert not other.requests
+
+
+@pytest.mark.live
+def test_push_blocks_a_force_push(host):
+    worker = host.worker(permission="push")
+    host.sh("git commit -q --amend --allow-empty -m Rewritten")
+    assert "allows no push that forces" in host.chat(worker, "run: git push --force origin main")
+    assert subject(host, "../origin.git") == "First"
+
+
+@pytest.mark.parametrize(
+    ("command", "blocked"),
+    [
+        ("git push --force-with-lease", True),
+        ("git add a && git push -uf origin main", True),
+        ("git -C ../shop push origin main -f", True),
+        ('git push origin "+main"', True),
+        ("git push origin :main", True),
+        ("git status\ngit push --delete origin old", True),
+        ("git push -u origin HEAD:fix-d", False),
+        ("git push --dry-run --follow-tags", False),
+        ("git push origin main && rm -f a", False),
+        ("git push origin main\nrm -f a", False),
+        ("git commit -m 'Never push -f'", False),
+    ],
+)
+def test_which_pushes_are_blocked(command, blocked):
+    call = json.dumps({"tool_input": {"command": command}}, separators=(",", ":"))
+    ran = subprocess.run(["sh", "-c", NEVER_FORCE], input=call, text=True, capture_output=True)
+    assert ran.returncode == (2 if blocked else 0)
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("https://me:p@ss@Git.Example.com:8443/shop.git", "git.example.com"),
+        ("git@example.com:shop.git", ""),
+        ("ssh://example.com/shop", ""),
+        ("https://*.example.com/shop", ""),
+    ],
+)
+def test_only_a_web_address_names_a_host_for_the_proxy(url, name):
+    assert web_host(url) == name
