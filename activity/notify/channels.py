@@ -13,6 +13,7 @@ class Notice:
     heading: str  # "#12 Fix the tab strip (mini)"
     text: str  # its last line says where to answer, if there is such a place
     silent: bool
+    about_queue: bool = False  # its todo is only the last that ran, and must get no reply
 
 
 class NotSent(Exception):

@@ -1,6 +1,5 @@
 """What needs the owner now. It follows from the present state, so it needs no tidying."""
 
-import functools
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,6 +10,7 @@ from activity import words
 from ledger.commands.notifications import short_title
 from ledger.models import Dispatch, Notification, Session, Todo
 from ledger.queries.notifications import QUEUE_TABLES, standing
+from ledger.queries.prepared import prepared
 from ledger.queries.shapes import moment, session_json
 from ledger.queries.watched import todos_by_session
 from ledger.wire.fields import Json
@@ -34,6 +34,7 @@ class Item:
     session: Session | None
     notification_id: int | None = None  # a wait has none in its first minute
     about_queue: bool = False  # its todo is only where the queue stands
+    queue_heading: str = ""  # for news of the whole queue, which is about no one todo
 
     @property
     def dismissible(self) -> bool:
@@ -42,8 +43,9 @@ class Item:
     def as_json(self) -> Json:
         return {
             "type": self.type,
+            "about": "queue" if self.queue_heading else "todo",
             "todo_id": self.todo.pk,
-            "title": short_title(self.todo),
+            "title": self.queue_heading or short_title(self.todo),
             "text": self.text,
             "since": moment(self.since),
             "host": self.host,
@@ -55,7 +57,7 @@ class Item:
 
 
 def items() -> list[Item]:
-    rows = list(_rows(Notification.objects.filter(_standing(MOST_NEWS))).order_by("id"))
+    rows = _standing(most_news=MOST_NEWS)
     blocking = [each for each in rows if each.type in BLOCKING]
     escalated = {
         _episode(each) for each in blocking if each.type == Type.ESCALATION and _is_new(each)
@@ -73,19 +75,21 @@ def items() -> list[Item]:
     return found + [_item(each, workers.get(each.todo_id)) for each in news]
 
 
-@functools.cache
-def _standing(most_news: int) -> Q:
-    """Compiled once: every page counts the inbox, and building this SQL takes longer than running
-    it. None of these causes depends on the time."""
+@prepared
+def _standing(*, most_news: int) -> QuerySet[Notification]:
+    """None of these causes depends on the time, so the query can be kept."""
     parts = [standing(*BLOCKING), *(standing(kind).order_by("-id")[:most_news] for kind in NEWS)]
+    # SQLite takes no LIMIT in a part of a UNION, unless that part is a subquery.
     compiled = [part.values("pk").query.sql_with_params() for part in parts]
     union = " UNION ALL ".join(f"SELECT * FROM ({sql}) AS part" for sql, _ in compiled)
-    return Q(pk__in=RawSQL(union, [value for _, values in compiled for value in values]))
-
-
-def _rows(notifications: QuerySet[Notification]) -> QuerySet[Notification]:
-    related = notifications.select_related("todo", "host", "session__host", "event")
+    ids = RawSQL(union, [value for _, values in compiled for value in values])
+    rows = Notification.objects.filter(pk__in=ids).order_by("id")
+    related = rows.select_related("todo", "host", "session__host", "event")
     return related.defer("todo__body", "todo__search_text")
+
+
+def is_of_whole_queue(notification: Notification) -> bool:
+    return notification.event.table == "queue"
 
 
 def _is_new(notification: Notification) -> bool:
@@ -99,8 +103,12 @@ def _episode(notification: Notification) -> tuple[int | None, int]:
 def _workers(notifications: list[Notification]) -> dict[int, Session]:
     """The chat that last had each todo. A failure's todo may since have had none."""
     todo_ids = {each.todo_id for each in notifications if each.type != Type.FAILURE}
-    rows = Dispatch.objects.filter(todo_id__in=todo_ids).select_related("session__host")
-    return {dispatch.todo_id: dispatch.session for dispatch in rows.order_by("id")}
+    return {dispatch.todo_id: dispatch.session for dispatch in _dispatches(list(todo_ids))}
+
+
+@prepared
+def _dispatches(todo_ids: list[int]) -> QuerySet[Dispatch]:
+    return Dispatch.objects.filter(todo__in=todo_ids).select_related("session__host").order_by("id")
 
 
 def _item(notification: Notification, session: Session | None) -> Item:
@@ -116,14 +124,19 @@ def _item(notification: Notification, session: Session | None) -> Item:
         session,
         notification.pk,
         notification.event.table in QUEUE_TABLES,
+        notification.heading if is_of_whole_queue(notification) else "",
     )
 
 
-def _untold_waits(told: set[tuple[int | None, int]]) -> list[Item]:
+@prepared
+def _stuck_sessions() -> QuerySet[Session]:
     """A dialog or an error shows at once. A question in plain words waits for its notice."""
     stuck = Q(activity="error") | Q(activity="needs_input", asks_in_words=False)
-    sessions = Session.objects.filter(stuck, watched=True).select_related("host")
-    untold = [each for each in sessions if (each.pk, each.episode) not in told]
+    return Session.objects.filter(stuck, watched=True).select_related("host")
+
+
+def _untold_waits(told: set[tuple[int | None, int]]) -> list[Item]:
+    untold = [each for each in _stuck_sessions() if (each.pk, each.episode) not in told]
     if not untold:
         return []
     todo_ids = {session_id: ids[0] for session_id, ids in todos_by_session().items()}

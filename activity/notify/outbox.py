@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import Max
 
 from activity.notify.channels import Channel, Notice, NotSent, Unsendable
+from activity.notify.inbox import is_of_whole_queue
 from fleet.beat import Beat
 from ledger import clock
 from ledger.commands import outbox as outboxes
@@ -124,7 +125,12 @@ def _notice(notification: Notification) -> Notice:
     if _is_being_retried(notification) and _tells_of_limit(notification):
         text = f"{RETRIED}\n\n{text}"
     return Notice(
-        notification.type, notification.todo_id, notification.heading, text, silent=bool(session)
+        notification.type,
+        notification.todo_id,
+        notification.heading,
+        text,
+        silent=bool(session),
+        about_queue=is_of_whole_queue(notification),
     )
 
 
