@@ -81,7 +81,7 @@ Author = Literal["person", "schedule", "chat"]
 
 
 class TypedTurn(NamedTuple):
-    """The message that began a chat's present turn; if a person's, the newest that he typed."""
+    """The message that began a calling turn; if a person's, the newest that he typed in it."""
 
     message_id: str
     words: str

@@ -3,17 +3,21 @@
 import json
 import re
 import socket
+import threading
 
 import pytest
 
 from control.client.assistant.gate import NOT_THE_OWNERS
+from fleet.vendors import codex as codex_vendor
 from ledger.wire.facade import ACTIONS
 from tests.support.assistant import coop_script
 from tests.support.claude import model as claude
 from tests.support.claude import terminal as claude_terminal
 from tests.support.codex import model as codex
 from tests.support.codex import terminal as codex_terminal
+from tests.support.links import local_link
 from tests.support.processes import until
+from tests.support.workers import Gate
 from tests.support.world import World
 
 pytestmark = pytest.mark.live
@@ -171,3 +175,65 @@ def test_codex_adds_and_runs_a_todo_and_its_worker_is_refused_whoever_types(scra
             worker.rests()
         assert refusals(worker, "worker that Coop launched") == len(ACTIONS)
         assert len(world.read("todos")["items"]) == 1
+
+
+def test_a_codex_script_from_another_chats_turn_cannot_call_in_a_persons_later_one(scratch):
+    lingering = codex.javascript("""// @exec: {"yield_time_ms": 10}
+        let wait = await tools.exec_command({cmd: "until test -e go; do sleep 0.1; done"});
+        while (wait.session_id) wait = await tools.write_stdin({session_id: wait.session_id});
+        const said = await tools.mcp__coop_assistant__coop({action: "add", params: {title: "x"}});
+        await tools.exec_command({cmd: `echo ${said.isError} > refusing; mv refusing refused`});""")
+    thinking = Gate()
+
+    def policy(conversation):
+        if conversation.last == "From a peer":
+            return lingering
+        if conversation.last == "Something else":
+            thinking(None)
+        return "Noted."
+
+    with World(scratch, codex=True, program=[coop_script(scratch)]) as world:
+        set_up(world)
+        world.codex_model.policy = policy
+        env, folder, vendor = world.office.env, world.office.checkout, codex_vendor.VENDOR
+        with codex_terminal.open_by_hand(env, folder, "Hello") as terminal, local_link(env) as link:
+            terminal.see("Noted.")
+            [chat] = vendor.chats(link)
+            vendor.deliver(link, chat.native_id, "m", "From a peer", wake=False)
+            until("the script", lambda: any(each.after_tool for each in world.codex_model.requests))
+            until("its turn's end", lambda: vendor.chats(link)[0].activity == "idle")
+            world.office.sh(f"codex queue --thread {chat.native_id} --message 'Something else'")
+            thinking.reached()
+            (folder / "go").touch()
+            until("the script's call", (folder / "refused").exists)
+            thinking.open()
+        assert (folder / "refused").read_text() == "true\n"
+        assert world.read("todos")["items"] == []
+
+
+def test_a_claude_subagent_cannot_call_in_a_persons_later_turn(scratch):
+    task = {"description": "Help", "prompt": "Lend a hand", "subagent_type": "general-purpose"}
+    typed_again, results = threading.Event(), []
+
+    def policy(conversation):
+        if "Lend a hand" in json.dumps(conversation.body["messages"][0]):
+            if conversation.answered:
+                results.append(conversation.last)
+                return "Helped."
+            typed_again.wait(60)
+            return claude.Call(TOOL, {"action": "add", "params": {"title": "x"}})
+        if "Get help" in conversation.last:
+            return claude.Call("Agent", task)
+        if "Something else" in conversation.last:
+            typed_again.set()
+        return "Noted."
+
+    with World(scratch, program=[coop_script(scratch)]) as world:
+        set_up(world)
+        world.claude_model.policy = policy
+        env, folder, mode = world.office.env, world.office.checkout, "--permission-mode=default"
+        with claude_terminal.open_by_hand(env, folder, mode, "Get help") as terminal:
+            terminal.await_words("Noted.")
+            terminal.say("Something else")
+            assert "any subagent's" in until("the subagent's call", lambda: results)[0]
+        assert world.read("todos")["items"] == []

@@ -11,12 +11,15 @@ from control.client.assistant.gate import HOUSEHOLD, NOT_THE_OWNERS, Conversatio
 from fleet.host.processes import processes
 from fleet.vendors import claude, codex
 from fleet.vendors.interface import TypedTurn
-from fleet.vendors.values import chat_id, parsed
+from fleet.vendors.values import chat_id, parsed, text
 from ledger.wire.fields import Json
 
 ACTORS = {"claude": "claude-assistant", "codex": "codex-assistant"}
 A_WORKER = "This chat is a Coop worker. Use the `todo` command; `todo add` files a follow-up."
-ANOTHER_CHAT = "Another chat's message began this turn. The user has to ask for this here."
+ANOTHER_CHAT = (
+    "Another chat's message began this turn, as it does any subagent's. "
+    "The user has to ask for this in the chat itself."
+)
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,12 @@ def codex_home() -> str:
 def _calling_chat(meta: Mapping[str, object]) -> Chat:
     is_worker = bool(os.environ.get("COOP_WORKER"))
     if isinstance(thread := meta.get("threadId"), str):
-        return Chat("codex", thread, codex.typed_turn(codex_home(), thread), is_worker)
+        turn_id = text(meta.get("x-codex-turn-metadata"), "turn_id")
+        return Chat("codex", thread, codex.typed_turn(codex_home(), thread, turn_id), is_worker)
     home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     # The variable is set once, when this server starts, and /clear or /resume leaves it behind.
     session = _session_above(home) or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    call_id = str(meta.get("claudecode/toolUseId") or "")
+    call_id = text(meta.get("claudecode/toolUseId"))
     return Chat("claude", session, claude.typed_turn(home, session, call_id), is_worker)
 
 

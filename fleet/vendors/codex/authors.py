@@ -1,37 +1,47 @@
-"""Who began a thread's present turn, read from a rollout on this machine."""
+"""Who began the turn that makes a call, read from a rollout on this machine."""
 
 import glob
 import mmap
 import os
 from collections.abc import Iterator
+from itertools import takewhile
 
 from fleet.vendors.codex.rollout import FROM_COOP, Row, patterns, rows, user_message
 from fleet.vendors.interface import TypedTurn
+from fleet.vendors.patience import FLUSH_SECONDS, awaited
 from fleet.vendors.values import pick, text
 
 TURN_START = b'"type":"task_started"'
 SCHEDULES = ("automation", "schedule", "heartbeat", "goal")
 
 
-def typed_turn(codex_home: str, native_id: str) -> TypedTurn | None:
-    """None when there is no such thread, or no message began its newest turn."""
+def typed_turn(codex_home: str, native_id: str, turn_id: str) -> TypedTurn | None:
+    """None when no message on the disk began that turn.
+
+    The newest turn will not do: a script can outlive its own turn, and call during a later one.
+    """
+    return awaited(lambda: _written_turn(codex_home, native_id, turn_id), FLUSH_SECONDS)
+
+
+def _written_turn(codex_home: str, native_id: str, turn_id: str) -> TypedTurn | None:
     paths = [path for pattern in patterns(codex_home, native_id) for path in glob.glob(pattern)]
     if not paths or not os.path.getsize(path := max(paths, key=os.path.getmtime)):
         return None
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         thread = rows([data.readline()])
-        return _opening(thread[0].body, _newest_turn(data)) if thread else None
+        return _opening(thread[0].body, _rows_of(data, turn_id)) if thread else None
 
 
-def _newest_turn(data: mmap.mmap) -> Iterator[Row]:
+def _rows_of(data: mmap.mmap, turn_id: str) -> Iterator[Row]:
     end = len(data)
-    while (found := data.rfind(TURN_START, 0, end)) >= 0:
+    while turn_id and (found := data.rfind(TURN_START, 0, end)) >= 0:
         end = data.rfind(b"\n", 0, found) + 1
         data.seek(end)
         history = (row for line in iter(data.readline, b"") for row in rows([line]))
-        if (start := next(history, None)) and start.kind == "task_started":
+        start = next(history, None)
+        if start and (start.kind, text(start.body, "turn_id")) == ("task_started", turn_id):
             yield start
-            yield from history
+            yield from takewhile(lambda row: row.kind != "task_started", history)
             return
 
 

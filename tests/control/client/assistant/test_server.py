@@ -34,6 +34,8 @@ def home(api, tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", CHAT)
     monkeypatch.delenv("COOP_WORKER", raising=False)
+    for module in ("claude.turn", "codex.authors"):
+        monkeypatch.setattr(f"fleet.vendors.{module}.FLUSH_SECONDS", 0)
     with Door(api, tmp_path):
         yield tmp_path
 

@@ -213,7 +213,8 @@ def test_the_remote_control_link_is_built_only_from_an_id(captured):
 
 
 @pytest.mark.parametrize("native_id", ["*", "", "../x", "00000000-0000-4000-8000-000000000000"])
-def test_an_id_that_names_no_chat_finds_none(captured, link, native_id):
+def test_an_id_that_names_no_chat_finds_none(captured, link, native_id, monkeypatch):
+    monkeypatch.setattr("fleet.vendors.claude.turn.FLUSH_SECONDS", 0)
     captured("idle-after-turn")
     assert VENDOR.identify(link, native_id) is None
     assert not VENDOR.snapshots(link, [native_id])[native_id].wakeable

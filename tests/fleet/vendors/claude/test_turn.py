@@ -62,6 +62,6 @@ def test_a_turn_whose_end_is_unsaved_does_not_pass_for_the_next(captured, link, 
     chat.append(1, prompt("Add it", "human", uuid="m-1"), called("toolu_1", command="ls"))
     chat.append(1, {"type": "call-started", "toolUseId": "toolu_2"})
     late = (result("toolu_1"), prompt("Psst", "peer", uuid="m-2"), called("toolu_2", command="ls"))
-    monkeypatch.setattr(turn.time, "sleep", lambda _: chat.append(2, *late))
+    monkeypatch.setattr("time.sleep", lambda _: chat.append(2, *late))
 
     assert typed_turn(link.facts.claude_home, chat.id, "toolu_2") == ("m-2", "Psst", "chat")

@@ -149,7 +149,10 @@ def test_a_running_turn_that_the_daemon_calls_interrupted_is_working_until_its_o
         assert turn["status"] == "interrupted"
         assert host.snapshot(thread).status == "busy"
         assert "another Codex process" in VENDOR.stop(host.link, thread)
-        assert typed_turn(f"{host.home}/.codex", thread)[1:] == ("run: sleep 600", "person")
+        assert typed_turn(f"{host.home}/.codex", thread, turn["id"])[1:] == (
+            "run: sleep 600",
+            "person",
+        )
         before = settled_fingerprint(host, thread)
     assert "cut off" in host.reading(thread, "stopped").waiting_on
     assert fingerprint(host, thread) != before
@@ -165,7 +168,6 @@ def test_429_and_401_read_as_errors_in_the_vendors_words(host):
     assert "codex login" in words
     assert not host.snapshot(signed_out).rate_limited
     assert host.chat(limited, "again") == "Heard: again"
-    assert typed_turn(f"{host.home}/.codex", limited)[1:] == ("again", "chat")
 
 
 def test_a_daemon_that_hangs_reads_unknown_and_recovers(host, monkeypatch):
