@@ -67,7 +67,7 @@ def _absent(entry: QueueEntry, needs: Needs) -> Obstacle | None:
     text = (
         f"Waits for the commits of #{todo_id} (up to {need.commits[-1][:7]}) to be in the checkout "
         f"on {entry.host}. {_way_out(entry, folder, need, not_pulled)} "
-        f"If they were squashed, {_BY_HAND}"
+        f"If they were changed on the way, {_BY_HAND}"
     )
     return Obstacle(text, True, todo_id)
 

@@ -131,6 +131,52 @@ def test_rebased_commits_count_once_all_of_them_are_there(shop, clock, host):
     assert active_assignment(follower.pk)
 
 
+def worked_on_a_branch(shop):
+    """Gives a follower of a todo whose commits on `side` change two files and a mode."""
+    shop.sh("office", "seq 20 > list; touch run; git add .; git commit -qm List")
+    first = accepted(**shop.on("office"))
+    shop.sh("office", "git switch -qc side")
+    edits = ["echo 21 >> list", "echo 22 >> list; git rm -q log", "chmod +x run"]
+    commit = "{}; git commit -qam Step; git rev-parse HEAD".format
+    finish(first, [shop.sh("office", commit(edit)) for edit in edits])
+    shop.sh("office", "git switch -q main")
+    return a_todo(after=[first.todo_id])
+
+
+SQUASH = "git merge -q --squash {}; git commit -qm Squashed".format
+EDIT_LIST = "sed -i.old 1d list; rm list.old; git commit -qam Other"
+
+
+@pytest.mark.parametrize("host", ["office", "mini"])
+@pytest.mark.parametrize(
+    ("merging", "starts"),
+    [
+        (SQUASH("side"), True),
+        (f"{EDIT_LIST}; {SQUASH('side')}; {EDIT_LIST}", True),
+        (f"touch more; git add more; {SQUASH('side')}", True),
+        (SQUASH("side~1"), False),
+        (SQUASH("side~2"), False),
+        ("git merge -q --squash side; git checkout -q HEAD log; git commit -qm Part", False),
+    ],
+    ids=["alone", "among other edits", "with other work", "but the mode", "the first", "in part"],
+)
+def test_squashed_commits_count_if_all_of_their_change_is_there(shop, host, merging, starts):
+    follower = queued(worked_on_a_branch(shop), **shop.on(host))
+    shop.sh("office", f"{merging}; git push -q")
+    beat_and_look()
+    assert bool(active_assignment(follower.pk)) == starts
+
+
+def test_a_squash_of_one_branch_does_not_stand_for_the_commits_on_another(shop):
+    first = accepted(**shop.on("office"))
+    change = "git switch -qc {0} main; touch {0}; git add .; git commit -qm {0}; git rev-parse HEAD"
+    finish(first, [shop.sh("office", change.format(name)) for name in ("one", "two")])
+    shop.sh("office", f"git switch -q main; {SQUASH('two')}")
+    follower = queued(a_todo(after=[first.todo_id]), **shop.on("office"))
+    beat_and_look()
+    assert not active_assignment(follower.pk)
+
+
 def held_followers(shop):
     first = accepted(**shop.on("office"))
     finish(first, [shop.commit("office")])
