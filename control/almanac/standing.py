@@ -11,6 +11,11 @@ class Standing(NamedTuple):
     glyph: str  # a symbol of glyphs.svg
     tone: str = "plain"  # a colour of todos.css
 
+    @property
+    def is_routine(self) -> bool:
+        """A worker has it, or is about to, and wants nothing of you."""
+        return self.stage in ("starting", "working") and self.tone in ("plain", "working")
+
 
 OPEN = Standing("open", "Open", "open")
 READY = OPEN._replace(label="Ready")
@@ -18,7 +23,7 @@ BLOCKED = Standing("blocked", "Blocked", "blocked")
 STARTING = Standing("starting", "Starting", "starting")
 AWAITS_OWNER = Standing("starting", "Starting, needs you", "starting", "waiting")
 WORKING = Standing("working", "Working", "working", "working")
-ASKING = Standing("working", "Asked you", "waiting", "waiting")
+ASKING = Standing("working", "Asks you", "waiting", "waiting")
 DONE = Standing("done", "Done", "done", "done")
 DROPPED = Standing("done", "Dropped", "dropped")
 STAGES = (READY, BLOCKED, STARTING, WORKING, DONE)

@@ -30,9 +30,11 @@ def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
     last = next(iter(_newest_dispatch(todo.pk)), None)
     dispatch = last if last and last.state in LIVE_STATES else None
     thread, earlier = thread_of(todo.pk, before := query_of(request, BEFORE).get("before"))
+    [card] = with_turns([card_of(todo, starting, dispatch)])
     context = {
         "todo": todo,
-        "card": with_turns([card_of(todo, starting, dispatch)])[0],
+        "card": card,
+        "is_routine": card.standing.is_routine and not (dispatch and dispatch.question),
         "body": as_shown(todo, todo.body),
         "assignment": assignment,
         "starting": starting,

@@ -139,6 +139,38 @@ def test_focus_and_selection_follow_a_row_that_moves(page, server):
     expect(page.get_by_label(f"Select #{todo}")).to_be_checked()
 
 
+def test_keys_cross_the_board_close_a_card_and_lead_back_from_a_todo(page, server):
+    done, ready = (add(server, title, scope="keys") for title in ("Right", "Left"))
+    server.command("close", id=done, reason="Enough.")
+    go(page, "/board?scope=keys")
+    for key, title in (("j", "Left"), ("l", "Right"), ("l", "Right"), ("ArrowLeft", "Left")):
+        page.keyboard.press(key)
+        expect(page.get_by_role("link", name=title)).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Left")
+    page.keyboard.press("Escape")
+    expect(page).to_have_url(re.compile(r"/board\?scope=keys$"))
+    expect(page.get_by_role("link", name="Left")).to_be_focused()
+    page.keyboard.press("d")
+    page.get_by_role("button", name="Close it").click()
+    expect(page.locator(f"#column-done #card-{ready}")).to_be_visible()
+
+    go(page, f"/todos/{ready}").keyboard.press("Escape")
+    expect(page).to_have_url(re.compile("/todos$"))
+    go(page, "/fleet").keyboard.press("/")
+    expect(page.get_by_role("dialog", name="Search and commands")).to_be_visible()
+
+
+def test_on_a_phone_a_row_has_its_number_and_a_question_is_above_a_long_text(page, server):
+    todo = a_worker(server, "bindings.ask(WORKER, dispatch.pk, 'Round or square?')")
+    server.command("edit", id=todo, body="A line.\n\n" * 60)
+    page.set_viewport_size(PHONE["viewport"])
+    expect(go(page, "/todos").get_by_text(f"#{todo}", exact=True)).to_be_visible()
+    expect(go(page, f"/todos/{todo}").get_by_text("Round or square?").first).to_be_in_viewport()
+    page.get_by_role("button", name="Answer").click()
+    expect(page.get_by_label("Reply to")).to_be_focused()
+
+
 def test_a_draft_outlives_a_question_that_was_answered_elsewhere(page, server):
     todo = a_worker(server, "bindings.ask(WORKER, dispatch.pk, 'Red or blue?')")
     reply = page.get_by_label(f"Reply to #{todo}")

@@ -9,13 +9,15 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
+from django.utils.html import strip_tags
 
 from control.almanac.urls import urlpatterns
+from fleet.vendors import vendor_named
 from ledger.commands import assignments, bindings, messages, overrides, places, todos
 from ledger.commands.core import Origin
 from ledger.commands.readings import Observation, observe
-from ledger.models import Host, Message, Session
-from tests.support import ledger, pages, queue, sample
+from ledger.models import Dispatch, Host, Message, Project, Session
+from tests.support import ledger, pages, queue, sample, sample_results
 from tests.support.ledger import OWNER, WORKER
 from tests.support.signin import signed_in_client
 
@@ -259,6 +261,45 @@ def test_the_run_dialog_offers_only_what_can_run(browser):
     assert [mode for mode, *_ in offered["modes"]] == ["remote", "existing", "manual"]
     places.archive(OWNER, Host, "mini")
     assert chosen(browser, query)[:2] == ["shop", "office"]
+
+
+@pytest.mark.parametrize("starts_in_app", [True, False])
+def test_effort_is_offered_for_a_desktop_app_that_coop_can_start(
+    browser, monkeypatch, starts_in_app
+):
+    monkeypatch.setattr(vendor_named("claude"), "starts_in_app", starts_in_app)
+    page = html(browser, f"/run?id={ledger.a_todo().pk}&vendor=claude&mode=new")
+    assert ('id="run-effort"' in page) is starts_in_app
+
+
+def test_work_without_a_repository_has_one_name_on_every_page(browser):
+    dispatch = ledger.resolved()
+    Dispatch.objects.update(project=Project.objects.get(name=":none"))
+    sample_results.spend(dispatch, 10)
+    todo = ledger.a_todo().pk
+    for path in (
+        "/usage",
+        "/review",
+        "/queue",
+        "/queue/project?name=:none",
+        f"/todos/{todo}",
+        f"/run?id={todo}",
+    ):
+        words = strip_tags(html(browser, path))
+        assert ("No repository" in words, ":none" in words) == (True, False), path
+
+
+def test_rows_that_look_alike_keep_their_own_number_title_and_age(clock, browser):
+    old = ledger.a_todo("<b>{id} & %s</b>")
+    clock.advance(7200)
+    new = ledger.a_todo("Newer")
+    rows = re.findall(
+        r'href="/todos/(\d+)" data-lead>(.*?)</a>.*?>(\w+)</time>', html(browser, "/todos"), re.S
+    )
+    assert rows == [
+        (str(new.pk), "Newer", "now"),
+        (str(old.pk), "&lt;b&gt;{id} &amp; %s&lt;/b&gt;", "2h"),
+    ]
 
 
 def test_a_day_begins_and_ends_in_the_browsers_zone(clock, browser):

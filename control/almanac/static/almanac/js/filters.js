@@ -5,7 +5,7 @@ import { refresh } from "./page.js";
 
 on("input", "form.filters", (form) => {
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  history.replaceState({}, "", query.size ? `?${query}` : location.pathname);
+  history.replaceState(history.state, "", query.size ? `?${query}` : location.pathname);
   refresh();
 });
 

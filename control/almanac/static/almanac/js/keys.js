@@ -1,8 +1,12 @@
 // Single keys. An element with data-key is pressed or focused by that key, or by "g" and that key.
 
+import { on } from "./on.js";
+
 const FIELD = "textarea, select, input:not([type=checkbox], [type=radio])";
 const CHORD_MS = 1500;
 const STEPS = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
+const SIDESTEPS = { l: 1, h: -1, ArrowRight: 1, ArrowLeft: -1 };
+const LEAD = "[data-row] [data-lead]";
 let chordAt = 0;
 
 // Enter and Escape belong to the input method while it composes. Safari has ended the composition
@@ -21,6 +25,8 @@ addEventListener("keydown", (event) => {
   if (act(event)) event.preventDefault();
 });
 
+on("click", "[data-presses]", (button) => press(button.dataset.presses));
+
 function act(event) {
   const { target, altKey, repeat } = event;
   const [key, modified] = [keyOf(event), event.metaKey || event.ctrlKey];
@@ -30,10 +36,11 @@ function act(event) {
   // The focus leaves a closed dialog only with the next frame.
   if (target.matches(FIELD) && !target.closest("dialog")) return key === "Escape" && target.blur();
   if (key in STEPS && (key.length === 1 || target.matches("[data-lead]"))) return step(STEPS[key]);
+  if (key in SIDESTEPS && target.matches(`.column ${LEAD}`)) return sidestep(target, SIDESTEPS[key]);
   if (repeat) return false;
   const chord = Date.now() - chordAt < CHORD_MS;
   chordAt = key === "g" && !chord ? Date.now() : 0;
-  return press(chord ? `g ${key}` : key);
+  return press(chord ? `g ${key}` : key) || (key === "/" && press("mod k"));
 }
 
 /** Under a Korean layout the letter keys keep their places. */
@@ -61,9 +68,19 @@ function press(key) {
 }
 
 function step(by) {
-  const leads = [...document.querySelectorAll("[data-row] [data-lead]")];
+  const leads = [...document.querySelectorAll(LEAD)];
   const row = document.activeElement.closest("[data-row]");
   const at = leads.findIndex((lead) => row?.contains(lead));
   leads[at < 0 ? 0 : at + by]?.focus();
   return leads.length > 0;
+}
+
+/** To the card at the same place in the next column that has any. */
+function sidestep(lead, by) {
+  const all = [...document.querySelectorAll(".column")].map((column) => [...column.querySelectorAll(LEAD)]);
+  const columns = all.filter((leads) => leads.length);
+  const at = columns.findIndex((leads) => leads.includes(lead));
+  const next = columns[at + by] ?? [];
+  (next[columns[at].indexOf(lead)] ?? next.at(-1))?.focus();
+  return true;
 }

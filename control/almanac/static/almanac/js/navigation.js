@@ -9,10 +9,10 @@ let newest = 0;
 
 export async function visit(url) {
   if (!isWorkspace()) return location.assign(url);
-  const left = { scrollY, focus: document.activeElement.id };
+  const left = { ...history.state, scrollY, focus: document.activeElement.id };
   await show(url, () => {
     history.replaceState(left, "");
-    history.pushState({}, "", url);
+    history.pushState({ cameFromWorkspace: true }, "", url);
   });
 }
 
@@ -41,6 +41,9 @@ on("click", "a[href^='/']:not([data-leaves])", (link, event) => {
   event.preventDefault();
   visit(link.href);
 });
+
+// Back to the list that it was opened from, with its filters and its place.
+on("click", "[data-goes-back]", () => (history.state?.cameFromWorkspace ? history.back() : visit("/todos")));
 
 addEventListener("popstate", ({ state }) => {
   if (state && isWorkspace()) show(location.href, () => {}, state);
