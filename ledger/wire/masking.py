@@ -12,8 +12,8 @@ HIDDEN = "[secret]"
 
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"  # quoted JSON spells a line break as \n
 _NAME = (
-    r"(?i:passw(?:or)?d|passphrase|[_-]pass|_pwd|secret|token|credentials?|비밀번호|암호|토큰"
-    r"|(?:api|access|account|private|secret|signing|encryption|master)[_ -]?key)"
+    r"(?i:passw(?:or)?d|passphrase|[_-]pass|_pwd|secret(?:_key_base)?|token|credentials?"
+    r"|비밀번호|암호|토큰|(?:api|access|account|private|secret|signing|encryption|master)[_ -]?key)"
 )
 _QUOTE = r"\\?[\"']?"
 # A variable or a substitution is no secret, and hiding it would hide what a command does.
@@ -51,15 +51,30 @@ _SHAPES = (
         r".*?(?:-----END [A-Z ]{1,50}-----|\Z)",
     ),
     _prefixed(
-        "sk- xai- gsk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- tskey- GOCSPX- whsec_",
+        "sk- xai- gsk_ pplx- nvapi- tvly- lsv2_ pcsk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- "
+        "glptt- glrt- gldt- glcbt- glsa_ dckr_pat_ rubygems_ tskey- GOCSPX- whsec_ lin_api_ figd_ "
+        "PMAK- NRAK- HRKU- xkeysib- sq0atp- sq0csp- pscale_tkn_ pscale_pw_ sntryu_ "
+        "AGE-SECRET-KEY-1",
         r"[\w-]{20,}",
     ),
     # These also begin ordinary names, which have no capitals and no digits.
-    _prefixed("sk_ rk_ npm_ hf_ pypi- coop_ dop_v1_ shpat_", r"(?=[a-z_-]{0,30}[A-Z\d])[\w-]{20,}"),
-    _prefixed("xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-", r"[\w-]{10,}"),
+    _prefixed(
+        "sk_ rk_ npm_ hf_ pypi- coop_ dop_v1_ doo_v1_ shpat_ shpca_ shpss_ r8_ sbp_ sb_secret_ "
+        "ntn_ nfp_ vcp_ fo1_ pul- hvs. hvb. 1//0",
+        r"(?=[a-z_-]{0,30}[A-Z\d])[\w-]{20,}",
+    ),
+    _rule("xox xapp-", _START + r"(?:xox[a-eoprs]|xapp)-[\w-]{10,}"),
+    _prefixed("ABSK ATATT fm2_ glc_eyJ ops_eyJ sntrys_eyJ", r"[\w+/=-]{30,}"),
+    _prefixed("SK dapi", r"[0-9a-f]{32}\b"),
+    _prefixed("re_", r"[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b"),
+    _prefixed("secret_", r"[A-Za-z0-9]{43}\b"),
+    _prefixed("pat", r"[A-Za-z0-9]{14}\.[0-9a-f]{64}"),
+    _rule("-us", _START + r"[0-9a-f]{32}-us\d{1,2}\b"),
+    _rule(".atlasv1.", _START + r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{50,}"),
+    _rule("Q~", _START + r"[\w~.]{3}\dQ~[\w~.-]{31,}"),
     _prefixed("AKIA ASIA", r"[A-Z0-9]{16}\b"),
     _prefixed("AIza", r"[\w-]{30,}"),
-    _prefixed("ya29.", r"[\w.-]{30,}"),
+    _prefixed("ya29. dp.pt. dp.st.", r"[\w.-]{30,}"),
     _prefixed("SG.", r"[\w-]{16,40}\.[\w-]{30,}"),
     _rule("eyJ", r"(?:(?<![\w-])|(?<=\\[nt]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
     _rule("0: 1: 2: 3: 4: 5: 6: 7: 8: 9:", r"(?<!\d)\d{6,12}:[\w-]{30,}"),
@@ -79,6 +94,10 @@ _PLACES = (
     _rule(
         "authorization",
         rf"(?i)\bauthorization{_QUOTE}: {_QUOTE}{_LITERAL}{_HAS_DIGIT}({_WORD}{{16,}})",
+    ),
+    _rule(
+        "auth key-data",
+        r"\b(?:auth|client-key-data)\\?\"?: ?\\?\"?([A-Za-z0-9+/]{24,}={0,2})(?![\w+/.-])",
     ),
     _rule("bearer", r"(?i)\bbearer ([\w.~+/=-]{16,})"),
     _rule("cookie:", r"(?i)\bcookie: ([\w-]{1,80}=[^\n\"']{8,})"),

@@ -7,7 +7,23 @@ from ledger.wire.fields import BODY_LIMIT
 from ledger.wire.masking import HIDDEN, excerpt, mask
 
 RANDOM = "q7Zt2Lx9Vb4Kd8Rw1Ns6Hy3Jc5Mf0Pg7Ue2A"
+HEX = "3f9c2a1b7d8e4f60a5b9c3d2e1f0a9b8"
+PREFIXES = """
+    pplx- nvapi- tvly-dev- lsv2_pt_ pcsk_ glrt- gldt- glsa_ dckr_pat_ rubygems_ lin_api_ figd_ PMAK-
+    NRAK- HRKU- xkeysib- sq0atp- pscale_pw_ AGE-SECRET-KEY-1 sntryu_ doo_v1_ shpss_ r8_ sbp_ ntn_
+    sb_secret_ nfp_ vcp_ fo1_ pul- hvs. 1//0 xoxc- dp.st.dev. ABSK ATATT3x fm2_ glc_eyJ ops_eyJ
+"""
 SHAPED = [
+    *(prefix + RANDOM for prefix in PREFIXES.split()),
+    f"sntrys_eyJ{RANDOM}+/=_{RANDOM}",
+    f"SK{HEX}",
+    f"dapi{HEX}",
+    f"{HEX}-us21",
+    f"re_{RANDOM[:8]}_{RANDOM[:24]}",
+    f"secret_{RANDOM}{RANDOM[:7]}",
+    f"pat{RANDOM[:14]}.{HEX}{HEX}",
+    f"{RANDOM[:14]}.atlasv1.{RANDOM}{RANDOM}",
+    f"abc8Q~{RANDOM[:34]}",
     f"sk-ant-api03-{RANDOM}_{RANDOM}-AA",
     f"sk-proj-{RANDOM}",
     f"sk_live_{RANDOM}",
@@ -49,6 +65,9 @@ def test_a_secret_of_a_known_shape_is_hidden_wherever_it_stands(secret, frame):
         ("https://example.com/map?key={}&zoom=3", RANDOM),
         ("https://hooks.slack.com/services/{}", f"T000/B000/{RANDOM}"),
         ("https://api.telegram.org/bot{}/getMe", f"7012345678:{RANDOM}"),
+        ('{{"auths": {{"example.com": {{"auth": "{}"}}}}}}', f"{RANDOM}=="),
+        ("    client-key-data: {}", RANDOM),
+        ("SECRET_KEY_BASE={} rails server", HEX),
         ("mysql -u root -p{} shop", "hunter"),
         ("sshpass -p {} ssh mini", "hunter"),
         ("PGPASSWORD={} psql", "hunter"),
@@ -86,6 +105,8 @@ def test_a_secret_is_known_by_its_place(frame, secret):
         "Authorization: required for every page. The password is wrong.",
         "max_tokens=4096, input_tokens: 1234567, bypass=true, SORT_KEY=name",
         "Unexpected token: identifier. 12 passed, 1 skipped in 12:34:56",
+        "auth: src/accounts/middleware/session.py, re_compile_all_the_patterns_2024, 1//0",
+        "SKIPPED hvs.unseal_with_the_recovery_keys, secret_manager_client_for_production",
         "mkdir -p build && mysql -p shop",
         "비밀번호를 바꾸고 토큰을 새로 받았습니다.",
     ],
@@ -102,7 +123,21 @@ def test_a_cut_never_leaves_half_a_secret():
 
 @pytest.mark.timeout(60)
 @pytest.mark.parametrize(
-    "unit", ["a", "1", "eyJaaaaaaaa", r"\neyJ", "token: ", "://a:", "curl ", "mysql ", "hf_", "--"]
+    "unit",
+    [
+        "a",
+        "1",
+        "eyJaaaaaaaa",
+        r"\neyJ",
+        "token: ",
+        "://a:",
+        "curl ",
+        "mysql ",
+        "hf_",
+        "--",
+        "auth: ",
+        "hvs.",
+    ],
 )
 def test_the_longest_hostile_text_is_masked_to_its_end(unit):
     """A pattern that backtracks would take hours over these."""
