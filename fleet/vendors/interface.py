@@ -108,7 +108,7 @@ class Vendor(Protocol):
         """Check quickly, and start no chat. Gives the effort to be applied; raises NotStarted."""
 
     def launch(self, link: Link, launch: Launch) -> str | None:
-        """Called once, never again. Gives the chat's id if that is known already.
+        """Called once, after `prepare`. Gives the chat's id if that is known already.
 
         Any error but NotStarted means that a chat may exist.
         """

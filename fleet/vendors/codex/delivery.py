@@ -113,17 +113,24 @@ class Delivery:
         self._load()
         if self.receipt() != "absent":
             return
-        turn = self._newest_turn()
-        message: dict[str, object] = {
-            "threadId": self._thread_id,
-            "clientUserMessageId": self._client_id,
-            "input": [{"type": "text", "text": words}],
-        }
+        turn, message = self._newest_turn(), self._message(words)
         if not self._steer(turn, message):
             self._note.write(turn="")
             self._server.call("thread/queue/add", **message)
             if text(turn, "status") == "interrupted" and is_loaded(self._thread()):
                 self._start_queue()
+
+    def send_first(self, words: str) -> None:
+        """To a thread that has only just been made, so that there is nothing to look up."""
+        self._note.write(turn="")
+        self._server.call("turn/start", **self._message(words))
+
+    def _message(self, words: str) -> dict[str, object]:
+        return {
+            "threadId": self._thread_id,
+            "clientUserMessageId": self._client_id,
+            "input": [{"type": "text", "text": words}],
+        }
 
     def _steer(self, turn: object, message: dict[str, object]) -> bool:
         """Join the running turn, which may last hours, but never overtake an earlier message."""

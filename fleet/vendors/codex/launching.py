@@ -37,15 +37,16 @@ def launch(link: Link, launch: Launch) -> str:
     source = FROM_COOP + launch.marker
     with contextlib.ExitStack() as stack:
         with _starts_nothing(VendorError, LinkError, OSError):
-            effort, settings = prepare(link, launch), thread_settings(link, launch)
+            settings = thread_settings(link, launch)
             launch_note(link, source).write(settings=settings)
             server = stack.enter_context(started_daemon(link))
         with _starts_nothing(Refused):
-            start = _with_effort(settings, effort)
+            start = _with_effort(settings, launch.applied_effort)
             started = server.call("thread/start", cwd=launch.folder, threadSource=source, **start)
         native_id = text(started, "thread", "id")
         launch_note(link, source).write(settings=settings, thread=native_id)
-        _begin(link, server, launch, native_id)
+        _name(server, launch, native_id)
+        Delivery(link, server, native_id, launch.marker).send_first(launch.prompt)
     if launch.in_app:
         _show(link, native_id)
     return native_id
@@ -61,6 +62,7 @@ def find(link: Link, launch: Launch) -> str | None:
     with started_daemon(link) as server:
         if native_id := text(note, "thread") or _loaded_from(server, source):
             launch_note(link, source).write(settings=pick(note, "settings"), thread=native_id)
+            _name(server, launch, native_id)
             _begin(link, server, launch, native_id)
     return native_id
 
@@ -70,9 +72,12 @@ def _loaded_from(server: Server, source: str) -> str | None:
     return next((key for key in threads if text(threads[key], "threadSource") == source), None)
 
 
-def _begin(link: Link, server: Server, launch: Launch, native_id: str) -> None:
-    # Naming writes the thread to disk. Before that, it is lost when the daemon unloads it.
+def _name(server: Server, launch: Launch, native_id: str) -> None:
+    """Naming writes the thread to disk. Before that, it is lost when the daemon unloads it."""
     server.attempt("thread/name/set", threadId=native_id, name=launch.name)
+
+
+def _begin(link: Link, server: Server, launch: Launch, native_id: str) -> None:
     try:
         Delivery(link, server, native_id, launch.marker).send(launch.prompt)
     except ChatGone as error:
@@ -93,7 +98,7 @@ def _effort(server: Server, launch: Launch, configured: str) -> str | None:
     return None
 
 
-def _with_effort(settings: Record, effort: str | None) -> Record:
+def _with_effort(settings: Record, effort: str) -> Record:
     """Kept out of the saved settings: Codex itself remembers the effort across a wake."""
     asked = {"model_reasoning_effort": effort} if effort else {}
     return {**settings, "config": part(settings, "config") | asked}

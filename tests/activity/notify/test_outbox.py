@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from activity.notify import outbox
+from activity.notify import inbox, outbox
 from activity.notify.channels import Notice, NotSent, Unsendable
 from activity.notify.outbox import Post, drain
 from activity.notify.services import Service
@@ -12,6 +12,7 @@ from fleet.queue import rate_limits
 from ledger.commands import bindings, readings, todos
 from ledger.commands.outbox import keep_channels
 from ledger.models import Outbox
+from tests.support import queue
 from tests.support.ledger import OWNER, WORKER, accepted, resolved
 from tests.support.phone import Phone
 from tests.support.processes import until
@@ -106,6 +107,23 @@ def test_an_unsent_rate_limit_is_dropped_once_its_todo_is_done(channel, office):
     readings.stop_watching({dispatch.session_id})
     drain(channel)
     assert channel.texts == ["Done. Fixed it."]
+
+
+def test_the_queues_summary_is_about_no_one_todo(channel):
+    queue.set_reachable()
+    todo = queue.queued()
+    queue.beat()
+    queue.finish(queue.accept(todo))
+    queue.beat()
+    drain(channel)
+    *_, result, summary = channel.notices
+    assert (result.heading, result.about_queue) == (f"#{todo.pk} {todo.title} (office)", False)
+    assert (summary.heading, summary.about_queue) == ("The queue", True)
+    shown = [item.as_json() for item in inbox.items()]
+    assert [(item["about"], item["title"]) for item in shown] == [
+        ("queue", "The queue"),
+        ("todo", todo.title),
+    ]
 
 
 def test_retry_after_is_obeyed(channel, clock):

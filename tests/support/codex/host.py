@@ -43,7 +43,11 @@ class CodexHost:
         return replace(launch, **changed)
 
     def launch(self, prompt="hello", **changed):
-        return VENDOR.launch(self.link, self.request(prompt, **changed))
+        return self.start(self.request(prompt, **changed))
+
+    def start(self, launch):
+        effort = VENDOR.prepare(self.link, launch)
+        return VENDOR.launch(self.link, replace(launch, applied_effort=effort or ""))
 
     def worker(self, **changed):
         """A launched thread whose first turn has ended."""

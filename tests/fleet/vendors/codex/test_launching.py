@@ -60,7 +60,7 @@ def test_a_launch_carries_marker_effort_name_and_worker_flag(host):
     assert VENDOR.prepare(host.link, launch) == "max"
     assert VENDOR.chats(host.link) == []
 
-    thread = VENDOR.launch(host.link, launch)
+    thread = host.start(launch)
 
     assert "worker=1" in host.answer(thread)
     assert host.model.requests[-1].effort == "max"
@@ -99,7 +99,7 @@ def test_effort_follows_the_configured_model(host):
 
 def test_after_a_crash_at_any_step_the_one_thread_gets_its_prompt_once(host):
     threads = []
-    for step in ("thread/start", "thread", "thread/name/set", "turn", "thread/queue/add"):
+    for step in ("thread/start", "thread", "thread/name/set", "turn", "turn/start"):
         launch = host.request(f"prompt after {step}")
         with crash_after(step):
             VENDOR.launch(host.link, launch)
