@@ -37,7 +37,11 @@ class Need:
 
     @property
     def title(self) -> str:
-        return title_of(self.item.todo)
+        return self.item.queue_heading or title_of(self.item.todo)
+
+    @property
+    def url(self) -> str:
+        return "/queue" if self.item.queue_heading else f"/todos/{self.item.todo.pk}"
 
     @property
     def dismissible(self) -> bool:

@@ -5,10 +5,13 @@ Each choice narrows the next, so that whatever the dialog shows can really be ru
 
 from collections.abc import Mapping, Sequence
 
+from django.db.models import QuerySet, Subquery
+
 from fleet.handoff.options import RECENT_ASSIGNMENTS, options
 from fleet.handoff.plans import launches
 from ledger.models import Assignment, Host, Project, Todo
 from ledger.queries.lookups import assignments
+from ledger.queries.prepared import prepared
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
 from ledger.wire.fields import Json
@@ -23,13 +26,22 @@ MODES = {
 
 def remembered(todo: Todo) -> dict[str, str]:
     """The todo's own last request, or else the last in its scope."""
-    newest_first = assignments().order_by("-id")
-    if last := newest_first.filter(todo=todo).first():
-        return _request_of(last)
-    newest = Assignment.objects.order_by("-id").values_list("id", flat=True).first() or 0
-    recent = newest_first.filter(id__gt=newest - RECENT_ASSIGNMENTS, todo__scope=todo.scope_id)
-    choices = _request_of(last) if (last := recent.first()) else {}
+    if own := _last_of_todo(todo.pk):
+        return _request_of(own[0])
+    choices = _request_of(last[0]) if (last := _last_in_scope(todo.scope_id)) else {}
     return {**choices, "project": todo.project.name} if todo.project else choices
+
+
+@prepared
+def _last_of_todo(todo_id: int) -> QuerySet[Assignment]:
+    return assignments().filter(todo=todo_id).order_by("-id")[:1]
+
+
+@prepared
+def _last_in_scope(scope_id: int) -> QuerySet[Assignment]:
+    newest = Subquery(Assignment.objects.order_by("-id").values("id")[:1])
+    recent = assignments().filter(id__gt=newest - RECENT_ASSIGNMENTS, todo__scope=scope_id)
+    return recent.order_by("-id")[:1]
 
 
 def _request_of(assignment: Assignment) -> dict[str, str]:

@@ -19,7 +19,9 @@ class TelegramChannel:
         return f"telegram:{self.bot.id}:{self.user_id}"
 
     def send(self, notice: Notice) -> None:
-        text = inviting_reply(notice.todo_id, _fitted(f"{notice.heading}\n\n{notice.text}"))
+        text = _fitted(f"{notice.heading}\n\n{notice.text}")
+        if not notice.about_queue:
+            text = inviting_reply(notice.todo_id, text)
         try:
             self.bot.send(self.user_id, text, notice.silent)
         except BotError as error:

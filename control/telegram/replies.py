@@ -29,12 +29,13 @@ def _fitting(lines: list[str], ending: str = "") -> str:
 
 
 def _inbox(answer: Json) -> str:
-    lines = [
-        f"#{item['todo_id']} {one_line(item['title'], 60)} · {item['type']}\n"
-        f"{one_line(item['text'], 300)}"
-        for item in answer["items"]
-    ]
+    lines = list(map(_need, answer["items"]))
     return _fitting(["Needs you now:", *lines] if lines else ["Nothing needs you now."], HELP)
+
+
+def _need(item: Json) -> str:
+    number = "" if item.get("about") == "queue" else f"#{item['todo_id']} "
+    return f"{number}{one_line(item['title'], 60)} · {item['type']}\n{one_line(item['text'], 300)}"
 
 
 def _list(answer: Json) -> str:

@@ -17,6 +17,7 @@ ADMIN_PAGES = (
     "/admin/ledger/todo/{done}/change/",
 )
 ADMIN_SEARCH = "/admin/ledger/todo/?q={word}"
+NAME_WIDTH = 32
 FILL = "import json; from tests.support.pages import fill; print(json.dumps(fill()))"
 
 
@@ -36,7 +37,9 @@ def on_a_busy_day(ledgers, size):
 def main(ledgers):
     def row(path):
         words = [quote(question["word"]) for question in ledgers.questions]
-        return timed_row(path, browsers, lambda visit, number: visit(path, words[number]))
+        return timed_row(
+            path[:NAME_WIDTH], browsers, lambda visit, number: visit(path, words[number])
+        )
 
     with ExitStack() as running:
         days = [running.enter_context(on_a_busy_day(ledgers, size)) for size in SIZES]

@@ -1,5 +1,6 @@
 """Hosts and projects, and the dialogs that add and set them up."""
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -8,8 +9,9 @@ from control.almanac.views.pages import query_of, workspace
 from control.api.catalogue import READS
 from control.api.catalogue.places import OWN_SETTINGS
 from fleet.handoff.options import options
-from ledger.models import LIVE_STATES, Host, Project
+from ledger.models import LIVE_STATES, Dispatch, Host, Project
 from ledger.queries.lookups import dispatches, in_use
+from ledger.queries.prepared import prepared
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
 
@@ -26,14 +28,20 @@ PERMISSION_NAMES = {
 }
 
 
-def _hosts() -> list[Host]:
-    return list(Host.objects.filter(archived=False).order_by("id"))
+@prepared
+def _hosts() -> QuerySet[Host]:
+    return Host.objects.filter(archived=False).order_by("id")
+
+
+@prepared
+def _live() -> QuerySet[Dispatch]:
+    live = dispatches().filter(state__in=LIVE_STATES).select_related("todo__scope")
+    return live.defer("todo__body", "todo__search_text")
 
 
 @workspace
 def fleet(request: HttpRequest) -> HttpResponse:
-    live = dispatches().filter(state__in=LIVE_STATES).select_related("todo__scope")
-    work = sorted(live.defer("todo__body", "todo__search_text"), key=lambda each: -each.pk)
+    work = sorted(_live(), key=lambda each: -each.pk)
     hosts = []
     for host in _hosts():
         here = [each for each in work if each.session.host_id == host.pk]

@@ -1,5 +1,6 @@
 """Stepping through the results that wait for review, and a project's check."""
 
+from django.db.models import Count, Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -22,15 +23,14 @@ def review(request: HttpRequest) -> HttpResponse:
     if not (row := waiting.filter(id__gte=at).first()):
         context = {"stepping": True, "skipped": waiting.count()}
         return render(request, "almanac/results/review.html", context)
-    ids = waiting.values_list("id", flat=True)
-    place = {
-        "stepping": True,
-        "position": ids.filter(id__lte=row.pk).count(),
-        "count": ids.count(),
-        "earlier": ids.filter(id__lt=row.pk).last(),
-        "later": ids.filter(id__gt=row.pk).first(),
-    }
-    return render(request, "almanac/results/review.html", {**place, **_shown(row)})
+    place = waiting.aggregate(
+        position=Count("id", filter=Q(id__lte=row.pk)),
+        count=Count("id"),
+        earlier=Max("id", filter=Q(id__lt=row.pk)),
+        later=Min("id", filter=Q(id__gt=row.pk)),
+    )
+    context = {"stepping": True, **place, **_shown(row)}
+    return render(request, "almanac/results/review.html", context)
 
 
 @workspace

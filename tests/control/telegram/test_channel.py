@@ -47,6 +47,11 @@ def test_a_notice_of_emoji_is_cut_to_fit_and_keeps_where_to_answer(channel, tele
     assert sent["request"]["disable_notification"]
 
 
+def test_the_queues_summary_invites_no_reply_to_its_last_todo(channel, telegram):
+    channel.send(Notice("result", 12, "The queue", "#12 is done.", silent=False, about_queue=True))
+    assert telegram.texts == ["The queue\n\n#12 is done."]
+
+
 def test_retry_after_is_obeyed(channel, telegram, clock):
     telegram.failures["sendMessage"].append(too_many(300))
     resolved()
