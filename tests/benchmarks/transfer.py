@@ -37,7 +37,7 @@ def beside_a_writer(server, *arguments):
     waits = []
     with ThreadPoolExecutor() as pool:
         running = pool.submit(seconds, server, *arguments)
-        while wait([running], 0.1).not_done:
+        while wait([running], 0.03).not_done:
             waits.append(server.command("add", title="Meanwhile").elapsed.total_seconds())
     return running.result(), round(max(waits, default=0), 2)
 
