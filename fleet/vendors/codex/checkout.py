@@ -20,8 +20,12 @@ def checkout(link: Link, folder: str) -> Checkout | None:
 
 
 def origin_urls(link: Link, folder: str) -> set[str]:
-    asked = ("remote", "get-url", "--all", "origin")
-    return {*_git(link, folder, *asked), *_git(link, folder, *asked, "--push")}
+    """Those that are fetched from and those that are pushed to."""
+    lines = (
+        re.fullmatch(r"origin\t(.+) \((fetch|push)\).*", line)
+        for line in _git(link, folder, "remote", "-v")
+    )
+    return {found[1] for found in lines if found}
 
 
 def web_host(url: str) -> str:

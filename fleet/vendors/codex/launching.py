@@ -45,8 +45,8 @@ def launch(link: Link, launch: Launch) -> str:
             started = server.call("thread/start", cwd=launch.folder, threadSource=source, **start)
         native_id = text(started, "thread", "id")
         launch_note(link, source).write(settings=settings, thread=native_id)
-        _name(server, launch, native_id)
         Delivery(link, server, native_id, launch.marker).send_first(launch.prompt)
+        _name(server, launch, native_id)
     if launch.in_app:
         _show(link, native_id)
     return native_id
@@ -73,7 +73,7 @@ def _loaded_from(server: Server, source: str) -> str | None:
 
 
 def _name(server: Server, launch: Launch, native_id: str) -> None:
-    """Naming writes the thread to disk. Before that, it is lost when the daemon unloads it."""
+    """It also writes a thread that has no message to disk, which an unload would else lose."""
     server.attempt("thread/name/set", threadId=native_id, name=launch.name)
 
 

@@ -99,7 +99,7 @@ def test_effort_follows_the_configured_model(host):
 
 def test_after_a_crash_at_any_step_the_one_thread_gets_its_prompt_once(host):
     threads = []
-    for step in ("thread/start", "thread", "thread/name/set", "turn", "turn/start"):
+    for step in ("thread/start", "thread", "turn", "turn/start", "thread/name/set"):
         launch = host.request(f"prompt after {step}")
         with crash_after(step):
             VENDOR.launch(host.link, launch)
@@ -113,9 +113,11 @@ def test_after_a_crash_at_any_step_the_one_thread_gets_its_prompt_once(host):
 
 def test_when_the_daemon_dies_too_a_named_thread_is_found_and_an_unwritten_one_fails(host):
     named, unwritten = host.request(), host.request()
-    for launch, step in ((named, "thread/name/set"), (unwritten, "thread")):
-        with crash_after(step):
+    for launch in (named, unwritten):
+        with crash_after("thread"):
             VENDOR.launch(host.link, launch)
+    with crash_after("thread/name/set"):
+        VENDOR.find(host.link, named)
     kill_daemon(host.home)
 
     assert host.answer(VENDOR.find(host.link, named)) == "Heard: hello"
