@@ -8,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db.models import Model
 
+from fleet.host.layout import Layout
 from fleet.links.client import link_to
 from fleet.links.link import Link
 from fleet.links.shapes import LinkError
@@ -23,12 +24,12 @@ def link_for(host: Host) -> Link:
     return link_to(settings.COOP_HOME, host.name)
 
 
-def coop_home_on(host: Host) -> str:
+def layout_on(host: Host) -> Layout:
     if host.is_office:
-        return str(settings.COOP_HOME)
+        return Layout(str(settings.COOP_HOME))
     if "coop_home" not in host.facts:
         raise Conflict(f"Coop has never reached {host}. `coop host check` says why.")
-    return str(host.facts["coop_home"])
+    return Layout(host.facts["coop_home"])
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
+from fleet.host.layout import Layout
 from fleet.links.link import Link
 from ledger.models import Check
 from ledger.wire.fields import Json, storable
@@ -45,7 +46,7 @@ def clear(link: Link, check: Check) -> bool:
 
 
 def _path(link: Link, check: Check) -> str:
-    return f"{link.facts.coop_home}/checks/{check.name}"
+    return f"{Layout(link.facts.coop_home).checks}/{check.name}"
 
 
 def no_verdict(why: str) -> Outcome:

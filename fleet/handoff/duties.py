@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from fleet.beat import LAUNCH_LANE, Beat
 from fleet.handoff import delivery, hosts, launches
+from fleet.host import calls
 from ledger.commands import assignments, invitations, unreachable
 from ledger.commands.assignments import OWNER_PATIENCE_SECONDS
 from ledger.models import ACTIVE_STATES, PENDING_STATES, Assignment, Dispatch, Message, Session
@@ -16,7 +17,7 @@ from ledger.queries.prepared import prepared
 from ledger.queries.queue import on_standby
 
 # As long as `todo enroll` and `todo accept` wait out an outage of Coop.
-CATCH_UP_SECONDS = 60
+CATCH_UP_SECONDS = calls.PATIENCE_SECONDS
 # An inspection starts the vendors' programs, which a flapping link must not do each time.
 INSPECTION_SECONDS = 3600
 # A launch has just looked for its chat itself. Another look would only slow the chat's start.

@@ -1,5 +1,6 @@
 """The tasks that start, find and stop an assignment's chat. Each is safe to run twice."""
 
+import contextlib
 import logging
 from datetime import timedelta
 
@@ -7,7 +8,7 @@ from fleet.handoff import checkouts
 from fleet.handoff.options import STALE
 from fleet.handoff.texts import ALREADY_OPEN
 from fleet.links.link import Link
-from fleet.links.shapes import LinkError, Uncertain
+from fleet.links.shapes import HostAway, LinkError, Uncertain
 from fleet.reach import TROUBLE, alone_with, link_for
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Launch, NotStarted, VendorError
@@ -101,7 +102,7 @@ def _pull(link: Link, assignment: Assignment) -> str:
 
 def search(assignment_id: int) -> None:
     """Look for the one chat that a launch may have made. Never launch again."""
-    with alone_with(Assignment, assignment_id):
+    with alone_with(Assignment, assignment_id), contextlib.suppress(HostAway):
         assignment = assignment_numbered(assignment_id)
         if assignment.searching:
             _reach_chat(link_for(assignment.host), assignment, start=False)
@@ -134,7 +135,7 @@ def _is_over(assignment: Assignment) -> bool:
 
 
 def stop(session_id: int) -> None:
-    with alone_with(Session, session_id):
+    with alone_with(Session, session_id), contextlib.suppress(HostAway):
         session = session_numbered(session_id)
         if not session.stop_due_at:
             return

@@ -3,7 +3,7 @@
 from fleet.handoff.options import open_chat
 from fleet.handoff.texts import set_up_prompt
 from fleet.handoff.voice import Voice
-from fleet.reach import coop_home_on
+from fleet.reach import layout_on
 from fleet.vendors import vendor_named
 from ledger.commands.assignments import Plan, new_token
 from ledger.models import Assignment, Checkout, Host, Project
@@ -64,7 +64,7 @@ def _mode(mode: str | None, candidate: str | None) -> str:
 
 def folder_of(project: Project, host: Host) -> str:
     if project.is_none:
-        return f"{coop_home_on(host)}/scratch"
+        return layout_on(host).scratch
     if checkout := Checkout.objects.filter(project=project, host=host).first():
         return checkout.path
     raise Conflict(

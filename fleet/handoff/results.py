@@ -23,12 +23,13 @@ def _once(owner: object, verb: str, words: object, change: Callable[[], Json]) -
 
 def _record(
     caller: Caller,
-    todo_id: int | None,
+    dispatch: Dispatch,
+    verb: str,
     change: Callable[[Origin, int, str], Dispatch],
     words: str,
     confirmation: str,
 ) -> Json:
-    dispatch, origin = caller.dispatch(todo_id), caller.origin
+    origin = caller.origin
     receipts.collect(caller, dispatch.session)
 
     def write() -> Json:
@@ -36,7 +37,7 @@ def _record(
         after = change(origin, dispatch.pk, words)
         return {"ok": True, "text": f"#{after.todo_id}: {confirmation}" if held else _late(after)}
 
-    return _unless_invited_back(caller, dispatch, _once(dispatch.pk, change.__name__, words, write))
+    return _unless_invited_back(caller, dispatch, _once(dispatch.pk, verb, words, write))
 
 
 def _unless_invited_back(caller: Caller, dispatch: Dispatch, answer: Json) -> Json:
@@ -53,7 +54,7 @@ def _late(dispatch: Dispatch) -> str:
 
 
 def note(caller: Caller, text: str, id: int | None = None) -> Json:
-    return _record(caller, id, bindings.note, text, "noted.")
+    return _record(caller, caller.dispatch(id), "note", bindings.note, text, "noted.")
 
 
 def ask(caller: Caller, question: str, id: int | None = None) -> Json:
@@ -66,7 +67,7 @@ def ask(caller: Caller, question: str, id: int | None = None) -> Json:
         )
         return {"ok": False, "text": answered}
     waiting = f"{texts.owner()} has your question. End your turn; the reply comes as a message."
-    return _record(caller, id, bindings.ask, question, waiting)
+    return _record(caller, dispatch, "ask", bindings.ask, question, waiting)
 
 
 def _ended_at(caller: Caller) -> datetime:
@@ -77,13 +78,14 @@ def release(caller: Caller, reason: str, id: int | None = None) -> Json:
     dispatch = caller.dispatch(id)
     sighting = gathering.glance(caller.link, dispatch) if dispatch.holds else None
 
-    def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
+    def give_back(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
         after = bindings.release(origin, dispatch_id, reason)
         if dispatch.holds:
             evidence.witness(dispatch_id, _ended_at(caller), sighting)
         return after
 
-    return _record(caller, id, release, reason, "given back. Stop working on it.")
+    confirmation = "given back. Stop working on it."
+    return _record(caller, dispatch, "release", give_back, reason, confirmation)
 
 
 def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "") -> Json:

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fleet.reach import coop_home_on
+from fleet.host.verbs import VERBS
+from fleet.reach import layout_on
 from fleet.vendors import vendor_named
 from ledger.models import Host, Session
 from ledger.wire.refusals import Refused
@@ -20,7 +21,7 @@ class Voice:
 
     @classmethod
     def on(cls, host: Host, vendor: str) -> "Voice":
-        return cls(shlex.quote(f"{coop_home_on(host)}/bin/todo"), vendor_named(vendor).uses_mcp)
+        return cls(shlex.quote(layout_on(host).todo), vendor_named(vendor).uses_mcp)
 
     @classmethod
     def of(cls, session: Session) -> "Voice":
@@ -30,7 +31,7 @@ class Voice:
         """A call on a line of its own. An argument in capitals is for the chat to fill in."""
         words = [self.todo, verb]
         for name, value in arguments.items():
-            words += [f"--{name}"] if name in ("page", "unpushed") else []
+            words += [f"--{name}"] if name in VERBS[verb].options else []
             words.append(f"'{value}'" if _is_placeholder(value) else str(value))
         if not self.uses_mcp:
             return " ".join(words)

@@ -104,5 +104,5 @@ def _spool(layout: Layout, call: dict[str, Any]) -> tuple[str, bool]:
 
 def _unlock(layout: Layout, marker: str) -> None:
     os.makedirs(layout.accepted, 0o700, exist_ok=True)
-    with open(os.path.join(layout.accepted, os.path.basename(marker)), "a"):
+    with open(layout.key(marker), "a"):
         pass

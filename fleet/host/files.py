@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-import stat
 import threading
 from collections.abc import Iterator
 from glob import iglob
@@ -19,12 +18,12 @@ BLOCK = 1 << 18
 _trying_a_lock = threading.Lock()  # or two tries would see each other
 
 
-def glob(patterns: list[str]) -> list[tuple[str, int, float, bool]]:
+def glob(patterns: list[str]) -> list[tuple[str, int, float]]:
     found = []
     for path in _matches(patterns):
         with contextlib.suppress(FileNotFoundError):
             info = os.stat(path)
-            found.append((path, info.st_size, info.st_mtime, stat.S_ISDIR(info.st_mode)))
+            found.append((path, info.st_size, info.st_mtime))
     return found
 
 

@@ -7,6 +7,8 @@ import re
 import shlex
 import sys
 
+from fleet.host.layout import Layout
+
 ALLOWED_VERBS = ("enroll", "accept", "decline")
 ALLOWED_TOOLS = [f"mcp__coop__{verb}" for verb in ALLOWED_VERBS]
 # One piece of a command line in which the shell finds nothing to run, expand or redirect.
@@ -16,6 +18,12 @@ PLAIN_PIECE = r"""
   | "(?: [^"\\$`] | \\[\s\S] )*"
   | \\[^\n]
 """
+
+
+def hook_line(layout: Layout, marker: str) -> str:
+    """Only exit status 2 blocks a tool, so a guard that cannot run must end in it too."""
+    key = shlex.quote(layout.key(marker))
+    return f"test -e {key} || {shlex.quote(layout.todo)} guard || exit 2"
 
 
 def guard(todo: str) -> int:

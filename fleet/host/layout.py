@@ -13,7 +13,13 @@ class Layout:
         self.todo = os.path.join(home, "bin", "todo")
         self.accepted = os.path.join(home, "accepted")
         self.spool = os.path.join(home, "spool")
+        self.checks = os.path.join(home, "checks")
+        self.scratch = os.path.join(home, "scratch")
         self.log = os.path.join(home, "helper.log")
         self.run = os.path.join(home, "run")
         self.helper_socket = os.path.join(self.run, "helper.sock")
         self.hub_socket = os.path.join(self.run, "hub.sock")  # on office only
+
+    def key(self, marker: str) -> str:
+        """The file that lifts the lock on the chat which was launched with that marker."""
+        return os.path.join(self.accepted, os.path.basename(marker))

@@ -1,15 +1,21 @@
-"""The worker's verbs as the tools of an MCP server on standard input and output."""
+"""The worker's verbs as the tools of an MCP server on standard input and output.
+
+Codex waits for it before a thread starts, so it imports as little as `todo` does.
+"""
 
 from __future__ import annotations
 
-import json
+import _thread
 import sys
-import threading
-from typing import Any
 
+from fleet.host import quick_json
 from fleet.host.calls import call_office
 from fleet.host.layout import Layout
 from fleet.host.verbs import ARGUMENTS, NUMBERS, VERBS, Misuse, Verb
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
@@ -22,14 +28,21 @@ class ProtocolError(Exception):
 
 def serve(layout: Layout, chat: tuple[str, str] | None) -> int:
     server = Server(layout, chat)
-    working: list[threading.Thread] = []
+    working: list[_thread.LockType] = []
+
+    def answer(line: bytes, busy: _thread.LockType) -> None:
+        try:
+            server.answer(line)
+        finally:
+            busy.release()
+
     for line in filter(bytes.strip, sys.stdin.buffer):
         # An `enroll` that waits out an outage must not hold up a ping.
-        working = [*filter(threading.Thread.is_alive, working)]
-        working.append(threading.Thread(target=server.answer, args=(line,)))
-        working[-1].start()
-    for thread in working:
-        thread.join()
+        (busy := _thread.allocate_lock()).acquire()
+        working = [busy, *(each for each in working if each.locked())]
+        _thread.start_new_thread(answer, (line, busy))
+    for busy in working:
+        busy.acquire()
     return 0
 
 
@@ -37,7 +50,7 @@ class Server:
     def __init__(self, layout: Layout, chat: tuple[str, str] | None) -> None:
         self._layout = layout
         self._chat = chat
-        self._printing = threading.Lock()
+        self._printing = _thread.allocate_lock()
 
     def answer(self, line: bytes) -> None:
         request: dict[str, Any] = {"id": None}
@@ -49,7 +62,7 @@ class Server:
         except ProtocolError as error:
             outcome = {"error": dict(zip(("code", "message"), error.args))}
         with self._printing:
-            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}), flush=True)
+            print(quick_json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}), flush=True)
 
     def _result(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         if method == "initialize":
@@ -80,7 +93,7 @@ class Server:
 
 def _request(line: bytes) -> dict[str, Any]:
     try:
-        request = json.loads(line)
+        request = quick_json.loads(line)
     except ValueError:
         raise ProtocolError(PARSE_ERROR, "The line is not JSON.") from None
     if not isinstance(request, dict):

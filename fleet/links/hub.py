@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ from fleet.links.connection import Connection
 from fleet.links.keeper import UNTRIED, Keeper
 from fleet.links.link import Link
 from fleet.links.pipes import local_pipe
-from fleet.links.shapes import HostAway, HostFacts, LinkStatus
+from fleet.links.shapes import HostAway, LinkStatus
 from fleet.links.switchboard import FIRST_ATTEMPT_SECONDS, Switchboard
 
 OFFICE_TARGET = ""
@@ -78,11 +77,6 @@ class Hub:
     def link(self, host: str) -> Link:
         """Never waits: raises HostAway unless the link is up."""
         return Link(host, self._keeper_of(host))
-
-    def probe(self, ssh_target: str) -> HostFacts:
-        """Connect once to a host that need not be saved. Raises HostAway with the reason."""
-        with closing(self._visit(ssh_target)) as connection:
-            return connection.facts
 
     def _keeper(self, target: str) -> Keeper:
         def on_call(call: dict[str, Any]) -> dict[str, Any]:

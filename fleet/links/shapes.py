@@ -43,4 +43,3 @@ class FileInfo(NamedTuple):
     path: str
     size: int
     modified: float
-    is_folder: bool

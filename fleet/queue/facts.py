@@ -150,8 +150,12 @@ def resting_askers() -> QuerySet[Dispatch]:
 
 
 def is_in_use(host: str, folder: str) -> bool:
-    places = [worker.place for worker in gather([]).workers]
-    return any((place.host, place.folder) == (host, folder) for place in places)
+    return any((place.host, place.folder) == (host, folder) for place in places_taken())
+
+
+def places_taken() -> list[Place]:
+    aside = set(on_standby().values_list("todo", flat=True))
+    return [worker.place for worker in _workers() if worker.todo_id not in aside]
 
 
 def limits() -> Limits:

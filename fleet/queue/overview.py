@@ -81,8 +81,7 @@ def overview() -> Json:
 
 
 def limits() -> Json:
-    known = facts.gather([])
-    most, places = known.limits, [worker.place for worker in known.workers]
+    most, places = facts.limits(), facts.places_taken()
     hosts, projects = (
         model.objects.filter(archived=False).values_list("name", flat=True)
         for model in (Host, Project)

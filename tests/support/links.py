@@ -26,6 +26,10 @@ def local_link(env, on_call=None):
         yield Link("office", connection)
 
 
+def helper_pid(link):
+    return int(link.run(["sh", "-c", "echo $PPID"]).out)
+
+
 def script(path, body):
     """Write a shell script that stands in for a program."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,9 @@
 """The options of a launch. Claude Code keeps them with the job, so they hold after a wake."""
 
 import json
-import shlex
 
+from fleet.host.guard import hook_line
+from fleet.host.layout import Layout
 from fleet.links.shapes import HostFacts
 from fleet.vendors.claude.permissions import EDITING_TOOLS, allow_rules, permission_mode
 from fleet.vendors.claude.records import CLEARS_FILE, DIALOG_FILE
@@ -35,16 +36,13 @@ def key_file(marker: str) -> str:
 
 
 def _settings(facts: HostFacts, launch: Launch) -> Record:
-    key = shlex.quote(f"{facts.coop_home}/{key_file(launch.marker)}")
-    # Only exit status 2 blocks a tool, so a guard that cannot run must end in it too.
-    lock = f"test -e {key} || {shlex.quote(facts.todo)} guard || exit 2"
     return {
         "worktree": {"bgIsolation": "none"},
         "crossSessionInbound": "accept",
         "permissions": {"allow": allow_rules(facts.todo, launch.permission, launch.changes)},
         "env": {"COOP_WORKER": "1"},
         "hooks": {
-            "PreToolUse": _hook("*", lock),
+            "PreToolUse": _hook("*", hook_line(Layout(facts.coop_home), launch.marker)),
             "PermissionRequest": _hook("*", _noting("cat >", DIALOG_FILE)),
             "SessionStart": _hook(
                 "clear", _noting('echo "$CLAUDE_CODE_SESSION_ID" >>', CLEARS_FILE)

@@ -8,7 +8,7 @@ from django_q.models import OrmQ
 
 from fleet.beat import Beat, Dispatcher
 from fleet.handoff import delivery, duties, launches
-from fleet.links.shapes import Uncertain
+from fleet.links.shapes import HostAway, Uncertain
 from fleet.vendors.interface import VendorError
 from ledger.commands import assignments, overrides, places, todos
 from ledger.models import Host, Message, Notification
@@ -92,6 +92,27 @@ def test_the_owner_hears_of_a_stop_that_never_finishes(clock, vendor_raises):
 
     assert not fresh(session).stop_due_at
     assert "end it there yourself" in Notification.objects.get(type="failure").text
+
+
+def test_a_host_that_has_just_left_only_puts_a_search_and_a_stop_off(monkeypatch):
+    def away(host):
+        raise HostAway("The link to the host was cut.")
+
+    monkeypatch.setattr(launches, "link_for", away)
+    session = overrides.stop(OWNER, ledger.accepted(host="mini").todo_id)
+    assignment = ledger.awaiting(host="mini")
+
+    launches.stop(session.pk)
+    launches.search(assignment.pk)
+
+    assert (bool(fresh(session).stop_due_at), fresh(assignment).searching) == (True, True)
+
+
+def test_a_chat_is_not_searched_for_while_it_starts(beat, clock):
+    ledger.awaiting(host="mini")
+    assert (beat().dispatcher.offered, beat().next_in) == ([], 0)
+    clock.advance(duties.FIRST_SEARCH_SECONDS)
+    assert [job.task for job in beat().dispatcher.offered] == ["fleet.handoff.launches.search"]
 
 
 def test_a_search_ends_though_the_vendor_keeps_failing(clock, vendor_raises):

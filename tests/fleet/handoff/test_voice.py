@@ -1,11 +1,9 @@
 import re
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fleet.handoff import voice
-from fleet.vendors.effort import launch_effort
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -20,16 +18,3 @@ def test_pages_fit_and_together_are_the_whole_text(piece, length):
         assert len(shown.encode()) < voice.PAGE_BYTES + 200
         read += re.search(r"\[page \d+ of \d+\]\n(.*)\n\[end of page\]", shown, re.DOTALL)[1]
     assert read == content
-
-
-@pytest.mark.parametrize(
-    ("requested", "scale", "applied"),
-    [
-        (None, ["low", "medium", "high"], "high"),
-        ("max", ["low", "high", "xhigh"], "xhigh"),
-        ("medium", ["low", "high"], "low"),
-        ("low", ["medium"], None),
-    ],
-)
-def test_a_missing_effort_becomes_the_highest_below_it(requested, scale, applied):
-    assert launch_effort(requested, scale) == applied

@@ -8,7 +8,7 @@ import pytest
 
 from fleet.host import calls, sockets, spool
 from fleet.host.layout import Layout
-from tests.support.links import chat_environment, todo
+from tests.support.links import chat_environment, helper_pid, todo
 from tests.support.processes import until
 
 RECORDED = {"text": "Recorded.", "ok": True}
@@ -43,7 +43,7 @@ def test_spooled_calls_arrive_in_order_before_any_live_one(away):
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_NOFILE"), reason="it sets another process's limit")
 def test_workers_are_served_again_after_descriptors_ran_out(away):
     with away.linked() as link:
-        helper = psutil.Process(int(link.run(["sh", "-c", "echo $PPID"]).out))
+        helper = psutil.Process(helper_pid(link))
         limits = helper.rlimit(psutil.RLIMIT_NOFILE)
         helper.rlimit(psutil.RLIMIT_NOFILE, (1, limits[1]))
         # A waiting `accept` has its descriptor already, so only the next one fails.

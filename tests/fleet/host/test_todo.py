@@ -98,7 +98,7 @@ def test_todo_imports_nothing_slow(away):
     (library,) = (away.home / "lib").iterdir()
     program = (
         "import sys; sys.path[:0] = sys.argv[1:]\n"
-        "import fleet.host.todo, fleet.host.calls; print(*sys.modules)"
+        "import fleet.host.todo, fleet.host.mcp; print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-ISc", program, library], text=True).split()
     assert not {"typing", "re", "enum", "collections", "threading"} & set(loaded)

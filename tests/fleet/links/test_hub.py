@@ -13,7 +13,7 @@ from fleet.links import connection, keeper
 from fleet.links.client import link_to, link_to_target
 from fleet.links.hub import Hub
 from fleet.links.shapes import HostAway, Uncertain
-from tests.support.links import script, todo
+from tests.support.links import helper_pid, script, todo
 from tests.support.processes import SYSTEM_PATH, until
 from tests.support.sshd import FleetHost
 
@@ -62,10 +62,6 @@ def laptop(scratch):
     env = {"HOME": scratch / "내 home's", "PATH": f"{scratch}/vendors:{SYSTEM_PATH}", "KEY": "k"}
     with FleetHost(scratch, "laptop", env) as host:
         yield host
-
-
-def helper_pid(link):
-    return int(link.run(["sh", "-c", "echo $PPID"]).out)
 
 
 def test_other_processes_get_a_link_through_the_hub(office):
@@ -243,7 +239,7 @@ def test_hurry_cuts_the_back_off_short(office, laptop, monkeypatch):
 
 @live
 def test_a_visit_leaves_workers_to_the_lasting_link_and_ends_with_its_use(office, laptop):
-    assert office.hub.probe("laptop").home == str(laptop.home)
+    assert link_to_target(office.home, "laptop").facts.home == str(laptop.home)
     office.keep(laptop="laptop")
 
     visit = link_to_target(office.home, "laptop")
@@ -263,4 +259,4 @@ def test_office_is_refused_as_its_own_fleet_host(office, laptop):
     (laptop.home / ".coop").symlink_to(office.home)
 
     with pytest.raises(HostAway, match="A Coop server runs in"):
-        office.hub.probe("laptop")
+        link_to_target(office.home, "laptop")

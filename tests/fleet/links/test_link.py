@@ -12,7 +12,7 @@ import pytest
 
 from fleet.host import sockets
 from fleet.links.shapes import HostAway, LinkError, Uncertain
-from tests.support.links import local_link, script
+from tests.support.links import helper_pid, local_link, script
 from tests.support.processes import SYSTEM_PATH, until
 
 
@@ -25,10 +25,6 @@ def env(scratch):
 def link(env):
     with local_link(env) as link:
         yield link
-
-
-def helper_pid(link):
-    return int(link.run(["sh", "-c", "echo $PPID"]).out)
 
 
 def test_a_program_gets_its_input_folder_and_environment(link, scratch):
@@ -124,7 +120,7 @@ def test_files_are_written_listed_read_and_removed(link, scratch):
     link.write(path, data, 0o640)
 
     assert os.stat(path).st_mode & 0o777 == 0o640
-    assert link.glob(f"{scratch}/새*/*") == [(path, len(data), os.stat(path).st_mtime, False)]
+    assert link.glob(f"{scratch}/새*/*") == [(path, len(data), os.stat(path).st_mtime)]
     assert link.read_all(f"{scratch}/새*", f"{scratch}/*/*.json") == {path: data}
     assert link.read(path, 2, 3) == b"\2\3\4"
     assert link.read(path, -2) == b"\xfe\xff"
