@@ -17,7 +17,7 @@ LOOKS = {
     "error": ("Hit an error", "triangle-alert", "trouble"),
     "escalation": ("Needs a look", "flag", "trouble"),
     "failure": ("Failed", "triangle-alert", "trouble"),
-    "queue": ("The queue", "list-ordered", "waiting"),
+    "queue": ("From the queue", "list-ordered", "waiting"),
     "result": ("Result", "check", "done"),
 }
 

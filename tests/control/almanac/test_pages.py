@@ -154,6 +154,17 @@ def test_a_notice_of_the_queue_is_not_its_todos_failure(browser):
     assert ("Open the queue" in page, "Retry" in page) == (True, False)
 
 
+def test_the_queues_summary_leads_to_the_queue_and_names_no_todo(browser):
+    queue.set_reachable()
+    todo = queue.queued()
+    queue.beat()
+    queue.finish(queue.accept(todo))
+    queue.beat()
+    page = html(browser, "/")
+    assert '<a href="/queue" data-lead>The queue<' in re.sub(r'<a id="[^"]*"', "<a", page)
+    assert page.count(f"#{todo.pk} on office") == 1  # its own result
+
+
 def test_a_chats_secrets_are_masked_on_every_page(browser):
     secret = "ghp_" + "a1" * 18
     dispatch = ledger.accepted(todos.add(WORKER, f"Use {secret}", f"Also {secret}"))
