@@ -66,7 +66,7 @@ pins:
 	$(COMPILE) --constraint requirements/test.txt -o requirements/run.txt
 
 tools: .venv/.test
-	@scripts/install-system-packages node sshd libatomic chromium postgres fonts ps openssl
+	@scripts/install-system-packages node sshd libatomic chromium postgres fonts ps openssl curl
 	@scripts/install-vendors
 	@scripts/install-python3.9
 
