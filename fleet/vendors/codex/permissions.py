@@ -6,6 +6,8 @@ import json
 import re
 import shlex
 
+from fleet.host.guard import hook_line
+from fleet.host.layout import Layout
 from fleet.links.link import Link
 from fleet.vendors.codex.checkout import Checkout, checkout, local_repository, origin_urls, web_host
 from fleet.vendors.interface import Launch
@@ -75,8 +77,7 @@ def _filesystem(link: Link, repository: Checkout, origins: list[str]) -> dict[st
 
 
 def _hooks(link: Link, launch: Launch) -> dict[str, object]:
-    accepted = shlex.quote(f"{link.facts.coop_home}/accepted/{launch.marker}")
-    guards = [_guard(".*", f"test -e {accepted} || {shlex.quote(link.facts.todo)} guard || exit 2")]
+    guards = [_guard(".*", hook_line(Layout(link.facts.coop_home), launch.marker))]
     if not launch.changes:
         guards.append(_guard("^apply_patch$", ONLY_INVESTIGATE))
     elif launch.permission == "push":
