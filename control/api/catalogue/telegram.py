@@ -4,7 +4,7 @@ from activity.notify import inbox
 from control.api.operations import Command, Read
 from ledger.wire.fields import Json
 
-SHOWN = ("type", "todo_id", "title", "text")
+SHOWN = ("type", "about", "todo_id", "title", "text")
 
 
 def short_inbox() -> Json:

@@ -8,7 +8,7 @@ from control.client.transport import Json
 
 INBOX_HINTS = (
     (("question", "escalation"), "`coop reply ID TEXT` answers a worker."),
-    (("result", "failure"), "`coop inbox seen ID` puts a result or a failure away."),
+    (("result", "failure"), "`coop inbox seen ID`, or `--all`, puts results and failures away."),
 )
 
 
@@ -182,6 +182,7 @@ def _inbox_text(items: list[Json]) -> str:
 
 
 def _inbox_item(item: Json) -> str:
-    todo = styled(headline({"id": item["todo_id"], "title": item["title"]}), "bold")
+    heading = one_line(item["title"])
+    todo = styled(heading if item["about"] == "queue" else f"#{item['todo_id']} {heading}", "bold")
     about = one_line(f"({item['type']}, {item['host']}, {local_time(item['since'])})")
     return f"{todo} {styled(about, 'dim')}\n{indented(item['text'])}"
