@@ -4,7 +4,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet, Value
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.lookups import Exact
 
 from ledger.models import (
     ACTIVE_STATES,
@@ -50,9 +51,9 @@ def _question(
     `among` leaves so few todos that reading them is quicker than asking the index.
     """
     scope_id = known.pk if scope and (known := find_named(Scope, scope)) else 0
-    are_few = among or status == "taken"
+    are_few = bool(among) or status == "taken"
     reach, search = words.scan_for(q) if are_few else words.look_up(q, status, scope_id)
-    shape = {"status": status, "in_scope": bool(scope), "reach": reach}
+    shape = {"status": status, "in_scope": bool(scope), "are_few": are_few, "reach": reach}
     return [scope_id, *search], {**shape, "narrow": among or (order.ready if ready else None)}
 
 
@@ -61,6 +62,7 @@ def _matching(
     *search: Any,
     status: str,
     in_scope: bool,
+    are_few: bool,
     reach: words.Reach,
     narrow: Narrowing | None,
 ) -> QuerySet[Todo]:
@@ -72,7 +74,8 @@ def _matching(
         if status != "active":
             todos = todos.filter(status=status)
     if in_scope:
-        todos = todos.filter(scope=scope_id)
+        # By the scope's index, SQLite would read all its todos to find those few.
+        todos = todos.filter(Exact(words.unindexed("scope") if are_few else F("scope"), scope_id))
     todos = todos.filter(words.holding(reach, *search))
     return narrow(todos) if narrow else todos
 

@@ -50,10 +50,14 @@ def _words_in(typed: str) -> set[str]:
     return set(fold(typed).split())
 
 
+def unindexed(column: str) -> Func:
+    """The same number, for which SQLite will use no index."""
+    return Func(column, template="+%(expressions)s")
+
+
 def holding(reach: Reach, candidates: Any, oldest: Any, *words: Any) -> Q:
     listed = Q(pk__in=Func(candidates, template="(SELECT value FROM json_each(%(expressions)s))"))
-    # The plus keeps SQLite to the index that gives the order.
-    older = Q(LessThan(Func("pk", template="+%(expressions)s"), oldest))
+    older = Q(LessThan(unindexed("pk"), oldest))  # SQLite keeps to the index that gives the order
     within = {
         "all": Q(),
         "none": Q(pk=0),

@@ -1,7 +1,8 @@
 """Every address of the workspace that draws something, for a ledger that `fill` has filled."""
 
 PAGES = (
-    *("/", "/todos", "/todos?status=done", "/todos?status=starting", "/todos?scope=shop", "/board"),
+    *("/", "/todos", "/todos?status=done", "/todos?status=starting", "/todos?scope=shop"),
+    *("/board", "/board?scope=shop"),
     *("/todos/{open}", "/todos/{starting}", "/todos/{working}", "/todos/{failed}", "/todos/{done}"),
     *("/queue", "/review", "/results/{result}", "/fleet", "/timeline", "/usage"),
     *("/navigation?path=/admin/", "/todos/{open}/editor"),
@@ -11,7 +12,7 @@ PAGES = (
     *("/fleet/host", "/fleet/project", "/fleet/checkout?name=shop"),
     *("/fleet/permissions?name=shop", "/fleet/check?name=shop"),
 )
-SEARCHES = ("/todos?q={word}", "/board?q={word}", "/palette?q={word}")
+SEARCHES = ("/todos?q={word}", "/board?q={word}", "/board?scope=shop&q={word}", "/palette?q={word}")
 
 
 def fill():

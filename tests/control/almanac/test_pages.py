@@ -16,7 +16,7 @@ from fleet.vendors import vendor_named
 from ledger.commands import assignments, bindings, messages, overrides, places, todos
 from ledger.commands.core import Origin
 from ledger.commands.readings import Observation, observe
-from ledger.models import Dispatch, Host, Message, Project, Session
+from ledger.models import Dispatch, Host, Message, Project, Session, Todo
 from tests.support import ledger, pages, queue, sample, sample_results
 from tests.support.ledger import OWNER, WORKER
 from tests.support.signin import signed_in_client
@@ -72,6 +72,26 @@ def test_no_page_takes_more_queries_in_a_larger_ledger(browser):
 
     assert dict(costs()) == small
     assert max(small.values()) <= MOST_QUERIES, small
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="it counts SQLite's steps")
+def test_no_page_reads_more_for_more_open_todos(browser):
+    paths = [page.format(**named) for named in [pages.fill()] for page in pages.PAGES]
+    values = {**Todo.objects.values().get(pk=ledger.a_todo(scope="shop").pk), "id": None}
+
+    def steps(path):
+        counted = []
+        connection.connection.set_progress_handler(lambda: counted.append(1), 100)
+        html(browser, path)
+        connection.connection.set_progress_handler(None, 0)
+        return len(counted)
+
+    def steps_with(more):
+        Todo.objects.bulk_create(Todo(**values) for _ in range(more))
+        return {path: steps(path) for path in paths}
+
+    small, large = steps_with(50), steps_with(1000)
+    assert [path for path in paths if large[path] > 1.2 * small[path] + 5] == []
 
 
 def test_signed_out_no_address_gives_anything(db):
