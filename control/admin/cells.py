@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from ledger.models import Named, Todo
+from ledger.wire.wording import cut
 
 Column = models.Field[Any, Any]
 BRIEF = 120
@@ -32,9 +33,11 @@ def brief(row: models.Model, column: Column) -> SafeString:
         mark = "#" if column.related_model is Todo else ""
         return _link(column.related_model, value, f"{mark}{value}")
     if value and isinstance(value, dict | list):
-        return format_html("<code>{}</code>", _cut(json.dumps(value, ensure_ascii=False)))
+        return format_html("<code>{}</code>", cut(json.dumps(value, ensure_ascii=False), BRIEF))
     if value and isinstance(value, str) and not column.choices:
-        return format_html('<span class="{}">{}</span>', "long" * (len(value) > 30), _cut(value))
+        return format_html(
+            '<span class="{}">{}</span>', "long" * (len(value) > 30), cut(value, BRIEF)
+        )
     return whole(row, column)
 
 
@@ -43,7 +46,7 @@ def whole(row: models.Model, column: Column) -> SafeString:
         case _ if value in column.empty_values:
             return SafeString("")
         case models.Model():
-            return _link(type(value), value.pk, _cut(str(value)))
+            return _link(type(value), value.pk, cut(str(value), BRIEF))
         case bool():
             return SafeString("yes" if value else "no")
         case datetime():
@@ -69,7 +72,3 @@ def _link(model: type[models.Model], pk: object, words: str) -> SafeString:
         return format_html('<a href="{}">{}</a>', url_of(model, "change", pk), words)
     except NoReverseMatch:
         return format_html("{}", words)
-
-
-def _cut(words: str) -> str:
-    return words if len(words) <= BRIEF else f"{words[:BRIEF]}…"
