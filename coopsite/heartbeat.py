@@ -21,6 +21,7 @@ from fleet.evidence.gathering import gather_due
 from fleet.handoff import duties as handoff
 from fleet.handoff.checks import tend_checks
 from fleet.links.hub import Hub
+from fleet.links.link import Link
 from fleet.nudges import Listener, nudge
 from fleet.queue.duty import run_queue
 from ledger import clock
@@ -105,18 +106,18 @@ class Heartbeat:
         return hosts
 
 
-def _answer_worker(host: str, call: Json) -> Json:
+def _answer_worker(link: Link, call: Json) -> Json:
     close_old_connections()
-    return answer_call(host, call)
+    return answer_call(link.host, call, link)
 
 
 def run(alive: Callable[[], None]) -> None:
     # These threads last, and so do their connections to the database.
     answering = ThreadPoolExecutor(WORKERS_ANSWERED_AT_ONCE)
-    hub = Hub(
+    hub: Hub = Hub(
         settings.COOP_HOME,
         settings.COOP.ssh_config,
-        lambda host, call: answering.submit(_answer_worker, host, call).result(),
+        lambda host, call: answering.submit(_answer_worker, hub.link(host), call).result(),
         lambda: nudge("heartbeat"),
     )
     with closing(Listener("heartbeat")) as listener, hub:

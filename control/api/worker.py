@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from fleet.handoff import browsing, enrolment, results, spooled
 from fleet.handoff.callers import Caller
+from fleet.links.link import Link
 from ledger.models import Host
 from ledger.queries.lookups import named
 from ledger.wire import terms
@@ -94,7 +95,7 @@ def answer_request(name: str, body: Any) -> Json:
     return verb.answer(_caller(**values.pop("chat")), **values)
 
 
-def answer_call(host: str, call: Json) -> Json:
+def answer_call(host: str, call: Json, link: Link | None = None) -> Json:
     """A refusal is an answer. Anything else that is raised makes `todo` wait or spool."""
     caller, refused = None, False
     try:
@@ -104,6 +105,7 @@ def answer_call(host: str, call: Json) -> Json:
             spooled=bool(call.get("spooled")),
             waited=max(0, call.get("waited") or 0),
             made_at=call.get("made_at"),
+            carried_by=link,
         )
         verb = verb_named(call["verb"])
         params = {k: storable(v) if isinstance(v, str) else v for k, v in call["params"].items()}

@@ -40,10 +40,11 @@ class Caller:
     spooled: bool = False
     waited: float = 0
     made_at: float | None = None  # by the host's clock; a call over HTTP does not say
+    carried_by: Link | None = None
 
     @cached_property
     def link(self) -> Link:
-        return link_for(self.host)
+        return self.carried_by or link_for(self.host)
 
     @cached_property
     def identity(self) -> Identity:

@@ -1,6 +1,7 @@
 """What a worker records on its binding, and how a binding ends."""
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from ledger import clock
 from ledger.commands import checks, evidence, messages
@@ -11,6 +12,7 @@ from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Event, Notification, Obligation, Todo
 from ledger.models.assignments import State
 from ledger.queries.lookups import dispatch_numbered
+from ledger.queries.prepared import prepared
 
 ASKED = "It asked a question."
 
@@ -94,11 +96,16 @@ def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
     return dispatch
 
 
+@prepared
+def _reports(dispatch_id: int) -> QuerySet[Entry]:
+    return Entry.objects.filter(dispatch=dispatch_id, type=Entry.Type.REPORT).order_by("id")
+
+
 @command
 def keep_report(origin: Origin, dispatch_id: int, report: str) -> Dispatch:
     """A report is kept whether or not it closes the todo, and a retry does not double it."""
     dispatch = dispatch_numbered(dispatch_id)
-    if not dispatch.entries.filter(type=Entry.Type.REPORT, body=report).exists():
+    if all(kept.body != report for kept in _reports(dispatch_id)):
         write_entry(origin, dispatch.todo, Entry.Type.REPORT, report, dispatch)
     return dispatch
 
@@ -122,7 +129,7 @@ def resolve(origin: Origin, dispatch: Dispatch, report: str, unpushed_because: s
 
 def _put_last(origin: Origin, dispatch: Dispatch, report: str) -> None:
     """A binding's last report is its result, so an earlier one that closes it is said again."""
-    reports = dispatch.entries.filter(type=Entry.Type.REPORT).order_by("id")
-    if (kept := reports.filter(body=report).last()) and kept != reports.last():
-        worker = origin._replace(actor=kept.author)
+    reports = _reports(dispatch.pk)
+    if (kept := [each for each in reports if each.body == report]) and kept[-1] != reports[-1]:
+        worker = origin._replace(actor=kept[-1].author)
         write_entry(worker, dispatch.todo, Entry.Type.REPORT, report, dispatch)

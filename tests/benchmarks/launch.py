@@ -23,8 +23,9 @@ from tests.support.workers import accept, done, enroll, sh, verb
 from tests.support.world import World
 
 PROMPT = "Enroll to see the invitation"
-# Claude Code starts a spare process after each launch, which would slow the next one.
-SETTLE_SECONDS = {"claude": 1.5, "codex": 0.5}
+# After a launch, Claude Code starts a spare process and Coop gathers evidence. Neither may slow the
+# next one.
+SETTLE_SECONDS = 1.5
 ECHO_SERVER = r"""
 answer() { id=${line#*'"id":'}; echo '{"jsonrpc": "2.0", "id":' "${id%%,*}," "$@" '}'; }
 tool='"inputSchema": {"type": "object"}, "name":'
@@ -70,7 +71,9 @@ def claude_bg(world, machine, watch, _):
     echo = script(machine.home / "echo-todo", 'echo "$@"')
     settings = {"worktree": {"bgIsolation": "none"}, "permissions": {"allow": [f"Bash({echo} *)"]}}
     watch.start(world.crew, sh(f"{echo} enroll x"), sh(f"{echo} accept x"))
-    _run(machine, "claude", "--bg", "--settings", json.dumps(settings), "--effort", "high")
+    # In the same mode as Coop's chat, since each call is slower in the program's default one.
+    flags = ["--permission-mode", "acceptEdits", "--effort", "high"]
+    _run(machine, "claude", "--bg", "--settings", json.dumps(settings), *flags)
 
 
 def codex_exec(world, machine, watch, _):
@@ -120,7 +123,7 @@ def time_one(world, machine, vendor, launch):
     if vendor == "claude":
         machine.sh(f"claude stop {watch.chat.native_id[:8]}")
         until("the chat to end", lambda: not machine.live_claude_chats())
-    time.sleep(SETTLE_SECONDS[vendor])
+    time.sleep(SETTLE_SECONDS)
     return laps
 
 

@@ -10,6 +10,7 @@ from django.db import connection
 from control.api.worker import answer_call
 from coopsite.heartbeat import Heartbeat
 from fleet.handoff import launches
+from fleet.vendors import vendor_named
 from ledger.commands import invitations, messages, notifications, overrides, places, sessions, todos
 from ledger.models import PENDING_STATES, Evidence, Host, Message, Notification
 from ledger.queries.todos import detail, listing
@@ -42,7 +43,7 @@ def steps_by_statement():
 
 def call(dispatch, verb, **params):
     chat = {"vendor": "claude", "native_id": dispatch.session.native_id}
-    assert answer_call("mini", {"verb": verb, "params": params, **chat})["ok"]
+    assert answer_call("mini", {"verb": verb, "params": params, "made_at": 1, **chat})["ok"]
 
 
 def deliver_all():
@@ -76,6 +77,7 @@ def a_whole_way(beat=lambda: None):
 
 def test_no_statement_grows_with_the_history(clock, monkeypatch):
     monkeypatch.setattr("fleet.handoff.callers.link_for", lambda host: None)
+    monkeypatch.setattr(vendor_named("claude"), "had_read", lambda *_: True)
     monkeypatch.setattr("fleet.evidence.gathering.glance", lambda *_: None)
     monkeypatch.setattr("activity.readings.watcher.Watcher.watch", lambda *_: None)
     ledger.a_host()
