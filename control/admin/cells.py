@@ -1,14 +1,17 @@
 """A column's value as HTML. Whatever people wrote stays text."""
 
+import functools
 import json
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from django.db import models
 from django.urls import NoReverseMatch, reverse
-from django.utils import dateformat, timezone
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
 from ledger.models import Named, Todo
 from ledger.wire.wording import cut
@@ -19,6 +22,16 @@ BRIEF = 120
 
 def url_of(model: type[models.Model], page: str, *args: object) -> str:
     return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{page}", args=args)
+
+
+def row_url(model: type[models.Model], pk: object) -> str:
+    return _row_route(model).format(pk)
+
+
+@functools.cache
+def _row_route(model: type[models.Model]) -> str:
+    """A list has a hundred such links, and `reverse` is slow."""
+    return url_of(model, "change", 0).replace("/0/", "/{}/")
 
 
 def is_named(column: Column) -> bool:
@@ -55,13 +68,25 @@ def whole(row: models.Model, column: Column) -> SafeString:
             return format_html("<pre>{}</pre>", json.dumps(value, ensure_ascii=False, indent=2))
         case _ if column.choices:
             word = value if isinstance(value, str) else dict(column.flatchoices).get(value, value)
-            return format_html('<span class="tag" data-value="{0}">{0}</span>', word)
+            return _tag(word)
     return format_html("{}", value)
+
+
+@functools.lru_cache
+def _tag(word: object) -> SafeString:
+    return format_html('<span class="tag" data-value="{0}">{0}</span>', word)
+
+
+def cells_of(columns: list[Column]) -> Callable[[models.Model], SafeString]:
+    """Gives a row's cells in a list. A template's loop over them would take as long as the rest."""
+    openings = [format_html('<td data-label="{}">', capfirst(c.verbose_name)) for c in columns]
+    pairs = list(zip(openings, columns, strict=True))
+    return lambda row: SafeString("".join(f"{td}{brief(row, column)}</td>" for td, column in pairs))
 
 
 def moment(at: datetime) -> SafeString:
     local = timezone.localtime(at)
-    shown = dateformat.format(local, "Y-m-d H:i:s")
+    shown = f"{local:%Y-%m-%d %H:%M:%S}"
     return format_html(
         '<time datetime="{}" title="{}">{}</time>', at.isoformat(), local.tzinfo, shown
     )
@@ -69,6 +94,6 @@ def moment(at: datetime) -> SafeString:
 
 def _link(model: type[models.Model], pk: object, words: str) -> SafeString:
     try:
-        return format_html('<a href="{}">{}</a>', url_of(model, "change", pk), words)
+        return format_html('<a href="{}">{}</a>', row_url(model, pk), words)
     except NoReverseMatch:
         return format_html("{}", words)

@@ -16,7 +16,7 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_safe
 
 from control.admin import cells
-from control.admin.cells import Column, is_named, url_of
+from control.admin.cells import Column, is_named, row_url, url_of
 from control.admin.corrections import Correction, CorrectionForm
 from control.admin.listing import CURSOR, Listing, RecentValues, in_any, matching
 from control.api.errors import as_refusal
@@ -111,15 +111,8 @@ class Table(admin.ModelAdmin[Any]):
             listing: Any = self.get_changelist_instance(request)
         except IncorrectLookupParameters as error:
             raise BadRequest from error
-        columns = self.listed
-        rows = [
-            (
-                row.pk,
-                url_of(self.model, "change", row.pk),
-                [(c, cells.brief(row, c)) for c in columns],
-            )
-            for row in listing.result_list
-        ]
+        cells_of = cells.cells_of(self.listed)
+        rows = [(row.pk, row_url(self.model, row.pk), cells_of(row)) for row in listing.result_list]
         context = {
             "listing": listing,
             "rows": rows,
@@ -158,7 +151,7 @@ class Table(admin.ModelAdmin[Any]):
         if not (correction := next((c for c in self.corrections if c.command == command), None)):
             raise Http404
         form = CorrectionForm(correction, row, request.POST if request.method == "POST" else None)
-        back = url_of(self.model, "change", pk)
+        back = row_url(self.model, pk)
         refusal = None
         if form.is_bound:
             try:
