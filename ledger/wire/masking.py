@@ -22,6 +22,8 @@ _CODE = (
     r"(?:None|null|nil|[Tt]rue|[Ff]alse)\b|[A-Za-z_.]{1,60}[(\[]|(?:self|args|settings|process)\."
 )
 _HAS_DIGIT = r"(?=[^\s\"']{0,200}\d)"
+# Generated text has a capital within a word or a long hexadecimal run. A snake_case name has none.
+_GENERATED = r"(?=[\w.+/-]{0,60}?(?:[a-z\d][A-Z]|[0-9a-f]{24}))"
 _WORD = r"[^\s\"'\\`]"
 
 # Whatever `_NAME` matches holds one of these.
@@ -51,20 +53,20 @@ _SHAPES = (
         r".*?(?:-----END [A-Z ]{1,50}-----|\Z)",
     ),
     _prefixed(
-        "sk- xai- gsk_ pplx- nvapi- tvly- lsv2_ pcsk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- "
-        "glptt- glrt- gldt- glcbt- glsa_ dckr_pat_ rubygems_ tskey- GOCSPX- whsec_ lin_api_ figd_ "
-        "PMAK- NRAK- HRKU- xkeysib- sq0atp- sq0csp- pscale_tkn_ pscale_pw_ sntryu_ "
+        "sk- xai- gsk_ pcsk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glptt- glrt- gldt- glcbt- "
+        "dckr_pat_ tskey- GOCSPX- whsec_ PMAK- NRAK- HRKU- xkeysib- sq0atp- sq0csp- "
         "AGE-SECRET-KEY-1",
         r"[\w-]{20,}",
     ),
     # These also begin ordinary names, which have no capitals and no digits.
+    _prefixed("sk_ rk_ npm_ hf_ pypi- coop_ dop_v1_ shpat_", r"(?=[a-z_-]{0,30}[A-Z\d])[\w-]{20,}"),
     _prefixed(
-        "sk_ rk_ npm_ hf_ pypi- coop_ dop_v1_ doo_v1_ shpat_ shpca_ shpss_ r8_ sbp_ sb_secret_ "
-        "ntn_ nfp_ vcp_ fo1_ pul- hvs. hvb. 1//0",
-        r"(?=[a-z_-]{0,30}[A-Z\d])[\w-]{20,}",
+        "pplx- nvapi- tvly- lsv2_ glsa_ rubygems_ lin_api_ figd_ pscale_tkn_ pscale_pw_ sntryu_ "
+        "doo_v1_ shpca_ shpss_ r8_ sbp_ sb_secret_ ntn_ nfp_ vcp_ fo1_ pul- hvs. hvb. 1//0",
+        _GENERATED + r"[\w-]{30,}",
     ),
-    _rule("xox xapp-", _START + r"(?:xox[a-eoprs]|xapp)-[\w-]{10,}"),
-    _prefixed("ABSK ATATT fm2_ glc_eyJ ops_eyJ sntrys_eyJ", r"[\w+/=-]{30,}"),
+    _rule("xox xapp-", _START + r"(?:xox[abceprs]|xapp)-[\w-]{10,}"),
+    _prefixed("ABSK ATATT fm2_ glc_eyJ ops_eyJ sntrys_eyJ xoxd-", _GENERATED + r"[\w+/=%-]{30,}"),
     _prefixed("SK dapi", r"[0-9a-f]{32}\b"),
     _prefixed("re_", r"[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b"),
     _prefixed("secret_", r"[A-Za-z0-9]{43}\b"),
@@ -74,7 +76,8 @@ _SHAPES = (
     _rule("Q~", _START + r"[\w~.]{3}\dQ~[\w~.-]{31,}"),
     _prefixed("AKIA ASIA", r"[A-Z0-9]{16}\b"),
     _prefixed("AIza", r"[\w-]{30,}"),
-    _prefixed("ya29. dp.pt. dp.st.", r"[\w.-]{30,}"),
+    _prefixed("ya29.", r"[\w.-]{30,}"),
+    _prefixed("dp.pt. dp.st.", r"(?:[\w-]{2,35}\.)?[A-Za-z0-9]{40,}"),
     _prefixed("SG.", r"[\w-]{16,40}\.[\w-]{30,}"),
     _rule("eyJ", r"(?:(?<![\w-])|(?<=\\[nt]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),
     _rule("0: 1: 2: 3: 4: 5: 6: 7: 8: 9:", r"(?<!\d)\d{6,12}:[\w-]{30,}"),
@@ -97,7 +100,7 @@ _PLACES = (
     ),
     _rule(
         "auth key-data",
-        r"\b(?:auth|client-key-data)\\?\"?: ?\\?\"?([A-Za-z0-9+/]{24,}={0,2})(?![\w+/.-])",
+        r"(?:\"auth\\?\"|\bclient-key-data\\?\"?): ?\\?\"?([A-Za-z0-9+/]{24,}={0,2})(?![\w+/.-])",
     ),
     _rule("bearer", r"(?i)\bbearer ([\w.~+/=-]{16,})"),
     _rule("cookie:", r"(?i)\bcookie: ([\w-]{1,80}=[^\n\"']{8,})"),

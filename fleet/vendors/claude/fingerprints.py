@@ -20,11 +20,13 @@ from fleet.vendors.values import chat_id
 
 def fingerprints(link: Link, native_ids: Sequence[str]) -> dict[str, str]:
     valid = {each for each in native_ids if chat_id(each)}
-    entries = [entry for entry in read_registry(link) if entry.may_be_among(valid)]
+    registry = read_registry(link)
+    entries = [entry for entry in registry if entry.may_be_among(valid)]
     pids = link.living(entry.pid for entry in entries) if entries else set()
     living = [entry for entry in entries if entry.pid in pids]
     processless = valid - {entry.native_id for entry in living if entry.status}
-    files = link.glob(*_patterns(link, valid, living, any_exited=bool(processless)))
+    clears = _clears(link, processless, registry) if processless else []
+    files = link.glob(*_patterns(link, valid, living), *clears)
     now = link.now() if processless else 0
     return {
         each: _fingerprint(each, living, files, now if each in processless else 0)
@@ -32,10 +34,15 @@ def fingerprints(link: Link, native_ids: Sequence[str]) -> dict[str, str]:
     }
 
 
-def _patterns(link: Link, native_ids: set[str], living: list[Entry], any_exited: bool) -> list[str]:
+def _clears(link: Link, processless: set[str], registry: list[Entry]) -> list[str]:
+    """After a /clear, an id no longer tells its job. But only a job with a process can clear."""
+    jobs = {each[:8] for each in processless} | {entry.job_id for entry in registry if entry.job_id}
+    return [under_home(link, f"jobs/{job}/{CLEARS_FILE}") for job in jobs]
+
+
+def _patterns(link: Link, native_ids: set[str], living: list[Entry]) -> list[str]:
     jobs = {each[:8] for each in native_ids} | {entry.job_id for entry in living if entry.job_id}
     names = [f"jobs/{job}/{name}" for job in jobs for name in ("state.json", DIALOG_FILE)]
-    names += [f"jobs/*/{CLEARS_FILE}"] if any_exited else []
     transcripts = [transcript_pattern(link, each) for each in native_ids]
     # Without a job, only these tell one dialog from the next.
     asking = [each.native_id for each in living if each.status == "waiting" and not each.job_id]

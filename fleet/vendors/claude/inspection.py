@@ -3,7 +3,7 @@
 from fleet.links.link import Link
 from fleet.vendors.claude.identity import ACTIVITIES
 from fleet.vendors.claude.program import claude, how_to_sign_in, missing, words_of
-from fleet.vendors.claude.records import START_SECONDS, Entry, read_jobs, read_registry, running
+from fleet.vendors.claude.records import START_SECONDS, Entry, newest_job, read_registry, running
 from fleet.vendors.claude.transcripts import CONVERSATION, search, transcripts_of
 from fleet.vendors.interface import Program
 from fleet.vendors.values import parsed, pick
@@ -32,9 +32,10 @@ def _sign_in_problem(link: Link) -> str:
 def _format_problem(link: Link, version: str) -> str:
     settled = link.now() - START_SECONDS
     entries = [each for each in running(link, read_registry(link)) if each.started_at < settled]
+    job = newest_job(link)
     understood = {
         "registry": all(map(_is_understood, entries)),
-        "jobs": all(job.current_id and job.state for job in read_jobs(link, "*")[-1:]),
+        "jobs": job is None or bool(job.current_id and job.state),
         "transcripts": _reads_replies(link, entries),
     }
     if all(understood.values()):

@@ -1,5 +1,6 @@
 """Starting a chat, and finding the one that a launch made."""
 
+import re
 import shlex
 from urllib.parse import quote, urlencode
 
@@ -11,6 +12,8 @@ from fleet.vendors.claude.program import missing, words_of
 from fleet.vendors.claude.records import Job, read_jobs, read_registry
 from fleet.vendors.claude.transcripts import first_prompt, transcripts_of
 from fleet.vendors.interface import Launch, NotStarted
+from fleet.vendors.note import Note
+from fleet.vendors.values import text
 
 OPENER_SECONDS = 10
 
@@ -66,6 +69,8 @@ def _start_in_background(link: Link, launch: Launch) -> None:
             f"`claude` cannot run in {launch.folder} on {link.host}: {error}. "
             "Check the program and the folder there."
         ) from error
+    if printed := re.search(r"backgrounded · ([0-9a-f]{8})\b", ran.out):
+        _launch_note(link, launch).write(job=printed[1])
     if ran.code and _job_of(link, launch) is None:
         raise NotStarted(_refusal(link, launch, words_of(ran)))
 
@@ -79,8 +84,14 @@ def _refusal(link: Link, launch: Launch, words: str) -> str:
 
 def _job_of(link: Link, launch: Launch) -> Job | None:
     """A marker can turn up in any prompt, but only this launch has it in its lock."""
-    jobs = (job for job in read_jobs(link, "*") if job.ids[0] and not job.is_copy)
+    # Every job is read only when the note is missing, as after a crash in the launch.
+    job_id = text(_launch_note(link, launch).read(), "job") or "*"
+    jobs = (job for job in read_jobs(link, job_id) if job.ids[0] and not job.is_copy)
     return next((job for job in jobs if key_file(launch.marker) in job.flags), None)
+
+
+def _launch_note(link: Link, launch: Launch) -> Note:
+    return Note(link, "claude/launch", launch.marker)
 
 
 def _open_app(link: Link, launch: Launch) -> None:

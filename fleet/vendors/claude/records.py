@@ -132,6 +132,13 @@ def read_jobs(link: Link, *job_ids: str) -> list[Job]:
     return sorted(jobs, key=lambda job: (job.created_at, job.id))
 
 
+def newest_job(link: Link) -> Job | None:
+    """The one that the vendor wrote to last."""
+    states = sorted(link.glob(under_home(link, "jobs/*/state.json")), key=lambda f: f.modified)
+    ids = [glob.escape(PurePosixPath(file.path).parent.name) for file in states[-1:]]
+    return next(iter(read_jobs(link, *ids)), None)
+
+
 def cleared_jobs(link: Link, native_ids: list[str]) -> list[str]:
     """The jobs in which a /clear made one of these ids."""
     files = link.read_all(under_home(link, f"jobs/*/{CLEARS_FILE}"))

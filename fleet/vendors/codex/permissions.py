@@ -4,12 +4,12 @@ import glob
 import hashlib
 import json
 import re
-import shlex
 
 from fleet.host.guard import hook_line
 from fleet.host.layout import Layout
 from fleet.links.link import Link
 from fleet.vendors.codex.checkout import Checkout, checkout, local_repository, origin_urls, web_host
+from fleet.vendors.codex.force_push import NEVER_FORCE
 from fleet.vendors.interface import Launch
 
 PERMISSIONS = {
@@ -23,16 +23,6 @@ PROFILE = "coop"
 # Git runs what these name, later and outside the sandbox.
 RUN_BY_GIT = ("hooks", "config", "config.worktree", "commondir")
 ONLY_INVESTIGATE = "echo 'This todo allows no changes: investigate and report.' >&2; exit 2"
-# As the command stands in the hook's JSON. This prevents an accident, and no more.
-FORCING = (
-    r"git( +-[^ ]+( +[^ ]+)?)* +push( +[^ ;&|\\]+)* +(\\\"|')?"
-    r"(--(force|delete|mirror|prune)|-[a-z]*[df]|[+:])"
-)
-NEVER_FORCE = (
-    f"grep -Eq {shlex.quote(FORCING)} || exit 0; "
-    "echo 'This project allows no push that forces or deletes. Pull and push again, or ask.' >&2; "
-    "exit 2"
-)
 
 
 def thread_settings(link: Link, launch: Launch) -> dict[str, object]:
@@ -66,7 +56,13 @@ def _network(urls: list[str]) -> dict[str, object]:
     # A name may lead to a private address, as on a tailnet, only with local binding. But with
     # that, an origin that is written as such an address bypasses the proxy, and is not reached.
     named = not any(re.fullmatch(r"[\d.]+|localhost", host) for host in hosts)
-    return {"enabled": True, "domains": dict.fromkeys(hosts, "allow"), "allow_local_binding": named}
+    return {
+        "enabled": True,
+        "domains": dict.fromkeys(hosts, "allow"),
+        "allow_local_binding": named,
+        # Git's credential cache and a keyring answer on these. The open network allows them too.
+        "dangerously_allow_all_unix_sockets": True,
+    }
 
 
 def _filesystem(link: Link, repository: Checkout, origins: list[str]) -> dict[str, str]:

@@ -11,11 +11,14 @@ HEX = "3f9c2a1b7d8e4f60a5b9c3d2e1f0a9b8"
 PREFIXES = """
     pplx- nvapi- tvly-dev- lsv2_pt_ pcsk_ glrt- gldt- glsa_ dckr_pat_ rubygems_ lin_api_ figd_ PMAK-
     NRAK- HRKU- xkeysib- sq0atp- pscale_pw_ AGE-SECRET-KEY-1 sntryu_ doo_v1_ shpss_ r8_ sbp_ ntn_
-    sb_secret_ nfp_ vcp_ fo1_ pul- hvs. 1//0 xoxc- dp.st.dev. ABSK ATATT3x fm2_ glc_eyJ ops_eyJ
+    sb_secret_ nfp_ vcp_ fo1_ pul- hvs. 1//0 xoxc- xoxd- ABSK ATATT3x fm2_ glc_eyJ ops_eyJ
 """
 SHAPED = [
     *(prefix + RANDOM for prefix in PREFIXES.split()),
     f"sntrys_eyJ{RANDOM}+/=_{RANDOM}",
+    f"dp.st.dev.{RANDOM}{RANDOM[:7]}",
+    f"pul-{HEX}{HEX[:8]}",
+    f"lsv2_pt_{HEX}_{HEX[:10]}",
     f"SK{HEX}",
     f"dapi{HEX}",
     f"{HEX}-us21",
@@ -107,6 +110,12 @@ def test_a_secret_is_known_by_its_place(frame, secret):
         "Unexpected token: identifier. 12 passed, 1 skipped in 12:34:56",
         "auth: src/accounts/middleware/session.py, re_compile_all_the_patterns_2024, 1//0",
         "SKIPPED hvs.unseal_with_the_recovery_keys, secret_manager_client_for_production",
+        "rubygems_mfa_required_for_all_of_the_owners, lin_api_client_for_the_whole_of_a_workspace",
+        "nfp_net_get_ethtool_stats_v2_for_all_ports, vcp_transmit_buffer_size_is_64_bytes",
+        "pplx-7b-online-versus-all-the-other-models, pul-request-review-2024-notes",
+        "xoxo-love-you-all",
+        "fm2_calculate_the_modulation_index_value, dp.st.calculate_the_longest_common_subsequence",
+        "sb_secret_KEY_FROM_THE_ENVIRONMENT_OR_A_FILE, auth: OAuth2PasswordBearerWithCookie",
         "mkdir -p build && mysql -p shop",
         "비밀번호를 바꾸고 토큰을 새로 받았습니다.",
     ],

@@ -25,6 +25,15 @@ def test_a_fingerprint_moves_with_its_own_chats_records_only(captured, change):
     assert other.fingerprint() == before[0]
 
 
+def test_an_id_without_a_process_moves_with_a_clear_in_a_running_job_alone(captured, link):
+    old, running, cleared = captured("stopped"), captured("idle-after-turn"), [str(uuid.uuid4())]
+    before = VENDOR.fingerprints(link, cleared)
+    old.job.with_name("coop-clears").write_text(str(uuid.uuid4()))
+    assert VENDOR.fingerprints(link, cleared) == before
+    running.job.with_name("coop-clears").write_text(str(uuid.uuid4()))
+    assert VENDOR.fingerprints(link, cleared) != before
+
+
 def test_a_death_that_leaves_no_record_moves_it(captured):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
         chat = captured("hand-opened-idle", process.pid)

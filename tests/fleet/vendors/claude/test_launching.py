@@ -1,5 +1,6 @@
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -36,6 +37,20 @@ def test_a_launch_is_found_with_its_prompt_effort_tools_and_environment(bench):
         "--permission-mode" not in (bench.home / f".claude/jobs/{chat[:8]}/state.json").read_text()
     )
     assert VENDOR.find(bench.link, bench.launch_of(prompt)) is None
+
+
+@pytest.mark.live
+def test_a_launch_is_found_without_reading_other_jobs_and_also_without_its_note(bench, monkeypatch):
+    launch = bench.launch_of("Hello.")
+    VENDOR.launch(bench.link, launch)
+    asked, read_all = [], bench.link.read_all
+    monkeypatch.setattr(bench.link, "read_all", lambda *each: asked.extend(each) or read_all(*each))
+    chat = until("the chat", lambda: VENDOR.find(bench.link, launch))
+    assert {each.split("/")[-2] for each in asked if "/jobs/" in each} == {chat[:8]}
+
+    [note] = Path(bench.link.facts.coop_home, "claude").iterdir()
+    note.unlink()
+    assert VENDOR.find(bench.link, launch) == chat
 
 
 @pytest.mark.live

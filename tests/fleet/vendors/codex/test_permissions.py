@@ -1,15 +1,12 @@
-import json
 import socket
-import subprocess
 
 import pytest
 
 from fleet.vendors.codex import VENDOR
 from fleet.vendors.codex.checkout import web_host
-from fleet.vendors.codex.permissions import NEVER_FORCE
 from tests.support.codex.home import kill_daemon
 from tests.support.codex.terminal import Terminal
-from tests.support.forge import Forge
+from tests.support.forge import PASSWORD, USER, Forge
 from tests.support.processes import program
 from tests.support.sshd import FleetHost
 
@@ -92,16 +89,33 @@ def test_the_answer_command_opens_an_unloaded_thread_with_git_permissions(host):
 
 
 @pytest.mark.live
-def test_push_to_a_web_origin_opens_that_host_alone_also_after_a_wake(host):
-    with Forge(host.home) as forge, Forge(host.home, "127.0.0.2") as other:
-        host.sh(f"git remote set-url origin {forge.url}/origin.git")
+@pytest.mark.parametrize(
+    ("name", "stranger", "helper"),
+    [
+        (socket.gethostname().lower(), "localhost", "cache"),
+        ("localhost", socket.gethostname(), "store"),
+    ],
+    ids=["named", "local"],
+)
+def test_push_reaches_an_https_origin_alone_also_after_a_wake(host, name, stranger, helper):
+    with Forge(host.home, name) as forge, Forge(host.home, stranger) as other:
+        host.sh(f"""
+            git commit -q --allow-empty -m Newer; git push -q; git reset -q --hard HEAD~
+            git remote set-url origin {forge.url}/origin.git
+            git config --global http.sslCAInfo {forge.certificate}
+            git config --global credential.helper {helper}
+            printf 'url={forge.url}\\nusername={USER}\\npassword={PASSWORD}\\n' |
+                git credential approve >/dev/null 2>&1
+        """)
         worker = host.worker(permission="push")
-        said = host.chat(worker, f"{COMMIT}Far && git push origin main")
-        assert subject(host, "../origin.git") == "Far", said
+        said = host.chat(worker, f"{COMMIT}Far && git pull --rebase && git push")
+        assert host.sh("git -C ../origin.git log --format=%s") == "Far\nNewer\nFirst", said
         kill_daemon(host.home)
         assert "refs/heads/main" in host.chat(worker, "run: git ls-remote origin")
 
-        assert "was blocked" in host.chat(worker, f"run: git ls-remote {other.url}/origin.git")
+        look = f"git -c http.sslCAInfo={other.certificate} ls-remote {other.url}/origin.git"
+        said = host.chat(worker, f"run: no_proxy='*' {look}; no_proxy= NO_PROXY= {look}")
+        assert "was blocked" in said
         assert not other.requests
 
 
@@ -111,28 +125,6 @@ def test_push_blocks_a_force_push(host):
     host.sh("git commit -q --amend --allow-empty -m Rewritten")
     assert "allows no push that forces" in host.chat(worker, "run: git push --force origin main")
     assert subject(host, "../origin.git") == "First"
-
-
-@pytest.mark.parametrize(
-    ("command", "blocked"),
-    [
-        ("git push --force-with-lease", True),
-        ("git add a && git push -uf origin main", True),
-        ("git -C ../shop push origin main -f", True),
-        ('git push origin "+main"', True),
-        ("git push origin :main", True),
-        ("git status\ngit push --delete origin old", True),
-        ("git push -u origin HEAD:fix-d", False),
-        ("git push --dry-run --follow-tags", False),
-        ("git push origin main && rm -f a", False),
-        ("git push origin main\nrm -f a", False),
-        ("git commit -m 'Never push -f'", False),
-    ],
-)
-def test_which_pushes_are_blocked(command, blocked):
-    call = json.dumps({"tool_input": {"command": command}}, separators=(",", ":"))
-    ran = subprocess.run(["sh", "-c", NEVER_FORCE], input=call, text=True, capture_output=True)
-    assert ran.returncode == (2 if blocked else 0)
 
 
 @pytest.mark.parametrize(
