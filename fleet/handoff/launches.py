@@ -1,6 +1,7 @@
 """The tasks that start, find and stop an assignment's chat. Each is safe to run twice."""
 
 import contextlib
+import glob
 import logging
 from datetime import timedelta
 
@@ -77,6 +78,8 @@ def _check_and_begin(link: Link, assignment: Assignment) -> bool:
 
 
 def _check_folder(link: Link, assignment: Assignment) -> None:
+    if link.glob(f"{glob.escape(assignment.folder)}/."):
+        return  # it can be entered, and no program had to start to show that
     if assignment.project.is_none:
         link.run(["mkdir", "-p", assignment.folder])
     try:

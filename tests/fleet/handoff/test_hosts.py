@@ -1,7 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
+from fleet.handoff import launches
 from fleet.handoff.hosts import locate_checkout, problems_on, programs_on
+from fleet.handoff.plans import plan_for
+from ledger.commands.assignments import prepare
 from ledger.wire.refusals import Refused
+from tests.support.ledger import OWNER, a_todo, fresh, prepared
 from tests.support.links import local_link, script
 from tests.support.processes import SYSTEM_PATH
 
@@ -46,3 +52,24 @@ def test_a_folder_that_a_mac_protects_is_not_called_missing(link, monkeypatch):
     monkeypatch.setattr(link, "run", forbidden)
     with pytest.raises(Refused, match="Full Disk Access"):
         locate_checkout("mini", "~/Documents/shop", must_push=False)
+
+
+@pytest.mark.django_db
+def test_a_launch_names_a_missing_checkout_and_makes_the_scratch_folder(link, scratch, monkeypatch):
+    monkeypatch.setattr(launches, "link_for", lambda host: link)
+    (scratch / "a file").touch()
+    (scratch / "shop [1]").mkdir()
+    chats = {"mode": "manual", "launches": False}
+    loose = a_todo().pk
+    plan = replace(plan_for(loose, ":none", mode="manual"), folder=f"{scratch}/s")
+    assignments = [
+        *(prepared(folder=f"{scratch}/{name}", **chats) for name in ("gone", "a file", "shop [1]")),
+        prepare(OWNER, loose, plan),
+    ]
+    for assignment in assignments:
+        launches.launch(assignment.pk)
+
+    gone, file, *begun = map(fresh, assignments)
+    assert ("No such file" in gone.reason, "Not a directory" in file.reason) == (True, True)
+    assert [each.state for each in begun] == ["awaiting_session"] * 2
+    assert (scratch / "s").is_dir()
