@@ -4,8 +4,16 @@ from django.apps import AppConfig
 
 from fleet.nudges import nudge
 
-# A beat would only take time from the request. The last is a task's, whose end brings one anyway.
-NOTHING_FALLS_DUE = {"todo.added", "entry.note", "entry.report", "assignment.awaiting_session"}
+# A beat would only take time from the request.
+NOTHING_FALLS_DUE = {"todo.added", "entry.note", "entry.report"}
+# While a chat is launched the heartbeat does not rest, and its next beat is soon enough.
+STEPS_OF_A_LAUNCH = {
+    "assignment.awaiting_session",
+    "session.found",
+    "assignment.enrolling",
+    "assignment.dispatched",
+    "dispatch.invited",
+}
 
 
 class FleetConfig(AppConfig):
@@ -19,5 +27,5 @@ class FleetConfig(AppConfig):
 
 def _pass_on(kinds: set[str], **_: Any) -> None:
     nudge("events")
-    if kinds - NOTHING_FALLS_DUE:
+    if kinds - NOTHING_FALLS_DUE - STEPS_OF_A_LAUNCH:
         nudge("heartbeat")

@@ -20,7 +20,7 @@ from ledger.queries.queue import on_standby
 CATCH_UP_SECONDS = calls.PATIENCE_SECONDS
 # An inspection starts the vendors' programs, which a flapping link must not do each time.
 INSPECTION_SECONDS = 3600
-# A launch has just looked for its chat itself. Another look would only slow the chat's start.
+# An earlier look would find nothing yet, and only slow the chat's start.
 FIRST_SEARCH_SECONDS = 0.5
 LATE_MESSAGE = timedelta(minutes=10)
 
@@ -47,7 +47,7 @@ def _starting() -> QuerySet[Assignment]:
 def start_chats(beat: Beat) -> None:
     for assignment in _starting():
         left = ((assignment.expires_at or beat.now) - beat.now).total_seconds()
-        beat.again_in(left)
+        beat.again_in(0 if assignment.launches and beat.is_up(assignment.host_id) else left)
         if assignment.state == State.PREPARED:
             _launch_or_fail(beat, assignment)
         elif left <= 0 and _caught_up(beat):

@@ -9,6 +9,7 @@ from fleet.handoff.callers import Caller
 from fleet.handoff.launches import launch_of
 from fleet.handoff.options import lies_in
 from fleet.handoff.plans import folder_of
+from fleet.nudges import nudge
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Identity, NotStarted
 from ledger.commands import assignments, invitations, messages, sessions
@@ -39,6 +40,8 @@ def enroll(caller: Caller, marker: str, page: int = 1) -> Json:
         dispatch = invitations.enroll(caller.origin, assignment.pk)
         for message_id in _set_up_messages(assignment.pk):
             messages.mark_delivered(message_id)
+    if not assignment.launches:
+        nudge("heartbeat")  # it rests while it waits for the owner, and has a chat to watch now
     if not dispatch:
         raise Conflict(texts.no_work(lookups.assignment_numbered(assignment.pk)))
     return _answer(dispatch, page)

@@ -114,7 +114,7 @@ def search(assignment_id: int) -> None:
 def _reach_chat(link: Link, assignment: Assignment, start: bool) -> None:
     vendor, wanted = vendor_named(assignment.vendor), launch_of(assignment)
     try:
-        native_id = (vendor.launch(link, wanted) if start else None) or vendor.find(link, wanted)
+        native_id = vendor.launch(link, wanted) if start else vendor.find(link, wanted)
     except NotStarted as refusal:
         assignments.fail(assignment.pk, storable(str(refusal)), expected=State.AWAITING_SESSION)
         return

@@ -153,6 +153,12 @@ def test_the_heartbeat_rests_while_all_that_is_due_is_on_a_host_that_is_away(bea
     assert beat().next_in == math.inf
 
 
+@pytest.mark.parametrize("step", [ledger.enrolling, ledger.invited])
+def test_the_heartbeat_does_not_rest_while_a_launched_chat_has_yet_to_accept(beat, step):
+    step(host="mini")
+    assert beat().next_in == 0
+
+
 def test_the_heartbeat_rests_while_a_brief_waits_to_be_pasted(beat):
     ledger.awaiting(mode="manual", launches=False)
     assert beat().next_in == assignments.OWNER_PATIENCE_SECONDS
