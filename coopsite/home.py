@@ -6,7 +6,6 @@ import json
 import os
 import secrets
 import stat
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 from control.client.home import CONTROL_TOKEN, OPERATOR_TOKEN, SERVER_FILE, coop_home
 from coopsite import config
+from fleet.host.durable import write_file
 from ledger.wire.refusals import Conflict, Refused
 
 SECRET_FILES = (CONTROL_TOKEN, OPERATOR_TOKEN, "secret.key")
@@ -82,7 +82,7 @@ def running_server() -> dict[str, Any] | None:
 def published(server: dict[str, Any]) -> Iterator[None]:
     """Tell clients where the server is. The lock, which no child inherits, says that it lives."""
     path = folder() / SERVER_FILE
-    write_private(path, json.dumps(server))
+    write_file(path, json.dumps(server).encode())
     with path.open("r+") as file:
         fcntl.lockf(file, fcntl.LOCK_EX)
         try:
@@ -93,36 +93,10 @@ def published(server: dict[str, Any]) -> Iterator[None]:
 
 def _furnish(home: Path) -> None:
     if not (home / "config.toml").exists():
-        write_private(home / "config.toml", config.template())
+        write_file(home / "config.toml", config.template().encode())
     for path in (home / name for name in SECRET_FILES):
         if not path.exists() or not path.read_text().strip():
-            write_private(path, secrets.token_urlsafe(40))
+            write_file(path, secrets.token_urlsafe(40).encode())
     for name in ("config.toml", *SECRET_FILES):
         if (home / name).stat().st_mode & 0o077:
             (home / name).chmod(0o600)
-
-
-def write_private(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """An empty private file that becomes `path` when the block ends well, and else vanishes."""
-    descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    try:
-        yield Path(draft)
-        os.fsync(descriptor)
-        os.replace(draft, path)
-        _flush_folder(path.parent)
-    finally:
-        os.close(descriptor)
-        Path(draft).unlink(missing_ok=True)
-
-
-def _flush_folder(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    with contextlib.suppress(OSError):  # some network disks cannot
-        os.fsync(descriptor)
-    os.close(descriptor)

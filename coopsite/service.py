@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from coopsite import config, home
+from fleet.host.durable import write_file
 from ledger.wire.refusals import Refused
 
 # A service starts with none of the shell's environment. Workers need these from it.
@@ -113,7 +114,7 @@ def install(service: Launchd | Systemd, bind: str, port: int) -> None:
     if is_new and (server := home.running_server()):
         raise Refused(f"Coop is running as process {server['pid']}. Stop it first.")
     service.path.parent.mkdir(parents=True, exist_ok=True)
-    home.write_private(service.path, text)
+    write_file(service.path, text.encode())
     try:
         service.start()
     except Refused:

@@ -13,6 +13,7 @@ from django.db import DatabaseError, connection
 from coopsite import home
 from coopsite.databases import LEDGER_FILE
 from coopsite.storage import files, rows, schema
+from fleet.host.durable import replacing
 from ledger.wire.refusals import Busy, Refused
 
 logger = logging.getLogger(__name__)
@@ -64,11 +65,11 @@ def write(path: Path) -> None:
 
 @contextlib.contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
-    with home.replacing(path) as draft:
+    with replacing(path) as draft:
         try:
-            yield draft
+            yield Path(draft)
         finally:
-            files.remove_companions(draft)
+            files.remove_companions(Path(draft))
 
 
 def new_path(kind: str, ending: str = "") -> Path:

@@ -1,21 +1,32 @@
 """Writing a file so that a crash leaves the old one or the new one."""
 
+from __future__ import annotations
+
 import contextlib
 import os
+from collections.abc import Iterator
 
 
-def write_file(path: str, data: bytes, mode: int = 0o600) -> None:
-    folder, name = os.path.split(os.path.realpath(path))  # a linked dotfile stays a link
-    os.makedirs(folder, 0o700, exist_ok=True)
-    draft = os.path.join(folder, f".coop-{os.urandom(6).hex()}")
+def write_file(path: str | os.PathLike[str], data: bytes, mode: int = 0o600) -> None:
+    path = os.path.realpath(path)  # a linked dotfile stays a link
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    with replacing(path) as draft, open(draft, "wb") as file:
+        file.write(data)
+        os.fchmod(file.fileno(), mode)
+
+
+@contextlib.contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
+    """An empty private file that becomes `path` when the block ends well, and else vanishes."""
+    folder, name = os.path.split(os.path.abspath(path))
+    draft = os.path.join(folder, f".{name}.{os.urandom(6).hex()}")
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fchmod(file.fileno(), mode)
-            os.fsync(file.fileno())
-        os.replace(draft, os.path.join(folder, name))
+        yield draft
+        os.fsync(descriptor)
+        os.replace(draft, path)
     finally:
+        os.close(descriptor)
         remove_file(draft)
     _sync_folder(folder)
 
@@ -27,7 +38,6 @@ def remove_file(path: str) -> None:
 
 def _sync_folder(folder: str) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    with contextlib.suppress(OSError):  # some network disks cannot
         os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    os.close(descriptor)

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPResponse, IncompleteRead
@@ -12,6 +11,7 @@ from control.client.cli.frame import Cli, Failed, calling_chat
 from control.client.cli.terminal import printable
 from control.client.home import OPERATOR_TOKEN, coop_home
 from control.client.transport import NotSent, read_token, server_url
+from fleet.host.durable import replacing
 
 FORMATS = {"jsonl": "JSON Lines", "csv": "CSV"}
 # The server reads the whole ledger before it answers.
@@ -51,18 +51,12 @@ def _save(lines: Iterator[bytes], path: str, force: bool) -> int:
         raise Failed(f"{path} is not a plain file. Name one, or leave it out for standard output.")
     if os.path.exists(path) and not force:
         raise Failed(f"{path} exists. Choose another name, or add --force to replace it.")
-    target = os.path.realpath(path)
     try:
-        with tempfile.TemporaryDirectory(prefix=".coop-", dir=os.path.dirname(target)) as folder:
-            descriptor, partial = tempfile.mkstemp(dir=folder)
-            with open(descriptor, "wb") as file:
-                file.writelines(lines)
-                file.flush()
-                os.fsync(descriptor)
-            os.replace(partial, target)
+        with replacing(os.path.realpath(path)) as draft, open(draft, "wb") as file:
+            file.writelines(lines)
     except OSError as error:
         raise Failed(f"{path} cannot be written: {error.strerror}.") from None
-    return os.path.getsize(target)
+    return os.path.getsize(path)
 
 
 def _download(kind: str) -> Iterator[bytes]:
