@@ -7,9 +7,13 @@ from django.db.models import QuerySet
 from fleet.handoff.callers import Caller
 from fleet.reach import TROUBLE
 from fleet.vendors import vendor_named
+from fleet.vendors.patience import awaited
 from ledger.commands import messages
 from ledger.models import Dispatch, Message, Session
 from ledger.queries.prepared import prepared
+
+# A quick model can report before its vendor has written down that it read a message.
+TRANSCRIPT_LAG_SECONDS = 0.5
 
 
 @prepared
@@ -26,6 +30,16 @@ def collect(caller: Caller, session: Session) -> None:
         with contextlib.suppress(*TROUBLE):
             if vendor.receipt(caller.link, session.native_id, str(message.uid)) == "delivered":
                 messages.mark_delivered(message.pk)
+
+
+def collect_patiently(caller: Caller, dispatch: Dispatch) -> None:
+    """Only for `done`, where a message that is read during the wait does not count anyway."""
+
+    def has_all() -> bool:
+        collect(caller, dispatch.session)
+        return not _news(dispatch.pk, of="dispatch", state=Message.State.SENT)
+
+    awaited(has_all, TRANSCRIPT_LAG_SECONDS)
 
 
 def read_before_reporting(caller: Caller, dispatch: Dispatch) -> int:

@@ -95,7 +95,7 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
     dispatch, origin = caller.dispatch(id), caller.origin
     # Kept before anything is asked of the host, which may not answer.
     bindings.keep_report(origin, dispatch.pk, report)
-    receipts.collect(caller, dispatch.session)
+    receipts.collect_patiently(caller, dispatch)
     read_in_time = receipts.read_before_reporting(caller, dispatch) if dispatch.holds else 0
     sighting = gathering.glance(caller.link, dispatch) if dispatch.holds else None
     commits = checkouts.unpushed(caller.link, dispatch, sighting) if dispatch.holds else []

@@ -107,6 +107,17 @@ def test_a_chat_that_is_invited_back_is_told_to_answer_that_first(dispatch, verb
     assert (answer["ok"], f"accept {invitation.token}" in answer["text"]) == (False, True)
 
 
+def test_a_done_that_is_quicker_than_the_transcript_still_closes(dispatch, read_at, monkeypatch):
+    _, message = todos.reply(OWNER, dispatch.todo_id, "Please report.")
+    messages.claim_for_sending(message)
+    read_at[str(message.uid)] = 0
+    looks = iter(["held", "delivered"])
+    monkeypatch.setattr(vendor_named("claude"), "receipt", lambda *_: next(looks))
+    monkeypatch.setattr("fleet.handoff.receipts.TRANSCRIPT_LAG_SECONDS", 60)
+
+    assert call(dispatch, "done", report="Fixed.")["ok"]
+
+
 def test_a_former_workers_late_report_changes_no_status(dispatch):
     overrides.steal(OWNER, dispatch.todo_id, "Too slow")
     successor = ledger.accepted(dispatch.todo)
