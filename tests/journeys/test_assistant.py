@@ -161,7 +161,7 @@ def test_codex_adds_and_runs_a_todo_and_its_worker_is_refused_whoever_types(scra
         world.crew.script(1, every_action, "Refused.")
         env, folder = world.office.env, world.office.checkout
         with codex_terminal.open_by_hand(env, folder, "Have it fixed") as terminal:
-            terminal.see("Asked.")
+            terminal.await_words("Asked.")
         source = world.show(1)["assignment"]["source"]
         assert (source["actor"], source["quote"]) == ("codex-assistant", "Have it fixed")
         [rollout] = world.office.home.glob(f".codex/sessions/**/*{source['conversation_id']}.jsonl")
@@ -197,7 +197,7 @@ def test_a_codex_script_from_another_chats_turn_cannot_call_in_a_persons_later_o
         world.codex_model.policy = policy
         env, folder, vendor = world.office.env, world.office.checkout, codex_vendor.VENDOR
         with codex_terminal.open_by_hand(env, folder, "Hello") as terminal, local_link(env) as link:
-            terminal.see("Noted.")
+            terminal.await_words("Noted.")
             [chat] = vendor.chats(link)
             vendor.deliver(link, chat.native_id, "m", "From a peer", wake=False)
             until("the script", lambda: any(each.after_tool for each in world.codex_model.requests))

@@ -41,7 +41,7 @@ def race(scratch, names, keys):
     racers = [{"me": n, "other": 1 - n, "key": key} for n, key in enumerate(keys)]
     with ThreadPoolExecutor(2) as pool:
         printed = list(pool.map(lambda racer: server.django(RACER % racer).split(), racers))
-    assert server.django("from ledger.invariants import violations; print(violations())") == "[]"
+    assert server.violations() == []
     return [sorted(outcomes) for outcomes in zip(*printed, strict=True)]
 
 

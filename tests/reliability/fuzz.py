@@ -119,8 +119,7 @@ class Fuzz:
                     self._try(operation, examples * (7 if operation.path == "/api/control" else 1))
                 else:
                     self.left_out.append(operation.path)
-        broken = "from ledger.invariants import violations; print(*violations(), sep='\\n')"
-        self.complaints += self.server.django(broken).splitlines()
+        self.complaints += self.server.violations()
         if "Traceback" in self.server.log():
             self.complaints.append(self.server.log())
 

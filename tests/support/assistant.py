@@ -2,13 +2,13 @@
 
 import json
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
 
 from django.db import connections
 
 from control.client.assistant import Client, Conversation, Message
 from tests.support.server import RUN_COOP
+from tests.support.serving import InBackground, QuietHandler
 
 
 def coop_script(folder):
@@ -34,7 +34,7 @@ class Store:
         return self.paths[conversation_id]
 
 
-class Door(HTTPServer):
+class Door(InBackground, HTTPServer):
     """The real API on a loopback port, on the test's own database, with a home that names it.
 
     Each entry of `faults` spoils one answer after its commit: "lose", or a status to send.
@@ -52,29 +52,23 @@ class Door(HTTPServer):
 
     def __enter__(self):
         self._database.inc_thread_sharing()
-        threading.Thread(target=self._serve, daemon=True).start()
-        return self
+        return super().__enter__()
 
     def __exit__(self, *_):
         self.stop()
         self._database.dec_thread_sharing()
 
-    def stop(self):
-        self.shutdown()
-        self.server_close()
-
-    def _serve(self):
+    def serve(self):
         connections["default"] = self._database
-        self.serve_forever(0.002)
+        super().serve()
 
 
-class _Relay(BaseHTTPRequestHandler):
+class _Relay(QuietHandler):
     def do_POST(self):
         self.server.requests += 1
-        body = self.rfile.read(int(self.headers["Content-Length"]))
         credential = {"Authorization": self.headers["Authorization"]}
         response = self.server.api.client.generic(
-            self.command, self.path, body, "application/json", headers=credential
+            self.command, self.path, self.body(), "application/json", headers=credential
         )
         fault = self.server.faults.pop(0) if self.server.faults else None
         if fault != "lose":
@@ -84,6 +78,3 @@ class _Relay(BaseHTTPRequestHandler):
             self.wfile.write(b"" if fault else response.content)
 
     do_GET = do_POST
-
-    def log_message(self, *_):
-        pass

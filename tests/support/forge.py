@@ -2,45 +2,30 @@
 
 import base64
 import socket
-import ssl
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 from tests.support.processes import program
+from tests.support.serving import InBackground, QuietHandler, self_signed
 
 USER, PASSWORD = "owner", "open-sesame"
 
 
-class Forge(ThreadingHTTPServer):
+class Forge(InBackground, ThreadingHTTPServer):
     """It asks for a password. Git trusts it when given `certificate` as `http.sslCAInfo`."""
 
     def __init__(self, folder, name):
         super().__init__((socket.gethostbyname(name), 0), _Backend)
         self.folder, self.requests = folder, []
         self.url = f"https://{name}:{self.server_port}"
-        self.certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-        make = ["req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
-        subject = ["-subj", "/CN=Forge", "-addext", f"subjectAltName=DNS:{name}"]
-        files = ["-out", self.certificate, "-keyout", key]
-        subprocess.run([program("openssl"), *make, *subject, *files], check=True)
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(self.certificate, key)
+        tls, self.certificate = self_signed(folder, name)
         self.socket = tls.wrap_socket(self.socket, server_side=True)
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
 
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-
-class _Backend(BaseHTTPRequestHandler):
+class _Backend(QuietHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.body()
         expected = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
         if self.headers.get("Authorization") == f"Basic {expected}":
             self._answer("200 OK", self._ask_git(body))

@@ -1,27 +1,19 @@
 """A service on loopback that takes what Apprise sends to a json:// URL."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 from tests.support.processes import until
+from tests.support.serving import InBackground, QuietHandler
 
 
-class Phone(ThreadingHTTPServer):
+class Phone(InBackground, ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"json://127.0.0.1:{self.server_address[1]}/hook-s3cr3t"
         self.messages = []
         self.status = 200
         self.refused = 0
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def about(self, todo_id):
         """What it was told of a todo, apart from its acceptance."""
@@ -35,9 +27,9 @@ class Phone(ThreadingHTTPServer):
         return until(f"a notification with {words!r}", matching)[0]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        body = json.loads(self.body())
         if (status := self.server.status) == 200:
             self.server.messages.append(body)
         else:
@@ -45,6 +37,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("content-length", "0")
         self.end_headers()
-
-    def log_message(self, *_):
-        pass

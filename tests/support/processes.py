@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -20,6 +21,14 @@ def program(name):
         return Path(found)
     missing = f"{name} is not installed; `make test` installs it"
     return pytest.fail(missing) if os.environ.get("CI") else pytest.skip(missing)
+
+
+def run_script(script, folder, env):
+    """What a shell script prints. Every command in it must succeed."""
+    options = {"cwd": folder, "env": env, "stdin": subprocess.DEVNULL}
+    ran = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, **options)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout.strip()
 
 
 def until(what, probe, seconds=60):

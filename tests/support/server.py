@@ -178,6 +178,11 @@ class Server:
         assert ran.returncode == 0, ran.stderr
         return ran.stdout.strip()
 
+    def violations(self):
+        """The invariants that the ledger breaks."""
+        code = "from ledger.invariants import violations; print(*violations(), sep='\\n')"
+        return self.django(code).splitlines()
+
     def _run(self, argv, stdin="", env=None, cwd=None, seconds=180):
         return subprocess.run(
             argv,

@@ -9,9 +9,10 @@ import itertools
 import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 from tests.support.processes import until
+from tests.support.serving import InBackground, QuietHandler
 
 TOKEN = "7000000001:made-up-token-for-the-stand-in-0000"
 OWNER, STRANGER = 5_000_000_001, 42
@@ -42,7 +43,7 @@ def message(text, sender=OWNER, **more):
     }
 
 
-class Telegram(ThreadingHTTPServer):
+class Telegram(InBackground, ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -62,16 +63,11 @@ class Telegram(ThreadingHTTPServer):
         self._changed = threading.Condition()
         self._poll = None
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.002,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
+    def stop(self):
         with self._changed:
             self._poll = None
             self._changed.notify_all()
-        self.shutdown()
-        self.server_close()
+        super().stop()
 
     # The phone
 
@@ -142,9 +138,9 @@ class Telegram(ThreadingHTTPServer):
         return sent
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
-        params = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        params = json.loads(self.body())
         if self.server.down:
             return
         token, _, method = self.path.removeprefix("/bot").partition("/")
@@ -167,6 +163,3 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(status)
             self.end_headers()
             self.wfile.write(body.encode())
-
-    def log_message(self, *_):
-        pass

@@ -4,7 +4,6 @@ No vendor's program starts: each command and its output go into a transcript in 
 """
 
 import json
-import subprocess
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +18,7 @@ from ledger.queries.evidence import evidence, evidence_json
 from tests.support.claude import records
 from tests.support.ledger import WORKER, invited
 from tests.support.links import local_link
-from tests.support.processes import SYSTEM_PATH, until
+from tests.support.processes import SYSTEM_PATH, run_script, until
 from tests.support.world import GIT_CONFIG
 
 
@@ -40,10 +39,7 @@ class Workshop:
 
     def sh(self, script):
         """As the owner does: no transcript has it."""
-        options = {"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL}
-        ran = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, **options)
-        assert ran.returncode == 0, ran.stdout + ran.stderr
-        return ran.stdout.strip()
+        return run_script(script, self.folder, self.env)
 
     def push_from_elsewhere(self, subject):
         self.sh(f"""rm -rf ../other; git clone -q ../origin ../other; cd ../other
@@ -88,9 +84,8 @@ class Worker:
 
     def caller(self, **circumstances):
         session = self.dispatch.session
-        caller = Caller(session.host, session.vendor, session.native_id, **circumstances)
-        caller.link = self.workshop.link
-        return caller
+        chat = session.host, session.vendor, session.native_id
+        return Caller(*chat, carried_by=self.workshop.link, **circumstances)
 
     def done(self, report="Done.", unpushed="", **circumstances):
         return results.done(self.caller(**circumstances), report, self.todo_id, unpushed)

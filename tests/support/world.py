@@ -8,7 +8,6 @@
         world.until_done(todo)
 """
 
-import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +19,7 @@ from tests.support.codex import home as codex_home
 from tests.support.codex.model import Model as CodexModel
 from tests.support.links import local_link
 from tests.support.postgres import database_for_a_journey
-from tests.support.processes import SYSTEM_PATH, program, until
+from tests.support.processes import SYSTEM_PATH, program, run_script, until
 from tests.support.server import Server
 from tests.support.sshd import FleetHost
 from tests.support.workers import Crew
@@ -37,16 +36,7 @@ class Machine:
     sshd: FleetHost | None = None
 
     def sh(self, script, cwd=None):
-        ran = subprocess.run(
-            ["sh", "-ec", script],
-            cwd=cwd or self.checkout,
-            env=self.env,
-            capture_output=True,
-            text=True,
-            stdin=subprocess.DEVNULL,
-        )
-        assert ran.returncode == 0, ran.stdout + ran.stderr
-        return ran.stdout.strip()
+        return run_script(script, cwd or self.checkout, self.env)
 
     def claude_chats(self):
         """Every background chat that Claude Code has ever started here."""
@@ -70,7 +60,6 @@ class World:
         self.crew = Crew(folder / "office/.coop/bin/todo")
 
     def __enter__(self):
-        program("claude")
         with ExitStack() as self._stack:
             self.claude_model = self._stack.enter_context(ClaudeModel(self.crew.claude))
             self.codex_model = self._stack.enter_context(CodexModel(self.crew.codex))
@@ -89,8 +78,7 @@ class World:
             if failure:
                 self._tell_what_happened()
             else:
-                broken = "from ledger.invariants import violations; print(violations())"
-                assert self.server.django(broken) == "[]"
+                assert self.server.violations() == []
                 assert "Traceback" not in self.server.log(), self.server.log()
 
     def _tell_what_happened(self):

@@ -1,7 +1,5 @@
 """What the queue asks of git, in real checkouts."""
 
-import subprocess
-
 import pytest
 
 from fleet.queue import looks, overview, presence
@@ -11,7 +9,7 @@ from ledger.queries.lookups import active_assignment
 from ledger.queries.queue import on_standby
 from tests.support.ledger import OWNER, WORKER, a_host, a_todo, accepted, fresh
 from tests.support.links import local_link
-from tests.support.processes import SYSTEM_PATH
+from tests.support.processes import SYSTEM_PATH, run_script
 from tests.support.queue import accept, beat, finish, queued, reads
 from tests.support.world import GIT_CONFIG
 
@@ -29,8 +27,7 @@ class Shop:
         self.sh("office", "git push -q -u origin main; git clone -q ../origin ../mini")
 
     def sh(self, host, script):
-        where = {"cwd": self.folder / host, "env": self.env}
-        return subprocess.check_output(["sh", "-ec", script], text=True, **where).strip()
+        return run_script(script, self.folder / host, self.env)
 
     def commit(self, host):
         return self.sh(host, "echo x >> log; git add .; git commit -qm Work; git rev-parse HEAD")

@@ -9,13 +9,14 @@ from dataclasses import replace
 import psutil
 
 from activity.readings.decide import decide
+from fleet.host.layout import Layout
 from fleet.vendors.claude import VENDOR
 from fleet.vendors.claude.whereabouts import locate
 from fleet.vendors.interface import Launch
 from tests.support.claude.home import prepare
 from tests.support.claude.model import Call, Model
 from tests.support.links import local_link, script
-from tests.support.processes import processes_under, program, until
+from tests.support.processes import processes_under, until
 
 
 def bash(command, **more):
@@ -24,7 +25,6 @@ def bash(command, **more):
 
 @contextmanager
 def claude_bench(home, on_call=None, **more_env):
-    program("claude")
     bench = Bench(home)
     with Model(bench.policy) as bench.model:
         bench.env = prepare(home, bench.folder, bench.model.url) | more_env
@@ -80,7 +80,7 @@ class Bench:
     def start(self, prompt="Hello.", **changes):
         """A background chat whose lock is lifted."""
         launch = self.launch_of(prompt, **changes)
-        self.link.write(f"{self.link.facts.coop_home}/accepted/{launch.marker}", b"")
+        self.link.write(Layout(self.link.facts.coop_home).key(launch.marker), b"")
         VENDOR.prepare(self.link, launch)
         VENDOR.launch(self.link, launch)
         return until("the chat", lambda: VENDOR.find(self.link, launch))

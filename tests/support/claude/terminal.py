@@ -1,58 +1,16 @@
 """Claude Code in a pseudo-terminal, used as a person would use it."""
 
 import contextlib
-import fcntl
-import os
-import pty
-import re
-import struct
-import subprocess
-import termios
-import threading
 
 from tests.support.processes import until
+from tests.support.terminal import Screen
 
-ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)|\x1b.|\s")
 ENTER = "\r"
 
 
-class Terminal:
-    """Runs `claude ARGS` inside a `with` block."""
-
+class Terminal(Screen):
     def __init__(self, env, folder, *args):
-        self.keyboard, screen = pty.openpty()
-        fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
-        self.process = subprocess.Popen(
-            ["claude", *args], env=env, cwd=folder, start_new_session=True,
-            stdin=screen, stdout=screen, stderr=screen,
-        )  # fmt: skip
-        os.close(screen)
-        self.printed = b""
-        threading.Thread(target=self._watch, daemon=True).start()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
-        os.close(self.keyboard)
-
-    def _watch(self):
-        with contextlib.suppress(OSError):
-            while data := os.read(self.keyboard, 65536):
-                self.printed += data
-
-    def shows(self, words, since=0):
-        """Spaces are left out, since the program draws them as cursor moves."""
-        drawn = self.printed[since:].decode(errors="replace")
-        return ESCAPES.sub("", words) in ESCAPES.sub("", drawn)
-
-    def await_words(self, words, since=0):
-        until(f"{words!r} on the screen", lambda: self.shows(words, since))
-
-    def press(self, keys):
-        os.write(self.keyboard, keys.encode())
+        super().__init__(env, folder, ["claude", *args], columns=200)
 
     def press_until(self, keys, answered):
         """A dialog ignores keys in its first moments."""
@@ -61,9 +19,10 @@ class Terminal:
     def say(self, words):
         """Type one line into the prompt and send it."""
         self.await_words("❯")
-        drawn = len(self.printed)
+        before = len(self._drawn)
         self.press(f"\x1b[200~{words}\x1b[201~")
-        until("the echo", lambda: self.shows(words[-8:], drawn) or self.shows("Pasted", drawn))
+        echoes = (words[-8:], "Pasted")
+        until("the echo", lambda: any(self._times_drawn(echo, before) for echo in echoes))
         self.press(ENTER)
 
 

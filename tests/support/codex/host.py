@@ -1,18 +1,18 @@
 """A host on which Codex is set up for Coop, with a checkout whose origin is a bare repository."""
 
-import subprocess
 import uuid
 from contextlib import contextmanager
 from dataclasses import replace
 
 from activity.readings.decide import decide
+from fleet.host.layout import Layout
 from fleet.vendors.codex import VENDOR, setup
 from fleet.vendors.codex.server import started_daemon
 from fleet.vendors.interface import Launch
 from tests.support.codex.home import prepare
 from tests.support.codex.model import Model
 from tests.support.links import local_link
-from tests.support.processes import until
+from tests.support.processes import run_script, until
 
 REPOSITORY = """
 git config --global user.name Owner; git config --global user.email owner@example.com
@@ -29,16 +29,12 @@ class CodexHost:
         self.calls = calls  # what workers sent to office
 
     def sh(self, script):
-        done = subprocess.run(
-            ["sh", "-ec", script], cwd=self.folder, env=self.env, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout.strip()
+        return run_script(script, self.folder, self.env)
 
     def request(self, prompt="hello", accepted=True, **changed):
         marker = uuid.uuid4().hex
         if accepted:
-            self.link.write(f"{self.link.facts.coop_home}/accepted/{marker}", b"")
+            self.link.write(Layout(self.link.facts.coop_home).key(marker), b"")
         launch = Launch(marker, prompt, "Coop worker", str(self.folder), False, "high", True, "")
         return replace(launch, **changed)
 

@@ -5,10 +5,11 @@ with Model(lambda c: "done" if c.after_tool else shell("ls")) as model: ...
 
 import contextlib
 import json
-import threading
 import uuid
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
+
+from tests.support.serving import InBackground, QuietHandler
 
 USAGE = {
     "input_tokens": 100,
@@ -102,7 +103,7 @@ def obey(conversation):
     return f"Heard: {conversation.last}"
 
 
-class Model(ThreadingHTTPServer):
+class Model(InBackground, ThreadingHTTPServer):
     """Serves on loopback inside a `with` block. The policy gives text, a Call or a Reply."""
 
     def __init__(self, policy=obey):
@@ -110,14 +111,6 @@ class Model(ThreadingHTTPServer):
         self.policy = policy
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def answer(self, conversation):
         self.requests.append(conversation)
@@ -127,9 +120,9 @@ class Model(ThreadingHTTPServer):
         return Reply(reply) if isinstance(reply, str) else reply
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.body())
         conversation = _conversation(body, self.headers.get("thread-id", ""))
         reply = self.server.answer(conversation)
         kind, payload = "application/json", json.dumps({"error": {"message": reply.text}})
@@ -140,9 +133,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", kind)
             self.end_headers()
             self.wfile.write(payload.encode())
-
-    def log_message(self, *_):
-        pass
 
 
 def _conversation(body, thread_id):

@@ -137,13 +137,13 @@ def test_an_archived_or_unknown_thread_is_gone(host):
 @pytest.mark.parametrize("options", [(), ("--no-daemon",)], ids=["in the daemon", "on its own"])
 def test_a_chat_opened_by_hand_is_listed_and_reached(host, options):
     with open_by_hand(host.env, host.folder, "good morning", *options) as terminal:
-        terminal.see("Heard: good morning")
+        terminal.await_words("Heard: good morning")
         (chat,) = VENDOR.chats(host.link)
         assert chat.folder == str(host.folder)
         host.answer(chat.native_id)
         for _ in range(2):
             VENDOR.deliver(host.link, chat.native_id, "m", "a todo for you", False)
-        terminal.see("Heard: a todo for you")
+        terminal.await_words("Heard: a todo for you")
         assert VENDOR.receipt(host.link, chat.native_id, "m") == "delivered"
         assert host.call("thread/queue/list", threadId=chat.native_id)["data"] == []
         assert host.heard(chat.native_id, "a todo for you") == 1

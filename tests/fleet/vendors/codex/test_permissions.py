@@ -85,7 +85,7 @@ def test_the_answer_command_opens_an_unloaded_thread_with_git_permissions(host):
     worker = host.worker(permission="commit")
     kill_daemon(host.home)
     with Terminal(host.env, host.folder, "sh", "-c", VENDOR.answer_command(worker, True)) as shown:
-        shown.see("Heard: hello")
+        shown.await_words("Heard: hello")
 
 
 @pytest.mark.live
