@@ -9,7 +9,7 @@ from django.db.models.expressions import RawSQL
 from activity import words
 from ledger.commands.notifications import short_title
 from ledger.models import Dispatch, Notification, Session, Todo
-from ledger.queries.notifications import QUEUE_TABLES, standing
+from ledger.queries.notifications import QUEUE_TABLES, is_of_whole_queue, standing
 from ledger.queries.prepared import prepared
 from ledger.queries.shapes import moment, session_json
 from ledger.queries.watched import todos_by_session
@@ -88,10 +88,6 @@ def _standing(*, most_news: int) -> QuerySet[Notification]:
     return related.defer("todo__body", "todo__search_text")
 
 
-def is_of_whole_queue(notification: Notification) -> bool:
-    return notification.event.table == "queue"
-
-
 def _is_new(notification: Notification) -> bool:
     return notification.seen_at is None
 
@@ -124,7 +120,7 @@ def _item(notification: Notification, session: Session | None) -> Item:
         session,
         notification.pk,
         notification.event.table in QUEUE_TABLES,
-        notification.heading if is_of_whole_queue(notification) else "",
+        notification.heading if is_of_whole_queue(notification.event) else "",
     )
 
 

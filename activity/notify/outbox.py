@@ -9,12 +9,11 @@ from django.db import connection
 from django.db.models import Max
 
 from activity.notify.channels import Channel, Notice, NotSent, Unsendable
-from activity.notify.inbox import is_of_whole_queue
 from fleet.beat import Beat
 from ledger import clock
 from ledger.commands import outbox as outboxes
 from ledger.models import Dispatch, Notification, Outbox, RateLimit, Session
-from ledger.queries.notifications import standing, told_of
+from ledger.queries.notifications import is_of_whole_queue, standing, told_of
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
 
@@ -130,7 +129,7 @@ def _notice(notification: Notification) -> Notice:
         notification.heading,
         text,
         silent=bool(session),
-        about_queue=is_of_whole_queue(notification),
+        about_queue=is_of_whole_queue(notification.event),
     )
 
 

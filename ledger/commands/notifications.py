@@ -8,6 +8,7 @@ from ledger import clock
 from ledger.commands.core import Origin, command, record, update
 from ledger.commands.inserts import insert
 from ledger.models import Event, Host, Notification, Todo
+from ledger.queries.notifications import is_of_whole_queue
 from ledger.wire.masking import excerpt
 
 
@@ -15,14 +16,14 @@ def notify(
     event: Event, kind: Notification.Type, todo: Todo, host: Host, text: str, **cause: Any
 ) -> None:
     """Tell the owner of an event, in the transaction that records it."""
-    heading = "The queue" if event.table == "queue" else f"#{todo.pk} {short_title(todo)} ({host})"
+    of_todo = f"#{todo.pk} {short_title(todo)} ({host})"
     insert(
         Notification(
             type=kind,
             event=event,
             todo=todo,
             host=host,
-            heading=heading,
+            heading="The queue" if is_of_whole_queue(event) else of_todo,
             text=excerpt(text, 2500),
             created_at=clock.now(),
             **cause,

@@ -28,6 +28,10 @@ FRESH = timedelta(seconds=15)
 QUEUE_TABLES = ("queue", "queueentry")
 
 
+def is_of_whole_queue(event: Event) -> bool:
+    return event.table == "queue"
+
+
 def not_passed(*types: Type) -> QuerySet[Notification]:
     return Notification.objects.filter(passed_at=None, type__in=types)
 

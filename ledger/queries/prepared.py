@@ -19,7 +19,8 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
 
     A positional argument is a number or a text, which `build` may only hand to a lookup or a
     function, or a list of them for `__in`. Keyword arguments shape the query, so they must have
-    few values.
+    few values. `build` runs once for each shape, so it must read neither the clock nor the ledger.
+    Rows of one answer share the instance of a related row.
     """
 
     @functools.lru_cache(128)

@@ -110,6 +110,22 @@ def test_a_migration_that_drops_the_triggers_loses_no_match():
     assert found("later") == [later.pk]
 
 
+INDEX_OF_0_1_0 = """CREATE VIRTUAL TABLE search_index USING fts5(
+        tokens, content='', detail=none, columnsize=0, tokenize=ascii, prefix='1 2')"""
+
+
+def test_an_index_with_an_older_versions_tokens_is_made_again():
+    todo = a_todo("tab")
+    sql("DROP TABLE search_index")
+    sql(INDEX_OF_0_1_0)
+    sql(f"INSERT INTO search_index (rowid, tokens) VALUES ({todo.pk}, 'tab ab b')")
+    sql("DELETE FROM search_backlog")
+    assert found("tab") == []
+    emit_post_migrate_signal(0, False, "default")
+    index.catch_up()
+    assert found("tab") == [todo.pk]
+
+
 def test_a_start_keeps_an_index_that_is_whole():
     a_todo()
     index.catch_up()
