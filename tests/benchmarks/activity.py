@@ -6,12 +6,9 @@ python -m tests.benchmarks.activity
 import json
 import os
 import statistics
-import tempfile
 import time
-from contextlib import contextmanager
-from pathlib import Path
 
-from tests.support.processes import end_processes_under, until
+from tests.support.processes import scratch_folder, until
 from tests.support.server import Server
 from tests.support.workers import sh
 from tests.support.world import World
@@ -20,18 +17,9 @@ HOSTS, CHATS_ON_A_HOST, BEATS = 20, 10, 30
 QUIET_SECONDS = 30
 
 
-@contextmanager
-def scratch():
-    with tempfile.TemporaryDirectory(prefix="coop-", dir="/var/tmp") as folder:
-        try:
-            yield Path(folder).resolve()
-        finally:
-            end_processes_under(Path(folder).resolve())
-
-
 def heartbeat_over_a_fleet():
     """In a process of its own, since it needs Django on a ledger that no server is running."""
-    with scratch() as folder:
+    with scratch_folder() as folder:
         with Server(folder) as server:
             pass
         code = f"from tests.benchmarks.activity import _beats; _beats({str(folder)!r})"
@@ -72,7 +60,7 @@ def _beats(folder):
 
 def quiet():
     """All of Coop's processes, with nothing to watch and then with one chat at a prompt."""
-    with scratch() as folder, World(folder, settings={"wait_notice_seconds": 1}) as world:
+    with scratch_folder() as folder, World(folder, settings={"wait_notice_seconds": 1}) as world:
         time.sleep(5)
         figures = {"nothing_to_watch": _cost_of_quiet(world.server)}
         world.crew.script(todo := world.add(), sh("curl --version > tools.txt"))

@@ -9,12 +9,12 @@ import statistics
 import time
 from datetime import datetime
 
-from tests.benchmarks.activity import scratch
 from tests.benchmarks.growth import SIZES
 from tests.benchmarks.pages import on_a_busy_day
 from tests.benchmarks.timing import table, verdict
 from tests.support.browser import chromium, go, signed_in
 from tests.support.claude.terminal import attach
+from tests.support.processes import scratch_folder
 from tests.support.workers import done, sh
 from tests.support.world import World
 
@@ -66,7 +66,11 @@ def _change(server, page, title):
 
 def _prompts(browser):
     """A whole Coop on its default settings, and the real Claude Code."""
-    with scratch() as folder, World(folder) as world, signed_in(browser, world.server) as page:
+    with (
+        scratch_folder() as folder,
+        World(folder) as world,
+        signed_in(browser, world.server) as page,
+    ):
         page.evaluate(WATCH, ".need .quoted")
         todo = world.add()
         commands = [f"curl --version > {number}.txt" for number in range(PROMPTS)]
