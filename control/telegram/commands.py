@@ -105,6 +105,10 @@ def _run(rest: str) -> Command:
             raise Refused(f"changes must be yes or no, not {quoted(params['changes'])}.")
         params["changes"] = changes
     _put(params, "id", todo_id)
+    if not (words or "project" in params):
+        raise Refused(
+            f"Name a project from /coop options, or :none, as in /coop run {todo_id} :none"
+        )
     return Command("run", _with_project(params, words))
 
 

@@ -26,6 +26,8 @@ def test_an_everyday_command_imports_nothing_slow(words, tmp_path):
         (["Serve", "--port", "x"], 2, "must be a number from 0 to 65535"),
         (["--version"], 0, "coop "),
         (["lst"], 2, "coop: there is no command 'lst'. Did you mean list? `coop help` lists"),
+        (["search", "tabs"], 2, "Did you mean list?"),
+        (["queue", "limit", "2"], 2, "--host office or --project NAME"),
         (["show", "twelve"], 2, "'twelve' is not a number such as 12"),
     ],
 )

@@ -57,6 +57,15 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "move-to-postgres": (None, "Move the ledger from SQLite to PostgreSQL"),
     },
 }
+# What other tools call them.
+OTHER_NAMES = {
+    **dict.fromkeys(("new", "create"), "add"),
+    **dict.fromkeys(("search", "find"), "list"),
+    **dict.fromkeys(("done", "complete", "delete", "remove", "rm"), "close"),
+    "start": "run",
+    "status": "inbox",
+    "update": "edit",
+}
 
 
 def overview() -> str:
@@ -79,7 +88,8 @@ def _no_such_command(verb: str) -> str:
     from difflib import get_close_matches
 
     alike = get_close_matches(verb, [name for verbs in VERBS.values() for name in verbs], 1)
-    guess = f" Did you mean {alike[0]}?" if alike else ""
+    meant = OTHER_NAMES.get(verb) or next(iter(alike), None)
+    guess = f" Did you mean {meant}?" if meant else ""
     return f"coop: there is no command {verb!r}.{guess} `coop help` lists them."
 
 

@@ -28,7 +28,31 @@ class Arguments:
         try:
             return SimpleNamespace(**self.read_plainly(words))
         except Exception:
-            return self.parser().parse_args(words, SimpleNamespace())
+            return self._parse_fully(words)
+
+    def _parse_fully(self, words: list[str]) -> SimpleNamespace:
+        given, stray = self.parser().parse_known_args(words, SimpleNamespace())
+        # In `add Fix --body two words`, the last word is no more of the title.
+        if stray and not self._takes_free_text():
+            given, stray = self.parser().parse_known_intermixed_args(words, SimpleNamespace())
+        if stray:
+            self.refuse(f"cannot place {' '.join(stray)!r}. {self._way_out(stray[0])}")
+        return given
+
+    def _takes_free_text(self) -> bool:
+        return any(
+            how.get("nargs") in ("+", "*") and "type" not in how for _, how in self._declared
+        )
+
+    def _way_out(self, stray: str) -> str:
+        from difflib import get_close_matches
+
+        options = [name for names, _ in self._declared for name in names if name.startswith("--")]
+        if not stray.startswith("-"):
+            return "Words that belong together go in quotes."
+        if alike := get_close_matches(stray.lower().partition("=")[0], options, 1, cutoff=0.8):
+            return f"Did you mean {alike[0]}?"
+        return "There is no such option. Text with a dash in front goes last, after `--`."
 
     def refuse(self, message: str) -> NoReturn:
         self.parser().error(message)

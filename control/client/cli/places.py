@@ -117,7 +117,8 @@ def _saved(project: Json) -> str:
         "allow. `coop project set` changes that."
     )
     where = f"The project {project['name']} is at {places or 'no checkout'}."
-    return f"{where} {unasked}{_check_of(project)}"
+    syncs = " They pull first and push last on office too." if project["syncs_on_office"] else ""
+    return f"{where} {unasked}{syncs}{_check_of(project)}"
 
 
 def _ask_permissions(cli: Cli) -> Json:

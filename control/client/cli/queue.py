@@ -80,6 +80,8 @@ def _limit(cli: Cli) -> None:
     cli.argument("--reset", action="store_const", const=True, help="go back to the defaults")
     given = vars(cli.parse())
     sets = any(value is not None for value in given.values())
+    if sets and not (given["host"] or given["project"]):
+        cli.refuse("say whose limit it is, as in --host office or --project NAME")
     limits = (cli.command("queue.limit", **given) if sets else cli.read("queue"))["limits"]
     cli.finish({"limits": limits}, lambda: _limit_tables(limits))
 

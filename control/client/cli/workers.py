@@ -14,7 +14,8 @@ def reply(cli: Cli) -> None:
 
 
 def cancel(cli: Cli) -> None:
-    cli.argument("assignment_id", type=number, metavar="ASSIGNMENT_ID")
+    which = "not the todo's number; `coop show ID` has it"
+    cli.argument("assignment_id", type=number, metavar="ASSIGNMENT_ID", help=which)
     answer = cli.command("cancel", **vars(cli.parse()))
     ended = answer["assignment"]
     cli.finish(answer, lambda: f"Cancelled assignment {ended['id']}. #{ended['todo_id']} is open.")

@@ -90,7 +90,7 @@ def test_a_page(text):
         ("show", "/coop show ID"),
         ("show 12 0", "The page must be"),
         ("run 12shop", "A number must come first"),
-        ("run 12", "Choose project from options, or :none"),
+        ("run 12", "Name a project from /coop options, or :none"),
         ("run 12 shop mode=new", "Accepted fields"),
         ("run 12 shop id=13", "id is given twice"),
         ("run 12 shop changes=maybe", "yes or no"),

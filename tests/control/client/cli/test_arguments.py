@@ -53,3 +53,31 @@ def test_what_is_read_plainly_is_what_argparse_reads(verb):
 @pytest.mark.parametrize("verb", ["add", "edit", "list", "show", "reply", "options"])
 def test_everyday_verbs_need_no_argparse(verb):
     assert len(read_plainly(declared_by(verb))) >= 3
+
+
+@pytest.mark.parametrize(
+    ("command", "line", "read"),
+    [
+        ("project check", "shop --seconds 9 true", {"command": "true", "seconds": 9}),
+        ("project check", "shop --seconds 9 -- -x", {"command": "-x"}),
+        ("run", "1 --project shop 2", {"ids": [1, 2], "project": "shop"}),
+        ("reply", "1 use -- --force here", {"body": ["use", "--force", "here"]}),
+    ],
+)
+def test_an_option_may_stand_between_arguments(command, line, read):
+    assert read.items() <= vars(declared_by(*command.split()).parse(line.split())).items()
+
+
+@pytest.mark.parametrize(
+    ("verb", "line", "said"),
+    [
+        ("add", "Fix --body two words", "'words'. Words that belong together go in quotes."),
+        ("add", "Fix --priorty high", "Did you mean --priority?"),
+        ("edit", "1 --Title=x", "Did you mean --title?"),
+        ("reply", "1 use --force here", "after `--`"),
+    ],
+)
+def test_a_stray_word_is_refused_with_the_way_out(verb, line, said, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        declared_by(verb).parse(line.split())
+    assert said in capsys.readouterr().err

@@ -92,6 +92,8 @@ def test_adding_a_project_on_a_terminal_asks_once_for_each_vendor(server):
     assert on_a_terminal(b"what\nCOMMIT\nsettings\n").count("without asking you?") == 2
     assert "without asking you?" not in on_a_terminal(b"")
     assert server.get("/api/projects").json()["items"][1]["permissions"] == {"claude": "commit"}
+    for switch, syncs in (("--sync", True), ("--no-sync", False)):
+        assert ("pull first" in server.coop("project", "set", "shop", switch).stdout) is syncs
     assert "Clone the repository" in server.coop("project", "add", "other", "nowhere").stderr
 
 
