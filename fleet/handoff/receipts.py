@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from fleet.handoff.callers import Caller
 from fleet.reach import TROUBLE
 from fleet.vendors import vendor_named
+from fleet.vendors.interface import VendorError
 from fleet.vendors.patience import awaited
 from ledger.commands import messages
 from ledger.models import Dispatch, Message, Session
@@ -14,6 +15,8 @@ from ledger.queries.prepared import prepared
 
 # A quick model can report before its vendor has written down that it read a message.
 TRANSCRIPT_LAG_SECONDS = 0.5
+# A link's failure is not among these: a `done` that meets one comes again, and is judged then.
+UNREADABLE = (VendorError, OSError)
 
 
 @prepared
@@ -23,11 +26,13 @@ def _news(row_id: int, *, of: str, state: str) -> QuerySet[Message]:
     return news.only("uid", "revision", "kind").order_by("id")
 
 
-def collect(caller: Caller, session: Session) -> None:
+def collect(
+    caller: Caller, session: Session, despite: tuple[type[Exception], ...] = TROUBLE
+) -> None:
     """It may have read a reply since Coop last looked."""
     vendor = vendor_named(session.vendor)
     for message in _news(session.pk, of="session", state=Message.State.SENT):
-        with contextlib.suppress(*TROUBLE):
+        with contextlib.suppress(*despite):
             if vendor.receipt(caller.link, session.native_id, str(message.uid)) == "delivered":
                 messages.mark_delivered(message.pk)
 
@@ -36,7 +41,7 @@ def collect_patiently(caller: Caller, dispatch: Dispatch) -> None:
     """Only for `done`, where a message that is read during the wait does not count anyway."""
 
     def has_all() -> bool:
-        collect(caller, dispatch.session)
+        collect(caller, dispatch.session, despite=UNREADABLE)
         return not _news(dispatch.pk, of="dispatch", state=Message.State.SENT)
 
     awaited(has_all, TRANSCRIPT_LAG_SECONDS)
@@ -45,7 +50,7 @@ def collect_patiently(caller: Caller, dispatch: Dispatch) -> None:
 def read_before_reporting(caller: Caller, dispatch: Dispatch) -> int:
     """The newest revision that a message had brought the model when it wrote this `done`."""
     vendor, native_id = vendor_named(caller.vendor), dispatch.session.native_id
-    with contextlib.suppress(*TROUBLE):
+    with contextlib.suppress(*UNREADABLE):
         for message in reversed(_delivered(dispatch)):
             made_at = caller.made_at or caller.link.now()
             if vendor.had_read(caller.link, native_id, str(message.uid), made_at):

@@ -1,10 +1,13 @@
 """A worker's calls, as a link brings them. Nothing here needs to ask the host."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from activity.notify import inbox
 from control.api.catalogue.review import evidence_of
 from control.api.worker import answer_call
+from fleet.links.shapes import HostAway, Uncertain
 from fleet.vendors import vendor_named
 from ledger import clock as ledger_clock
 from ledger.commands import invitations, messages, overrides, todos
@@ -63,6 +66,24 @@ def test_a_done_whose_refusal_was_lost_does_not_close_over_the_reply(dispatch, r
     read(reply, read_at)
     assert call(dispatch, "done", report="Fixed.")["ok"]
     assert [entry.type for entry in dispatch.todo.thread.order_by("id")] == ["reply", "report"]
+
+
+@pytest.mark.parametrize("spooled", [False, True])
+@pytest.mark.parametrize(("look", "cut"), [("receipt", HostAway), ("had_read", Uncertain)])
+def test_a_done_is_not_judged_on_a_transcript_that_the_link_did_not_bring(
+    dispatch, read_at, monkeypatch, spooled, look, cut
+):
+    _, reply = todos.reply(OWNER, dispatch.todo_id, "Also the title.")
+    messages.claim_for_sending(reply)
+    read_at[str(reply.uid)] = ledger_clock.now().timestamp()
+    monkeypatch.setattr(vendor_named("claude"), "receipt", lambda link, chat, uid: "delivered")
+    with monkeypatch.context() as while_cut:
+        while_cut.setattr(vendor_named("claude"), look, Mock(side_effect=cut))
+        with pytest.raises(cut):
+            call(dispatch, "done", report="Fixed.", spooled=spooled)
+
+    assert call(dispatch, "done", report="Fixed.", spooled=True)["ok"]
+    assert not Message.objects.filter(kind="prompt").exists()
 
 
 def test_the_answer_to_a_spooled_done_shows_nobody_anything(dispatch):
