@@ -44,8 +44,8 @@ def token_of(request: Request) -> Token:
 
 def require_role(request: Request, roles: Collection[str]) -> None:
     if (role := token_of(request).role) not in roles:
-        needed = " or ".join(roles) or "no"
-        raise Forbidden(f"A {role} token may not do this. It takes {needed} token.")
+        needed = " or ".join(roles) or "none"
+        raise Forbidden(f"This token's role is {role}. The role that may do this is {needed}.")
 
 
 @prepared

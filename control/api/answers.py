@@ -133,6 +133,7 @@ _DETAIL = {
     "assignment": maybe(named("Assignment")),
     "session": maybe(named("Session")),
     "obligation": maybe(named("Obligation")),
+    "invited_back": FLAG,
     "thread": each(named("Entry")),
     "after": each(named("Mention")),
     "before": each(named("Mention")),

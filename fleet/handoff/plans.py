@@ -25,7 +25,10 @@ def plan_for(
     """Calls a host only for a candidate, to see that it is still open."""
     todo = todo_numbered(todo_id)
     if not (project := project or (todo.project.name if todo.project else None)):
-        raise Refused(f"#{todo_id} names no project. {terms.PROJECT.help}.")
+        raise Refused(
+            f"#{todo_id} names no project. {terms.PROJECT.help}, "
+            f"as in `coop run {todo_id} --project NAME`."
+        )
     chosen_project = in_use(Project, project)
     mode = _mode(mode, candidate)
     vendor, machine, native_id = (

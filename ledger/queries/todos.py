@@ -168,6 +168,7 @@ def detail(todo_id: int) -> Json:
         "assignment": shapes.assignment_json(assignment) if assignment else None,
         "session": shapes.session_json(session) if session else None,
         "obligation": shapes.obligation_json(owed) if owed else None,
+        "invited_back": bool(dispatch and dispatch.is_live and todo.status == Todo.Status.DONE),
         "thread": [shapes.entry_json(entry) for entry in reversed(_newest_entries(todo_id))],
         "after": [shapes.mention_json(each) for each in _predecessors(todo_id)],
         "before": [shapes.mention_json(each) for each in _followers(todo_id)],

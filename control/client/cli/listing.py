@@ -114,7 +114,9 @@ def _worker_lines(answer: Json) -> list[str]:
     if session := answer["session"]:
         chat = f"{session['vendor']} {session['native_id']} on {session['host']}"
         lines.append(one_line(f"Chat: {chat} {session['link'] or ''}"))
-        if answer["todo"]["status"] != "done":
+        if answer["invited_back"]:
+            lines.append("Your reply has invited it back. The todo is done until it accepts.")
+        if answer["todo"]["status"] != "done" or answer["invited_back"]:
             lines.append(runtime_text(session["runtime"]))
     if owed := answer["obligation"]:
         lines.append(f"A result is owed. The next look at it is at {local_time(owed['due_at'])}.")

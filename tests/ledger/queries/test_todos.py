@@ -75,3 +75,13 @@ def test_show_gives_the_newest_twenty_entries_and_masks_a_chats_secrets():
 
     assert [entry["body"] for entry in shown["thread"]] == [f"{n} [secret]" for n in range(5, 25)]
     assert secret not in str(shown) + str(listing())
+
+
+def test_show_tells_of_an_invitation_back_until_it_is_taken_back():
+    todo_id = ledger.resolved().todo_id
+    assert not detail(todo_id)["invited_back"]
+    todos.reply(OWNER, todo_id, "Why that way?")
+    assert detail(todo_id)["invited_back"]
+    overrides.steal(OWNER, todo_id, "Never mind.")
+    assert not detail(todo_id)["invited_back"]
+    assert not detail(ledger.invited().todo_id)["invited_back"]
