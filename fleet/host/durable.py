@@ -19,7 +19,7 @@ def write_file(path: str | os.PathLike[str], data: bytes, mode: int = 0o600) -> 
 def replacing(path: str | os.PathLike[str]) -> Iterator[str]:
     """An empty private file that becomes `path` when the block ends well, and else vanishes."""
     folder, name = os.path.split(os.path.abspath(path))
-    draft = os.path.join(folder, f".{name}.{os.urandom(6).hex()}")
+    draft = os.path.join(folder, f".{name[:40]}.{os.urandom(6).hex()}")
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
         yield draft

@@ -33,7 +33,7 @@ def queue(cli: Cli) -> None:
 def _overview(answer: Json) -> str:
     lines = []
     if answer["paused"]:
-        lines.append(f"The queue is paused. {answer['paused']} `coop queue resume` goes on.")
+        lines.append(f"Nothing new starts. {answer['paused']} `coop queue resume` goes on.")
     for limit in answer["rate_limits"]:
         when = f"at {local_time(limit['retry_at'], '%a %H:%M')}" if limit["retry_at"] else "now"
         lines.append(f"{limit['vendor']} has hit a rate limit. Coop tries again {when}.")

@@ -22,7 +22,7 @@ FILE_LIMIT = 2**30
 WAYS_OUT = {
     ".gz": "Unpack it on the way: `gunzip -c FILE | coop import -`.",
     ".xlsx": "Save the sheet as CSV UTF-8.",
-    ".sqlite3": "A backup goes back with `coop restore`.",
+    **dict.fromkeys((".sqlite3", ".sqlite", ".db"), "A backup goes back with `coop restore`."),
 }
 
 

@@ -70,7 +70,8 @@ def test_a_backup_never_takes_the_place_of_a_file_unasked(scratch):
     assert "add --force" in server.coop("backup", notes).stderr
     assert "Coop's own" in server.coop("backup", server.ledger, "--force").stderr
     assert notes.read_text() == "mine"
-    assert f"{'x' * 250} cannot be written" in server.coop("backup", "x" * 250).stderr
+    assert "/dev/fd/x cannot be written" in server.coop("backup", "/dev/fd/x").stderr
+    assert server.coop("backup", "x" * 250).returncode == 0
     assert server.coop("backup", notes, "--force").returncode == 0
     assert count(notes, "ledger_todo") == 1
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.live
 def test_steering_the_queue(scratch):
     with Server(scratch) as server, ThreadPoolExecutor() as pool:
         coop = server.coop
-        assert "The queue is paused. Paused by" in coop("queue", "pause").stdout
+        assert "Nothing new starts. Paused by" in coop("queue", "pause").stdout
         for arguments in (["One"], ["Two"], ["Three", "--after", "1, #2"]):
             coop("add", *arguments, "--project", ":none")
         assert "open, after #1 #2" in coop("list").stdout
