@@ -16,7 +16,7 @@ from itertools import pairwise
 from websockets.sync.client import unix_connect
 
 from fleet.vendors.codex.server import HELLO
-from tests.benchmarks.timing import table, verdict
+from tests.benchmarks.timing import race, table, verdict
 from tests.support.links import script
 from tests.support.processes import scratch_folder, until
 from tests.support.workers import accept, done, enroll, sh, verb
@@ -139,6 +139,12 @@ def compare(world, machine, vendor, rounds):
     heading = f"{vendor}, {machine.name}, ms"
     table(heading, ["to the model", "enroll", "accept", "in all"], rows)
     verdict(f"against {rows[1][0]}", rows[0][-1] / rows[1][-1], most=1.3)
+    if machine.sshd:
+        [pull] = race(
+            {"pull": lambda _: _run(machine, "git", "pull", "--ff-only")}, rounds
+        ).values()
+        ratio = rows[0][-1] / (rows[1][-1] + pull)
+        print(f"  If the bare side pulled too, which takes git {pull:.0f} ms: {ratio:.2f}")
 
 
 def main(argv=None):

@@ -2,16 +2,20 @@
 
 import http.client
 import json
+import random
 import statistics
 import subprocess
 import time
 
 
 def race(calls, rounds, warm_up=3):
-    """The median milliseconds of each call, which is given the number of the round."""
-    times = {name: [] for name in calls}
+    """The median milliseconds of each call, which is given the number of the round.
+
+    Each round has another order, since a call is slower after one that has emptied the caches.
+    """
+    times, chance = {name: [] for name in calls}, random.Random(0)
     for number in range(warm_up + rounds):
-        for name, call in calls.items():
+        for name, call in chance.sample([*calls.items()], len(calls)):
             began = time.perf_counter()
             call(number)
             times[name].append(1000 * (time.perf_counter() - began))
