@@ -1,4 +1,4 @@
-"""scripts/install-system-packages on a made-up Mac, whose programs only note how they are called."""
+"""install-system-packages on a made-up Mac, whose programs only note how they are called."""
 
 import os
 import pty
