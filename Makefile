@@ -30,7 +30,7 @@ test: tools lint test-postgres
 	$(PYTEST) -n $(PROCESSES) --dist worksteal $(ARGS)
 
 quick: .venv/.test
-	$(PYTEST) -m "not live" $(ARGS)
+	$(PYTEST) -n $(PROCESSES) -m "not live" $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .
