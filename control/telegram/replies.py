@@ -6,6 +6,7 @@ from control.telegram.commands import USAGE, Command
 from control.telegram.text import MESSAGE, inviting_reply, one_line, pages, units
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
+from ledger.wire.states import ACTIVE_STATES
 
 HELP = "\n".join([*USAGE.values(), "A reply to a notification goes to that todo."])
 TITLE_LIMIT = 120
@@ -87,7 +88,7 @@ def _runtime(answer: Json) -> Json:
 
 def _assignment(assignment: Json) -> str:
     state = assignment["state"]
-    if state in ("prepared", "awaiting_session", "enrolling", "dispatched"):
+    if state in ACTIVE_STATES:
         state = "accepted" if assignment["accepted_at"] else "not accepted yet"
     where = f"{assignment['vendor']} on {assignment['host']}, in {assignment['project']}"
     return f"Assignment {assignment['id']}: {state} ({where})"

@@ -1,6 +1,6 @@
 """The ledger's tables. They are written only by `ledger.commands`."""
 
-from ledger.models.assignments import ACTIVE_STATES, TRANSITIONS, Assignment
+from ledger.models.assignments import Assignment
 from ledger.models.dispatches import LIVE_STATES, Dispatch, Obligation
 from ledger.models.evidence import Check, Evidence
 from ledger.models.history import Answer, Event
@@ -12,6 +12,7 @@ from ledger.models.places import Checkout, Host, Named, Project, Scope
 from ledger.models.queue import QUEUED_STATES, Limit, Queue, QueueEntry, RateLimit, Standby
 from ledger.models.sessions import Session
 from ledger.models.todos import Entry, Todo
+from ledger.wire.states import ACTIVE_STATES, TRANSITIONS
 
 __all__ = [
     "ACTIVE_STATES",

@@ -4,6 +4,7 @@ from django.db.models import Q
 from ledger.models.places import Host, Project
 from ledger.models.sessions import Session
 from ledger.models.todos import Todo
+from ledger.wire.states import ACTIVE_STATES
 
 
 class State(models.TextChoices):
@@ -16,15 +17,6 @@ class State(models.TextChoices):
     FAILED = "failed"
     EXPIRED = "expired"
     CANCELLED = "cancelled"
-
-
-TRANSITIONS: dict[str, tuple[str, ...]] = {
-    "prepared": ("awaiting_session", "failed", "cancelled"),
-    "awaiting_session": ("enrolling", "failed", "expired", "cancelled"),
-    "enrolling": ("dispatched", "expired", "cancelled"),
-    "dispatched": ("resolved", "declined", "expired", "cancelled"),
-}
-ACTIVE_STATES = tuple(TRANSITIONS)
 
 
 class Assignment(models.Model):

@@ -6,6 +6,7 @@ from control.client.cli.frame import Cli, Failed
 from control.client.cli.listing import assignment_text, entry_text, runtime_text
 from control.client.cli.terminal import local_time, styled
 from control.client.transport import Json
+from ledger.wire.states import ACTIVE_STATES
 
 STEPS = {
     "assignment.awaiting_session": "Waiting for the chat",
@@ -13,17 +14,16 @@ STEPS = {
     "assignment.dispatched": "The chat has its invitation",
     "dispatch.accepted": "The chat has accepted",
 }
-ENDED = ("resolved", "declined", "failed", "expired", "cancelled")
 
 
 def follow(cli: Cli, assignment: Json) -> Json:
     """Gives the assignment once it has ended. A restart of Coop is waited out."""
     story, away = _Story(cli, assignment), False
-    while assignment["state"] not in ENDED:
+    while assignment["state"] in ACTIVE_STATES:
         try:
             story.catch_up()
             assignment = cli.read(f"assignments/{assignment['id']}")["assignment"]
-            if assignment["state"] in ENDED:
+            if assignment["state"] not in ACTIVE_STATES:
                 story.catch_up(wait=0)
             away = False
         except Failed as failure:
