@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 
@@ -38,6 +39,10 @@ def remove_file(path: str) -> None:
 
 def _sync_folder(folder: str) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
-    with contextlib.suppress(OSError):  # some network disks cannot
+    try:
         os.fsync(descriptor)
-    os.close(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network disks cannot
+            raise
+    finally:
+        os.close(descriptor)
