@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from control.almanac.standing import BLOCKED, OPEN, Standing, standing_of
-from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Todo
+from ledger.models import LIVE_STATES, Assignment, Dispatch, Todo
 from ledger.queries import order
+from ledger.queries.lookups import starting_assignments
 from ledger.queries.prepared import prepared
 from ledger.queries.queue import waiting_among
 from ledger.queries.shapes import title_of
@@ -33,16 +34,12 @@ class Card(NamedTuple):
         return self.standing in (OPEN, BLOCKED)
 
 
-def _starting() -> QuerySet[Assignment]:
-    return Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
-
-
 def _only_starting(todos: QuerySet[Todo]) -> QuerySet[Todo]:
-    return todos.filter(pk__in=_starting().values("todo"))
+    return todos.filter(pk__in=starting_assignments().values("todo"))
 
 
 def _only_blocked(todos: QuerySet[Todo]) -> QuerySet[Todo]:
-    return order.blocked(todos).exclude(pk__in=_starting().values("todo"))
+    return order.blocked(todos).exclude(pk__in=starting_assignments().values("todo"))
 
 
 # Each column of the board, and "active" for all but the last, as the ledger's filters.
@@ -72,7 +69,7 @@ def cards_of(todos: Iterable[Todo]) -> list[Card]:
 
 @prepared
 def _starting_among(todo_ids: list[int]) -> QuerySet[Assignment]:
-    return _starting().filter(todo__in=todo_ids).select_related("host", "session")
+    return starting_assignments().filter(todo__in=todo_ids).select_related("host", "session")
 
 
 @prepared

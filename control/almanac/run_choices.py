@@ -10,7 +10,7 @@ from django.db.models import QuerySet, Subquery
 from fleet.handoff.options import RECENT_ASSIGNMENTS, options
 from fleet.handoff.plans import launches
 from ledger.models import Assignment, Host, Project, Todo
-from ledger.queries.lookups import assignments
+from ledger.queries.lookups import assignments, newest_assignment
 from ledger.queries.prepared import prepared
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
@@ -26,15 +26,10 @@ MODES = {
 
 def remembered(todo: Todo) -> dict[str, str]:
     """The todo's own last request, or else the last in its scope."""
-    if own := _last_of_todo(todo.pk):
-        return _request_of(own[0])
+    if own := newest_assignment(todo.pk):
+        return _request_of(own)
     choices = _request_of(last[0]) if (last := _last_in_scope(todo.scope_id)) else {}
     return {**choices, "project": todo.project.name} if todo.project else choices
-
-
-@prepared
-def _last_of_todo(todo_id: int) -> QuerySet[Assignment]:
-    return assignments().filter(todo=todo_id).order_by("-id")[:1]
 
 
 @prepared

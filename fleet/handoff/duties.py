@@ -41,7 +41,7 @@ def _stopping() -> QuerySet[Session]:
 
 @prepared
 def _starting() -> QuerySet[Assignment]:
-    return lookups.assignments().filter(state__in=ACTIVE_STATES, accepted_at=None).order_by("id")
+    return (lookups.assignments() & lookups.starting_assignments()).order_by("id")
 
 
 def start_chats(beat: Beat) -> None:

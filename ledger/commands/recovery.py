@@ -8,7 +8,6 @@ from ledger.commands import assignments, checks, invitations, messages, queue, s
 from ledger.commands.core import COOP, command
 from ledger.commands.queue_entries import move
 from ledger.models import (
-    ACTIVE_STATES,
     PENDING_STATES,
     Assignment,
     Check,
@@ -24,6 +23,7 @@ from ledger.models import (
     Session,
     Todo,
 )
+from ledger.queries.lookups import starting_assignments
 from ledger.queries.queue import on_standby, rate_limited, waiting
 
 RESTORED = "The ledger was restored from a backup."
@@ -34,7 +34,7 @@ NUMBERED = [model._meta.db_table for model in (Todo, Assignment, Obligation, Evi
 @command
 def after_restore(highest: Mapping[str, int]) -> None:
     """Whatever the backup was about to do may have been done since, so none of it is done again."""
-    for assignment in Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None):
+    for assignment in starting_assignments():
         assignments.cancel(COOP, assignment.pk, f"{RESTORED} Run the todo again if it is not done.")
     for dispatch in Dispatch.objects.filter(state=Dispatch.State.INVITED):
         invitations.withdraw(COOP, dispatch, RESTORED)

@@ -43,6 +43,20 @@ def active_assignment(todo_id: int) -> Assignment | None:
     return next(iter(_assignment(todo_id, by="todo", state__in=ACTIVE_STATES)), None)
 
 
+def starting_assignments() -> QuerySet[Assignment]:
+    """Those on their way to a chat, which has not accepted yet."""
+    return Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
+
+
+def newest_assignment(todo_id: int) -> Assignment | None:
+    return next(iter(_newest_assignment(todo_id)), None)
+
+
+@prepared
+def _newest_assignment(todo_id: int) -> QuerySet[Assignment]:
+    return assignments().filter(todo_id=todo_id).order_by("-id")[:1]
+
+
 @prepared
 def _assignment(value: int | str, *, by: str, **more: Any) -> QuerySet[Assignment]:
     return assignments().filter(**{by: value}, **more)

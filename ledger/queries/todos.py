@@ -8,7 +8,6 @@ from django.db.models import F, Q, QuerySet, Value
 from django.db.models.lookups import Exact
 
 from ledger.models import (
-    ACTIVE_STATES,
     LIVE_STATES,
     Assignment,
     Dispatch,
@@ -17,7 +16,12 @@ from ledger.models import (
     Todo,
 )
 from ledger.queries import order, shapes
-from ledger.queries.lookups import assignments, find_named, todo_numbered
+from ledger.queries.lookups import (
+    find_named,
+    newest_assignment,
+    starting_assignments,
+    todo_numbered,
+)
 from ledger.queries.prepared import prepared
 from ledger.queries.queue import waiting_among
 from ledger.search import words
@@ -140,8 +144,7 @@ def _live_dispatches(todo_ids: list[int]) -> QuerySet[Dispatch]:
 
 @prepared
 def _starting() -> QuerySet[Assignment, int]:
-    unaccepted = Assignment.objects.filter(state__in=ACTIVE_STATES, accepted_at=None)
-    return unaccepted.values_list("todo", flat=True)
+    return starting_assignments().values_list("todo", flat=True)
 
 
 def worker_dispatch(todo_id: int) -> Dispatch | None:
@@ -157,7 +160,7 @@ def _worker_dispatch(todo_id: int) -> QuerySet[Dispatch]:
 
 def detail(todo_id: int) -> Json:
     todo = todo_numbered(todo_id)
-    assignment = next(iter(_newest_assignment(todo_id)), None)
+    assignment = newest_assignment(todo_id)
     dispatch = worker_dispatch(todo_id)
     session = dispatch.session if dispatch else None
     if assignment and assignment.is_active and assignment.session:
@@ -173,11 +176,6 @@ def detail(todo_id: int) -> Json:
         "after": [shapes.mention_json(each) for each in _predecessors(todo_id)],
         "before": [shapes.mention_json(each) for each in _followers(todo_id)],
     }
-
-
-@prepared
-def _newest_assignment(todo_id: int) -> QuerySet[Assignment]:
-    return assignments().filter(todo_id=todo_id).order_by("-id")[:1]
 
 
 @prepared
