@@ -46,17 +46,17 @@ test-postgres: tools
 	$(BIN)/python -m tests.support.postgres $(PYTEST) -n $(PROCESSES) $(JOURNEYS)
 
 test-install: tools
-	scripts/check-install $(ARGS)
+	tools/check-install $(ARGS)
 
 demo: .venv/.test vendors
-	@exec $(BIN)/python -m tests.demo $(ARGS)
+	@exec $(BIN)/python -m tools.demo $(ARGS)
 
 reference: .venv/.test
-	$(BIN)/python -m tests.docs.reference
+	$(BIN)/python -m tools.reference
 
 bench: tools
-	@scripts/install-peers
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+	@tools/install-peers
+	$(BIN)/python -m tools.benchmarks $(ARGS)
 
 # After a change to the dependencies in pyproject.toml. ARGS=--upgrade moves every pin.
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
@@ -66,16 +66,16 @@ pins:
 	$(COMPILE) --constraint requirements/test.txt -o requirements/run.txt
 
 tools: .venv/.test
-	@scripts/install-system-packages node sshd libatomic chromium postgres fonts ps openssl curl
-	@scripts/install-vendors
-	@scripts/install-python3.9
+	@tools/install-system-packages node sshd libatomic chromium postgres fonts ps openssl curl
+	@tools/install-vendors
+	@tools/install-python3.9
 
 vendors:
-	@scripts/install-system-packages node
-	@scripts/install-vendors
+	@tools/install-system-packages node
+	@tools/install-vendors
 
 $(BIN)/pip:
-	@scripts/make-venv
+	@tools/make-venv
 
 .venv/.run: requirements/run.txt pyproject.toml | $(BIN)/pip
 	@echo "Installing Coop's packages into .venv"

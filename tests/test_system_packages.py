@@ -24,7 +24,7 @@ def install(machine, *needs, answer=None):
     ours, terminal = pty.openpty()
     os.write(ours, f"{answer}\n".encode())
     ran = subprocess.run(
-        [CHECKOUT / "scripts/install-system-packages", *needs],
+        [CHECKOUT / "tools/install-system-packages", *needs],
         cwd=machine,
         env={"PATH": str(machine / "bin")},
         stdin=terminal if answer else subprocess.DEVNULL,

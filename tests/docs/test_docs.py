@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from ledger.models import TRANSITIONS
-from tests.docs.reference import PAGE, generated
 from tests.support.processes import until
 from tests.support.server import CHECKOUT
 from tests.support.world import World
+from tools.reference import PAGE, generated
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 

@@ -283,7 +283,7 @@ def large_world(folder, todos):
     before_it_starts = Server(folder, env={"HOME": folder / "office"})
     seed(
         before_it_starts,
-        f"from tests.benchmarks.seeding import fill; fill({todos}, seed=1)",
+        f"from tools.benchmarks.seeding import fill; fill({todos}, seed=1)",
         seconds=1800,
     )
     return World(folder, codex=True)

@@ -9,14 +9,14 @@ import statistics
 import time
 from datetime import datetime
 
-from tests.benchmarks.growth import SIZES
-from tests.benchmarks.pages import on_a_busy_day
-from tests.benchmarks.timing import table, verdict
 from tests.support.browser import chromium, go, signed_in
 from tests.support.claude.terminal import attach
 from tests.support.processes import scratch_folder
 from tests.support.workers import done, sh
 from tests.support.world import World
+from tools.benchmarks.growth import SIZES
+from tools.benchmarks.pages import on_a_busy_day
+from tools.benchmarks.timing import table, verdict
 
 CHANGES, PROMPTS = 30, 20
 MOST_CHANGE_MS, MOST_PROMPT_MS = 50, 2000

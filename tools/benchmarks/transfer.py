@@ -1,6 +1,6 @@
 """How long `coop import` and `coop export` take, and how long another writer waits meanwhile.
 
-python -m tests.benchmarks.transfer
+python -m tools.benchmarks.transfer
 """
 
 import json

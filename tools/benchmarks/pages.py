@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from urllib.parse import quote
 
-from tests.benchmarks.growth import COLUMNS, SIZES, judge_growth, timed_row
-from tests.benchmarks.timing import fetch, table
 from tests.support.browser import Showroom
 from tests.support.pages import PAGES, SEARCHES
+from tools.benchmarks.growth import COLUMNS, SIZES, judge_growth, timed_row
+from tools.benchmarks.timing import fetch, table
 
 ADMIN_PAGES = (
     *("/access/", "/admin/", "/admin/ledger/todo/", "/admin/ledger/event/"),

@@ -1,6 +1,6 @@
 """What a heartbeat costs, and what quiet costs.
 
-python -m tests.benchmarks.activity
+python -m tools.benchmarks.activity
 """
 
 import json
@@ -22,7 +22,7 @@ def heartbeat_over_a_fleet():
     with scratch_folder() as folder:
         with Server(folder) as server:
             pass
-        code = f"from tests.benchmarks.activity import _beats; _beats({str(folder)!r})"
+        code = f"from tools.benchmarks.activity import _beats; _beats({str(folder)!r})"
         return json.loads(server.django(code))
 
 

@@ -4,11 +4,11 @@ from contextlib import ExitStack
 from itertools import product
 from types import SimpleNamespace
 
-from tests.benchmarks import texts
-from tests.benchmarks.callers import Command, Facade, Mcp, OperatorApi, Phone, Worker
-from tests.benchmarks.timing import race, table, verdict
 from tests.support.claude.records import TURN_END, Captured, prompt, said
 from tests.support.telegram import Telegram
+from tools.benchmarks import texts
+from tools.benchmarks.callers import Command, Facade, Mcp, OperatorApi, Phone, Worker
+from tools.benchmarks.timing import race, table, verdict
 
 SIZES = (1_000, 10_000, 100_000)
 COLUMNS = (*(f"{size:,}" for size in SIZES), "growth")

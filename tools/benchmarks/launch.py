@@ -16,11 +16,11 @@ from itertools import pairwise
 from websockets.sync.client import unix_connect
 
 from fleet.vendors.codex.server import HELLO
-from tests.benchmarks.timing import race, table, verdict
 from tests.support.links import script
 from tests.support.processes import scratch_folder, until
 from tests.support.workers import accept, done, enroll, sh, verb
 from tests.support.world import World
+from tools.benchmarks.timing import race, table, verdict
 
 PROMPT = "Enroll to see the invitation"
 # After a launch, Claude Code starts a spare process and Coop gathers evidence. Neither may slow the

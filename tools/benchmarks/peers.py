@@ -1,4 +1,4 @@
-"""Other ledgers, as `scripts/install-peers` installs them, each on a scratch home."""
+"""Other ledgers, as `tools/install-peers` installs them, each on a scratch home."""
 
 import contextlib
 import json
@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 import psutil
 
-from tests.benchmarks.timing import fetch, run
 from tests.support.processes import SYSTEM_PATH, TOOLS, end_processes_under, until
+from tools.benchmarks.timing import fetch, run
 
 
 class Unavailable(Exception):
@@ -32,7 +32,7 @@ class Peer:
 
     def __enter__(self):
         if not (self.installed / "installed").exists():
-            raise Unavailable("it is not installed; `scripts/install-peers` says why")
+            raise Unavailable("it is not installed; `tools/install-peers` says why")
         self.home.mkdir()
         self.start()
         return self

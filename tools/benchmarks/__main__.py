@@ -13,9 +13,9 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from tests.benchmarks import browser, growth, pages, rivals
-from tests.benchmarks.ledgers import Ledgers
 from tests.support.processes import SYSTEM_PATH, end_processes_under
+from tools.benchmarks import browser, growth, pages, rivals
+from tools.benchmarks.ledgers import Ledgers
 
 # Loopback is the only network, and every process ends with the benchmark.
 SEAL = [

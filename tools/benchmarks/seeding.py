@@ -31,9 +31,9 @@ from ledger.models import Event, Evidence, Notification, Session, Todo
 from ledger.queries.shapes import todo_json
 from ledger.search import index
 from ledger.wire.terms import PRIORITIES
-from tests.benchmarks.texts import SCOPES, Texts
 from tests.support import ledger
 from tests.support.ledger import OWNER, WORKER
+from tools.benchmarks.texts import SCOPES, Texts
 
 # A ledger grows by staying in use, at this many todos a day.
 A_DAY = 50

@@ -3,10 +3,10 @@
 import functools
 from contextlib import contextmanager
 
-from tests.benchmarks.texts import Texts
 from tests.support.assistant import coop_script
 from tests.support.homes import query
 from tests.support.server import Server
+from tools.benchmarks.texts import Texts
 
 QUESTIONS = 200
 
@@ -22,7 +22,7 @@ class Ledgers:
         server = Server(self.folder / str(size), settings=settings, program=self._program)
         if size not in self._seeded:
             server.coop_home.mkdir(0o700)
-            code = f"from tests.benchmarks.seeding import fill; fill({size}, {self.seed})"
+            code = f"from tools.benchmarks.seeding import fill; fill({size}, {self.seed})"
             server.django(code, seconds=None)
             self._seeded.add(size)
         with server:

@@ -11,7 +11,7 @@ from unittest import mock
 
 import django
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/reference.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference.md"
 
 
 def table(headings, rows):

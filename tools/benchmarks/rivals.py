@@ -3,10 +3,10 @@
 import time
 from contextlib import ExitStack
 
-from tests.benchmarks.callers import Command, Facade
-from tests.benchmarks.ledgers import todos_of
-from tests.benchmarks.peers import Paperclip, Taskwarrior, Unavailable, VibeKanban
-from tests.benchmarks.timing import race, table, verdict
+from tools.benchmarks.callers import Command, Facade
+from tools.benchmarks.ledgers import todos_of
+from tools.benchmarks.peers import Paperclip, Taskwarrior, Unavailable, VibeKanban
+from tools.benchmarks.timing import race, table, verdict
 
 SIZES = (1_000, 10_000)
 ACTIONS = ("add", "list", "show", "search")

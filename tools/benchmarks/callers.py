@@ -6,8 +6,8 @@ import time
 import uuid
 from urllib.parse import urlencode
 
-from tests.benchmarks.timing import fetch, run
 from tests.support.homes import query
+from tools.benchmarks.timing import fetch, run
 
 
 class Door:

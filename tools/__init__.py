@@ -1,0 +1,1 @@
+"""The demo, the benchmarks, the reference's generator and the install scripts. None is shipped."""
