@@ -29,7 +29,7 @@ _threads = ThreadPoolExecutor(THREADS, "web")
 
 async def application(scope: Message, receive: Receive, send: Send) -> None:
     if scope["type"] == "websocket":
-        await import_string("control.almanac.live.application")(scope, receive, send)
+        await import_string("control.workspace.live.application")(scope, receive, send)
         return
     try:
         body = await _whole_body(scope, receive)

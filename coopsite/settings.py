@@ -27,7 +27,7 @@ INSTALLED_APPS = [
     "activity",
     "control",
     "control.admin.apps.AdminConfig",
-    "control.almanac",
+    "control.workspace",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -37,12 +37,12 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "control.signin.middleware.front_door",
     "django.middleware.security.SecurityMiddleware",
-    "control.api.plain.shortcut",
+    "control.api.rendering.shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "control.almanac.zones.in_browser_zone",
+    "control.workspace.zones.in_browser_zone",
 ]
 ROOT_URLCONF = "coopsite.urls"
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
@@ -107,9 +107,9 @@ WHITENOISE_ALLOW_ALL_ORIGINS = False
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["control.api.access.BearerToken"],
     "DEFAULT_PERMISSION_CLASSES": ["control.api.access.HasRole"],
-    "DEFAULT_RENDERER_CLASSES": ["control.api.plain.JsonRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["control.api.rendering.JsonRenderer"],
     "DEFAULT_PARSER_CLASSES": [],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "control.api.plain.AlwaysJson",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "control.api.rendering.AlwaysJson",
     "EXCEPTION_HANDLER": "control.api.errors.as_response",
     "UNAUTHENTICATED_USER": None,
 }

@@ -6,7 +6,7 @@ urlpatterns = [
     path("api/", include("control.api.urls")),
     path("admin/", site.urls),
     path("", include("control.signin.urls")),
-    path("", include("control.almanac.urls")),
+    path("", include("control.workspace.urls")),
 ]
 
 handler400 = "control.signin.errors.bad_request"

@@ -95,7 +95,7 @@ def operations(heading, listed):
 
 
 def generated():
-    from control.api.catalogue import COMMANDS, READS
+    from control.operations import COMMANDS, READS
 
     parts = {
         "coop": coop_commands(),

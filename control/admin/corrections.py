@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django import forms
 from django.http import QueryDict
 
-from control.api.catalogue import command_named, perform
+from control.operations import command_named, perform
 from ledger.commands.core import Origin
 from ledger.wire import terms
 from ledger.wire.fields import TITLE_LIMIT, Field, Json

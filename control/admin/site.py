@@ -12,9 +12,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from control.admin.table import Table
 from control.admin.tables import GROUPS
-from control.api.catalogue import perform
-from control.api.catalogue.corrections import out_of_reach
 from control.models import Guess, Password, Ticket
+from control.operations import perform
+from control.operations.corrections import out_of_reach
 from control.signin.guard import device_of, origin_of, owner_only
 from ledger.wire.refusals import Refused
 

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from control.api.access import refuse_launched_chat
-from control.api.operations import OPERATOR
+from control.operations.declaration import OPERATOR
 from ledger.transfer import exporting
 from ledger.wire.fields import choice, normalise
 from ledger.wire.refusals import Busy

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from functools import cache
 
 from control.api import answers, export, worker
-from control.api.catalogue import COMMANDS, READS
-from control.api.operations import Read
+from control.operations import COMMANDS, READS
+from control.operations.declaration import Read
 from ledger.wire import facade
 from ledger.wire.fields import Json, json_schema
 

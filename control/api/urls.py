@@ -1,9 +1,9 @@
 from django.urls import path, re_path
 
-from control.api.catalogue import READS
 from control.api.export import ExportView
 from control.api.views import CommandView, NowhereView, ReadView, SchemaView
 from control.facade.views import ControlView
+from control.operations import READS
 
 urlpatterns = [
     path("control", ControlView.as_view()),

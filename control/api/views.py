@@ -7,11 +7,11 @@ from rest_framework.views import APIView
 
 from control.api import worker
 from control.api.access import refuse_launched_chat, require_role, token_of
-from control.api.catalogue import command_named, perform
 from control.api.errors import json_body
-from control.api.operations import Read
 from control.api.schema import openapi
 from control.models import Token
+from control.operations import command_named, perform
+from control.operations.declaration import Read
 from ledger.commands.core import Origin
 from ledger.wire.fields import Json, line, normalise
 from ledger.wire.refusals import NotFound, Refused

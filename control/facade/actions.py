@@ -3,7 +3,7 @@ from collections.abc import Callable
 from django.conf import settings
 
 from control.api.access import refuse_launched_chat
-from control.api.catalogue import COMMANDS
+from control.operations import COMMANDS
 from fleet.handoff.options import options
 from ledger.commands.core import Origin
 from ledger.queries.lookups import assignment_numbered

@@ -10,8 +10,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from control.api import tokens
-from control.api.catalogue import perform
 from control.models import Token
+from control.operations import perform
 from control.signin import devices, links, passwords
 from control.signin.addresses import is_local_only
 from control.signin.guard import device_of, origin_of, owner_only

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from control.api.catalogue import COMMANDS, READS
 from control.models import Token
+from control.operations import COMMANDS, READS
 from control.signin.guard import admits_socket
 from control.signin.links import new_link
 from tests.support.ledger import a_todo, accepted

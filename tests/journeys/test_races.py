@@ -11,7 +11,7 @@ pytestmark = pytest.mark.live
 
 RACER = """
 import json, pathlib, time
-from control.api.catalogue import perform
+from control.operations import perform
 from ledger.commands.core import Origin
 from ledger.wire.refusals import Refused
 

@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
 from control.api import worker
-from control.api.catalogue import COMMANDS, READS
+from control.operations import COMMANDS, READS
 from ledger.transfer.shape import LIMITS
 from ledger.wire import facade
 from ledger.wire.fields import BODY_LIMIT, REQUEST_LIMIT, TITLE_LIMIT

@@ -1,6 +1,6 @@
 import pytest
 
-from control.api.catalogue import COMMANDS, READS
+from control.operations import COMMANDS, READS
 from ledger.models import Event
 from tests.support import ledger
 

@@ -72,7 +72,7 @@ def test_of_many_who_race_for_a_link_one_gets_in(transactional_db):
 
 
 def test_the_login_command_stores_no_secret(api, monkeypatch):
-    monkeypatch.setattr("control.api.catalogue.access.server_url", lambda home: "http://[::1]:1")
+    monkeypatch.setattr("control.operations.access.server_url", lambda home: "http://[::1]:1")
     answer = api.command("login").json()
     cookie = Client().post(api.command("login").json()["url"]).cookies[settings.DEVICE_COOKIE_NAME]
     stored = str([list(model.objects.values()) for model in (Ticket, Device, Event, Answer)])

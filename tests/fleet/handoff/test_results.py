@@ -5,8 +5,8 @@ from unittest.mock import Mock
 import pytest
 
 from activity.notify import inbox
-from control.api.catalogue.review import evidence_of
 from control.api.worker import answer_call
+from control.operations.review import evidence_of
 from fleet.links.shapes import HostAway, Uncertain
 from fleet.vendors import vendor_named
 from ledger import clock as ledger_clock

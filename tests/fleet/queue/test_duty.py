@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from activity.notify import inbox
-from control.api.catalogue.review import send_back
+from control.operations.review import send_back
 from fleet.handoff import texts
 from fleet.queue import looks, overview, starting
 from ledger.commands import assignments, bindings, invitations, overrides, queue, sessions, todos

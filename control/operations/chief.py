@@ -1,0 +1,120 @@
+"""The chief's verbs, and the request that wakes an external chief."""
+
+import math
+
+from django.conf import settings
+from django.db.models import F
+
+from activity import words
+from activity.chief import acts, rules
+from activity.chief.work import Work, work_of
+from activity.notify.tidying import sweep_alarms
+from control.api.waiting import WAIT, wait_for
+from control.operations.declaration import OPERATOR_AND_CHIEF, Command, Read
+from fleet.handoff import reminders
+from ledger.commands import obligations
+from ledger.commands.core import Origin
+from ledger.models import Obligation
+from ledger.queries.lookups import live_dispatch, todo_numbered
+from ledger.queries.shapes import obligation_json, session_json, todo_json
+from ledger.wire import terms
+from ledger.wire.fields import Json, number, text
+from ledger.wire.masking import excerpt
+from ledger.wire.refusals import Conflict
+
+WEEK = 7 * 24 * 3600
+NEXT_LOOK = number("Seconds until the next look; by default obligation_seconds.", 1, WEEK)
+
+
+def _held(todo_id: int) -> tuple[Work, Obligation]:
+    todo_numbered(todo_id)
+    sweep_alarms()
+    dispatch = live_dispatch(todo_id)
+    for work in work_of([dispatch.session_id] if dispatch else [], awake_seconds=math.inf):
+        if work.todo.pk == todo_id and work.obligation:
+            return work, work.obligation
+    raise Conflict(f"No chat holds #{todo_id}, so it owes no result.")
+
+
+def _looked(origin: Origin, obligation: Obligation, seconds: int | None, parked: str = "") -> Json:
+    obligations.look_again(origin, obligation, seconds or settings.COOP.obligation_seconds, parked)
+    return {"obligation": obligation_json(obligation)}
+
+
+def park(origin: Origin, id: int, reason: str, seconds: int | None = None) -> Json:
+    _, obligation = _held(id)
+    return _looked(origin, obligation, seconds, excerpt(reason, 500))
+
+
+def wake(origin: Origin, id: int, text: str = "", seconds: int | None = None) -> Json:
+    work, obligation = _held(id)
+    if not work.case.reachable:
+        raise Conflict(f"{work.session} is gone or was stopped on purpose. Escalate, or steal.")
+    dispatch = obligation.dispatch
+    told = reminders.from_chief(dispatch, text) if text else reminders.result_owed(dispatch)
+    obligations.wake(origin, obligation, told)
+    return _looked(origin, obligation, seconds)
+
+
+def escalate(origin: Origin, id: int, text: str, seconds: int | None = None) -> Json:
+    work, obligation = _held(id)
+    if is_new := not rules.is_repeat(work.case):
+        acts.escalate(origin, work, words.from_chief(work.session, text))
+    return {**_looked(origin, obligation, seconds, rules.ESCALATED), "escalated": is_new}
+
+
+def due(after: int, wait: int) -> Json:
+    if settings.COOP.chief != "external":
+        raise Conflict('The built-in chief holds the role. Set chief = "external" in config.toml.')
+    referred = Obligation.objects.filter(
+        discharged_at=None, referral__gt=after, referred_at__gte=F("due_at")
+    )
+    found = wait_for(lambda: dict(referred.values_list("pk", "dispatch__session_id")), wait)
+    works = work_of(set(found.values()), awake_seconds=math.inf)
+    items = [_due_json(w, w.obligation) for w in works if w.obligation and w.obligation.pk in found]
+    return {"items": items, "next": max((item["referral"] for item in items), default=after)}
+
+
+def _due_json(work: Work, obligation: Obligation) -> Json:
+    return {
+        "referral": obligation.referral,
+        "todo": todo_json(work.todo, with_body=False),
+        "session": session_json(work.session),
+        "obligation": obligation_json(obligation),
+        "last_words": excerpt(work.session.last_words, 2500) or None,
+        "silent_seconds": round(work.case.silent),
+        "reminders": obligation.reminders_sent,
+        "woken": work.case.woken,
+        "excuse": work.case.excuse or None,
+        "suggestion": rules.look(work.case, settings.COOP).action,
+    }
+
+
+COMMANDS = {
+    "chief.park": Command(
+        "Leave an owed result alone until the next look.",
+        {"id": terms.TODO, "reason": terms.REASON.needed(), "seconds": NEXT_LOOK},
+        park,
+        roles=OPERATOR_AND_CHIEF,
+    ),
+    "chief.wake": Command(
+        "Ask a todo's worker for its result, waking its chat if need be. It answers no prompt.",
+        {"id": terms.TODO, "text": text("What to tell it.", 10_000), "seconds": NEXT_LOOK},
+        wake,
+        roles=OPERATOR_AND_CHIEF,
+    ),
+    "chief.escalate": Command(
+        "Tell the owner of an owed result. The same evidence is never escalated twice.",
+        {"id": terms.TODO, "text": text("What is wrong.", 10_000).needed(), "seconds": NEXT_LOOK},
+        escalate,
+        roles=OPERATOR_AND_CHIEF,
+    ),
+}
+
+READS = {
+    "chief/due": Read(
+        "The obligations that wait for an external chief.",
+        {"after": number("The `next` of an earlier answer.", 0, 2**62).optional(0), "wait": WAIT},
+        due,
+    )
+}

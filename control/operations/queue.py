@@ -1,0 +1,115 @@
+"""Running todos when they are ready, and steering the queue."""
+
+from typing import Any
+
+from control.operations.declaration import Command, Read
+from control.operations.handoff import RUN
+from fleet.handoff.plans import plan_for
+from fleet.queue import overview
+from fleet.queue.rules import numbers
+from ledger.commands import queue
+from ledger.commands.assignments import Plan
+from ledger.commands.core import Origin
+from ledger.models import Host, Project, Todo
+from ledger.queries.lookups import in_use
+from ledger.queries.queue import entry_numbered
+from ledger.wire import terms
+from ledger.wire.fields import Json, flag, many, number
+from ledger.wire.refusals import Refused
+
+IDS = many("The todos' numbers.", terms.TODO)
+MOST_WORKERS = 1000
+
+
+def add(origin: Origin, ids: list[int], **request: Any) -> Json:
+    """All of them or none, so that priority decides among the whole selection."""
+    if not ids:
+        raise Refused("Choose at least one todo.")
+    projects = dict(Todo.objects.filter(pk__in=ids).values_list("id", "project"))
+    plans: dict[int | None, Plan] = {}
+    for todo_id in ids:
+        if (project := projects.get(todo_id)) not in plans:
+            with queue.naming(todo_id, ids):
+                plans[project] = plan_for(todo_id, **request)
+    entries = queue.enqueue(origin, {todo_id: plans[projects.get(todo_id)] for todo_id in ids})
+    return {
+        "items": overview.described(entries),
+        "message": f"Queued {numbers(ids)}.",
+        "problems": overview.unsynced_chains(ids),
+    }
+
+
+def cancel(origin: Origin, all: bool, ids: list[int] | None = None) -> Json:
+    if all == bool(ids):
+        raise Refused("Name the todos to take out of the queue, or say all.")
+    return {"items": overview.described(queue.cancel(origin, None if all else ids))}
+
+
+def pause(origin: Origin, ids: list[int] | None = None) -> Json:
+    if ids is None:
+        queue.pause(origin, f"Paused by {origin.actor}.")
+    else:
+        queue.set_paused(origin, ids, True)
+    return overview.overview()
+
+
+def resume(origin: Origin, ids: list[int] | None = None) -> Json:
+    if ids is None:
+        queue.resume(origin)
+    else:
+        queue.set_paused(origin, ids, False)
+    return overview.overview()
+
+
+def limit(origin: Origin, reset: bool, host: str = "", project: str = "", **most: Any) -> Json:
+    if bool(host) == bool(project):
+        raise Refused("A limit is for a host or for a project. Name one of the two.")
+    if host and "per_checkout" in most:
+        raise Refused("per_checkout is a project's limit. Name a project, and no host.")
+    if not (most or reset):
+        raise Refused("Give workers or per_checkout, or reset to go back to the defaults.")
+    defaults = {"workers": None, "per_checkout": None} if reset else {}
+    place = in_use(Host, host) if host else in_use(Project, project)
+    queue.set_limit(origin, place, **defaults | most)
+    return {"limits": overview.limits()}
+
+
+COMMANDS = {
+    "queue.add": Command(
+        "Run todos when they are ready. If one is refused, none is queued.",
+        {
+            "ids": IDS.needed(),
+            **{name: RUN[name] for name in ("project", "vendor", "host", "effort", "changes")},
+        },
+        add,
+    ),
+    "queue.cancel": Command(
+        "Take todos out of the queue before they start. They stay open.",
+        {"ids": IDS, "all": flag("Every entry that waits.").optional(False)},
+        cancel,
+    ),
+    "queue.pause": Command("Pause these todos' entries, or the whole queue.", {"ids": IDS}, pause),
+    "queue.resume": Command(
+        "Resume these todos' entries, or the whole queue.", {"ids": IDS}, resume
+    ),
+    "queue.limit": Command(
+        "Set how many workers the queue lets run on a host or in a project.",
+        {
+            "host": terms.HOST,
+            "project": terms.PROJECT._replace(help="The project."),
+            "workers": number("How many may run at once.", 0, MOST_WORKERS),
+            "per_checkout": number("How many may change one checkout at once.", 1, MOST_WORKERS),
+            "reset": flag("What is not given goes back to its default.").optional(False),
+        },
+        limit,
+    ),
+}
+
+READS = {
+    "queue": Read("What runs from the queue, what waits and for what.", {}, overview.overview),
+    "queue/{id}": Read(
+        "One queue entry as it stands.",
+        {"id": number("The entry's number, which is not the todo's.").needed()},
+        lambda id: {"entry": overview.described([entry_numbered(id)])[0]},
+    ),
+}

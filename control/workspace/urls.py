@@ -1,0 +1,42 @@
+from django.urls import path, re_path
+
+from control.workspace.views import (
+    changes,
+    fleet,
+    home,
+    lists,
+    queue,
+    review,
+    run,
+    timeline,
+    todo,
+    usage,
+)
+
+app_name = "workspace"
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("todos", lists.todos, name="todos"),
+    path("board", lists.board, name="board"),
+    path("todos/<int:todo_id>", todo.todo, name="todo"),
+    path("queue", queue.queue, name="queue"),
+    path("fleet", fleet.fleet, name="fleet"),
+    path("timeline", timeline.timeline, name="timeline"),
+    path("review", review.review, name="review"),
+    path("results/<int:result_id>", review.result, name="result"),
+    path("usage", usage.usage, name="usage"),
+    # Fragments and dialogs.
+    path("navigation", home.navigation),
+    path("palette", lists.palette),
+    path("todos/<int:todo_id>/editor", todo.editor),
+    re_path(r"^(?P<command>run|handover)$", run.dialog),
+    re_path(r"^confirm/(?P<action>close|steal|stop)$", todo.confirm),
+    re_path(r"^queue/(?P<kind>host|project)$", queue.limit_dialog),
+    path("fleet/chats", fleet.chats),
+    path("fleet/check", review.check_dialog),
+    path("fleet/host", fleet.host_dialog),
+    path("fleet/codex", fleet.codex_dialog),
+    re_path(r"^fleet/(?P<part>project|checkout|permissions)$", fleet.project_dialog),
+    # Every change.
+    path("do/<str:name>", changes.change),
+]

@@ -1,0 +1,98 @@
+"""Hosts and projects, and the dialogs that add and set them up."""
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from control.operations import READS
+from control.operations.places import OWN_SETTINGS
+from control.workspace.cards import card_of
+from control.workspace.views.pages import query_of, workspace
+from fleet.handoff.options import options
+from ledger.models import LIVE_STATES, Dispatch, Host, Project
+from ledger.queries.lookups import dispatches, in_use
+from ledger.queries.prepared import prepared
+from ledger.queries.shapes import host_json, project_json
+from ledger.wire import terms
+
+CHATS_ON_A_HOST = 8
+HOST = {"host": terms.HOST.optional(terms.OFFICE)}
+PERMISSION_NAMES = {
+    "default": "Ask first",
+    "acceptEdits": "Edit",
+    "commit": "Edit and commit",
+    "push": "Edit, commit and push",
+    "auto": "Automatic",
+    "bypassPermissions": "Everything",
+    OWN_SETTINGS: "My own settings",
+}
+
+
+@prepared
+def _hosts() -> QuerySet[Host]:
+    return Host.objects.filter(archived=False).order_by("id")
+
+
+@prepared
+def _live() -> QuerySet[Dispatch]:
+    live = dispatches().filter(state__in=LIVE_STATES).select_related("todo__scope")
+    return live.defer("todo__body", "todo__search_text")
+
+
+@workspace
+def fleet(request: HttpRequest) -> HttpResponse:
+    work = sorted(_live(), key=lambda each: -each.pk)
+    hosts = []
+    for host in _hosts():
+        here = [each for each in work if each.session.host_id == host.pk]
+        cards = [card_of(each.todo, each.assignment, each) for each in here[:CHATS_ON_A_HOST]]
+        hosts.append(
+            {**host_json(host), "id": host.pk, "cards": cards, "more": len(here) - len(cards)}
+        )
+    projects = Project.objects.filter(archived=False).prefetch_related("checkouts__host")
+    shown = [
+        {**project_json(project), "id": project.pk, "unasked": _unasked(project)}
+        for project in projects
+        if not project.is_none
+    ]
+    return render(request, "workspace/fleet.html", {"hosts": hosts, "projects": shown})
+
+
+def _unasked(project: Project) -> dict[str, str]:
+    keys = {vendor: project.permissions.get(vendor, OWN_SETTINGS) for vendor in terms.VENDORS}
+    return {vendor: PERMISSION_NAMES.get(key, key) for vendor, key in keys.items()}
+
+
+@workspace
+def chats(request: HttpRequest) -> HttpResponse:
+    """Every chat that is open on a host now, which only the host can say."""
+    host = in_use(Host, query_of(request, HOST)["host"])
+    found = options(host=host.name)
+    [state] = [each for each in found["hosts"] if each["name"] == host.name]
+    context = {"host": state, "chats": found["candidates"]}
+    return render(request, "workspace/dialogs/chats.html", context)
+
+
+@workspace
+def host_dialog(request: HttpRequest) -> HttpResponse:
+    return render(request, "workspace/dialogs/host.html")
+
+
+@workspace
+def codex_dialog(request: HttpRequest) -> HttpResponse:
+    plan = READS["setup/codex"].answer(**query_of(request, HOST))
+    return render(request, "workspace/dialogs/codex.html", plan)
+
+
+@workspace
+def project_dialog(request: HttpRequest, part: str) -> HttpResponse:
+    """A new project has both parts: a checkout, and what its workers may do unasked."""
+    name = query_of(request, {"name": terms.PROJECT}).get("name")
+    project = in_use(Project, name) if name else None
+    vendors = READS["permissions"].answer()["items"]
+    for vendor in vendors:
+        choices = vendor["choices"].items()
+        vendor["choices"] = [(key, PERMISSION_NAMES.get(key, key), says) for key, says in choices]
+        vendor["chosen"] = project and project.permissions.get(vendor["vendor"], OWN_SETTINGS)
+    context = {"project": project, "part": part, "vendors": vendors, "hosts": _hosts()}
+    return render(request, "workspace/dialogs/project.html", context)

@@ -1,0 +1,34 @@
+"""The queue's page, and the dialog that sets a limit."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from control.workspace.views.pages import query_of, workspace
+from fleet.queue import overview, rate_limits
+from ledger.models import Host, Project
+from ledger.queries.lookups import in_use
+from ledger.wire import terms
+
+ENTRIES_SHOWN = 200
+
+
+@workspace
+def queue(request: HttpRequest) -> HttpResponse:
+    shown = overview.overview()
+    waiting = [entry for entry in shown["items"] if entry["state"] == "waiting"]
+    context = {
+        **shown,
+        "started": [entry for entry in shown["items"] if entry["state"] == "started"],
+        "waiting": waiting[:ENTRIES_SHOWN],
+        "count": len(waiting),
+        "rate_limits": sorted(rate_limits.holding().items()),
+    }
+    return render(request, "workspace/queue/page.html", context)
+
+
+@workspace
+def limit_dialog(request: HttpRequest, kind: str) -> HttpResponse:
+    wanted = query_of(request, {"name": terms.HOST.needed()})["name"]
+    name = (in_use(Host, wanted) if kind == "host" else in_use(Project, wanted)).name
+    [place] = [each for each in overview.limits()[f"{kind}s"] if each["name"] == name]
+    return render(request, "workspace/queue/limit.html", {"kind": kind, "place": place})

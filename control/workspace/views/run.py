@@ -1,0 +1,29 @@
+"""The dialog that runs todos, or hands one over."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from control.workspace.run_choices import choices_for, remembered
+from control.workspace.views.pages import chosen_todos, workspace
+from ledger.queries.order import blockers
+from ledger.queries.queue import waiting_among
+from ledger.wire import terms
+
+# A chat or a brief is chosen for one todo at a time.
+MODES_FOR_MANY = ("remote",)
+
+
+@workspace
+def dialog(request: HttpRequest, command: str) -> HttpResponse:
+    """It asks for itself again whenever a choice changes, with the choices in the query."""
+    todos = chosen_todos(request)
+    wanted = {**remembered(todos[0]), **{name: request.GET[name] for name in request.GET}}
+    choices = choices_for(wanted, terms.MODES if len(todos) == 1 else MODES_FOR_MANY)
+    context = {**choices, "todos": todos, "command": command, "fresh": "key" not in request.GET}
+    if command == "run" and choices["mode"] == "remote":
+        ids = [todo.pk for todo in todos]
+        blocked = bool(blockers(ids))
+        by_default = "true" if blocked and not waiting_among(ids) else "false"
+        when_ready = wanted.get("when_ready", by_default) == "true"
+        context |= {"can_queue": True, "blocked": blocked, "when_ready": when_ready}
+    return render(request, "workspace/dialogs/run.html", context)
