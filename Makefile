@@ -42,7 +42,7 @@ lint: .venv/.test
 # Whatever uses the ledger, once more, on a PostgreSQL that is started for the purpose.
 test-postgres: tools
 	$(BIN)/python -m tests.support.postgres $(PYTEST) -n $(PROCESSES) -m "not live" \
-		tests/ledger tests/activity tests/fleet/handoff tests/fleet/queue tests/control
+		tests/ledger tests/activity tests/fleet/launch tests/fleet/worker tests/fleet/queue tests/control
 	$(BIN)/python -m tests.support.postgres $(PYTEST) -n $(PROCESSES) $(JOURNEYS)
 
 test-install: tools

@@ -16,14 +16,14 @@ from activity.readings.duty import Readings
 from control.api.worker import answer_call
 from control.telegram import channel as telegram
 from control.telegram.poller import Polling
-from fleet.beat import Beat, Dispatcher
 from fleet.evidence.gathering import gather_due
-from fleet.handoff import duties as handoff
-from fleet.handoff.checks import tend_checks
+from fleet.launch import duties as launch
 from fleet.links.hub import Hub
 from fleet.links.link import Link
 from fleet.nudges import Listener, nudge
 from fleet.queue.duty import run_queue
+from fleet.scheduler import Beat, Dispatcher
+from fleet.worker.checks import tend_checks
 from ledger import clock
 from ledger.commands import places
 from ledger.models import Host
@@ -42,14 +42,14 @@ WORKERS_ANSWERED_AT_ONCE = 32
 
 def duties() -> list[Duty]:
     return [
-        handoff.stop_chats,
-        handoff.start_chats,
-        handoff.search_for_chats,
-        handoff.deliver_messages,
-        handoff.lapse_invitations,
+        launch.stop_chats,
+        launch.start_chats,
+        launch.search_for_chats,
+        launch.deliver_messages,
+        launch.lapse_invitations,
         tend_checks,
         gather_due,
-        handoff.HostCare(),
+        launch.HostCare(),
         readings := Readings(),
         Supervision(readings),
         run_queue,

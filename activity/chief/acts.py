@@ -6,7 +6,7 @@ from activity import words
 from activity.chief import rules
 from activity.chief.rules import Verdict
 from activity.chief.work import Work
-from fleet.handoff import reminders
+from fleet.worker import reminders
 from ledger.commands import obligations
 from ledger.commands.core import COOP, Origin
 from ledger.models import Assignment, Dispatch, Notification, Obligation

@@ -10,7 +10,7 @@ from activity.chief import acts, rules
 from activity.chief.work import Work, work_of
 from activity.notify.tidying import sweep_alarms
 from activity.readings.duty import Readings
-from fleet.beat import Beat
+from fleet.scheduler import Beat
 from ledger import clock
 from ledger.commands.core import command
 from ledger.models import Dispatch, Obligation, Session

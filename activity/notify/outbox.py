@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import Max
 
 from activity.notify.channels import Channel, Notice, NotSent, Unsendable
-from fleet.beat import Beat
+from fleet.scheduler import Beat
 from ledger import clock
 from ledger.commands import outbox as outboxes
 from ledger.models import Dispatch, Notification, Outbox, RateLimit, Session

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from fleet.beat import Beat
+from fleet.scheduler import Beat
 from ledger.commands.notifications import mark_passed
 from ledger.models import Notification
 from ledger.queries.notifications import ALARMS, not_passed, standing

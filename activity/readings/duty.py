@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from activity.readings import task
 from activity.readings.watcher import Chat, Look, Watcher
-from fleet.beat import Beat
+from fleet.scheduler import Beat
 from ledger.commands import readings
 from ledger.commands.readings import Observation
 from ledger.models import Host, Session

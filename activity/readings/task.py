@@ -8,11 +8,11 @@ from django.conf import settings
 from activity import words
 from activity.readings.decide import Reading, decide
 from activity.readings.watcher import cause_of
-from fleet.handoff import whereabouts
 from fleet.links.shapes import LinkError
 from fleet.reach import link_for
 from fleet.vendors import vendor_named
 from fleet.vendors.snapshot import Snapshot
+from fleet.worker import whereabouts
 from ledger.commands import readings
 from ledger.commands.readings import Observation
 from ledger.models import Session

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from fleet.handoff import browsing, enrolment, results, spooled
-from fleet.handoff.callers import Caller
 from fleet.links.link import Link
+from fleet.worker import browsing, enrolment, results, spooled
+from fleet.worker.callers import Caller
 from ledger.models import Host
 from ledger.queries.lookups import named
 from ledger.wire import terms

@@ -4,7 +4,7 @@ from django.conf import settings
 
 from control.api.access import refuse_launched_chat
 from control.operations import COMMANDS
-from fleet.handoff.options import options
+from fleet.launch.options import options
 from ledger.commands.core import Origin
 from ledger.queries.lookups import assignment_numbered
 from ledger.queries.shapes import assignment_json

@@ -11,7 +11,7 @@ from activity.chief.work import Work, work_of
 from activity.notify.tidying import sweep_alarms
 from control.api.waiting import WAIT, wait_for
 from control.operations.declaration import OPERATOR_AND_CHIEF, Command, Read
-from fleet.handoff import reminders
+from fleet.worker import reminders
 from ledger.commands import obligations
 from ledger.commands.core import Origin
 from ledger.models import Obligation

@@ -3,9 +3,9 @@
 from typing import Any
 
 from control.operations.declaration import OPERATOR_AND_CHIEF, Command, Read
-from fleet.handoff import replies
-from fleet.handoff.options import options
-from fleet.handoff.plans import plan_for, what_follows
+from fleet.launch.options import options
+from fleet.launch.plans import plan_for, what_follows
+from fleet.worker import replies
 from ledger.commands import assignments, overrides
 from ledger.commands.assignments import Plan
 from ledger.commands.core import Origin

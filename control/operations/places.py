@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 
 from control.operations.declaration import Command, Read
-from fleet.handoff import hosts
+from fleet.launch import hosts
 from fleet.links.shapes import HostFacts
 from fleet.vendors import vendor_named
 from ledger.commands import places

@@ -4,7 +4,7 @@ from typing import Any
 
 from control.operations.declaration import Command, Read
 from control.operations.handoff import RUN
-from fleet.handoff.plans import plan_for
+from fleet.launch.plans import plan_for
 from fleet.queue import overview
 from fleet.queue.rules import numbers
 from ledger.commands import queue

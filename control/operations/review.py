@@ -8,8 +8,8 @@ from activity import spending
 from control.operations.declaration import Command, Read
 from control.operations.handoff import look_at_worker
 from control.operations.todos import AFTER, LIMIT
-from fleet.handoff import replies
 from fleet.vendors.snapshot import Snapshot
+from fleet.worker import replies
 from ledger.commands import overrides, reviews
 from ledger.commands.core import Origin
 from ledger.models import Check, Entry, Evidence

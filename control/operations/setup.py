@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from control.client.changes import differences
 from control.operations.declaration import OPERATOR, Command, Read
-from fleet.handoff import hosts
+from fleet.launch import hosts
 from fleet.reach import link_for
 from fleet.vendors.codex import setup
 from fleet.vendors.interface import VendorError

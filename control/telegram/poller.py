@@ -15,7 +15,7 @@ from control.telegram import trouble
 from control.telegram.bot import Bot, BotError
 from control.telegram.handler import Reply, handle_update, owners_message
 from control.telegram.replies import HELP
-from fleet.beat import Beat
+from fleet.scheduler import Beat
 from ledger import clock
 from ledger.commands.core import writing
 from ledger.wire.fields import Json

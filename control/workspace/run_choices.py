@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import QuerySet, Subquery
 
-from fleet.handoff.options import RECENT_ASSIGNMENTS, options
-from fleet.handoff.plans import launches
+from fleet.launch.options import RECENT_ASSIGNMENTS, options
+from fleet.launch.plans import launches
 from ledger.models import Assignment, Host, Project, Todo
 from ledger.queries.lookups import assignments, newest_assignment
 from ledger.queries.prepared import prepared

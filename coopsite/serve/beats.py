@@ -8,7 +8,7 @@ import time
 from django.db import connections
 
 from coopsite import config, heartbeat
-from coopsite.serve.pulses import Pulses
+from coopsite.serve.liveness import Liveness
 from coopsite.storage import backups
 
 logger = logging.getLogger(__name__)
@@ -16,12 +16,12 @@ logger = logging.getLogger(__name__)
 BACKUP_LOOK_SECONDS = 1800
 
 
-def run(name: str, pulses: Pulses) -> None:
+def run(name: str, liveness: Liveness) -> None:
     # Workers inherit this process's environment, and Coop's settings may hold secrets.
     for variable in (*config.variables(os.environ), "DJANGO_SETTINGS_MODULE"):
         del os.environ[variable]
     threading.Thread(target=_back_up_daily, daemon=True).start()
-    heartbeat.run(lambda: pulses.beat(name))
+    heartbeat.run(lambda: liveness.beat(name))
 
 
 def _back_up_daily() -> None:

@@ -21,7 +21,7 @@ from django_q.worker import worker
 
 from coopsite.serve import children
 from coopsite.serve.broker import NudgedBroker
-from coopsite.serve.pulses import Pulses
+from coopsite.serve.liveness import Liveness
 
 logger = logging.getLogger(__name__)
 
@@ -29,14 +29,14 @@ GUARD_SECONDS = 2
 FINISH_SECONDS = 2
 
 
-def run(name: str, pulses: Pulses) -> None:
+def run(name: str, liveness: Liveness) -> None:
     cluster = Cluster(None, None, uuid.uuid4(), start=False)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         cluster.spawn_cluster()
         while cluster.is_whole():
-            pulses.beat(name)
+            liveness.beat(name)
             wait([member.sentinel for member in cluster.members()], GUARD_SECONDS)
     except SystemExit:
         cluster.finish_tasks()

@@ -10,8 +10,8 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
 from coopsite.serve import children
+from coopsite.serve.liveness import Liveness
 from coopsite.serve.logs import Log
-from coopsite.serve.pulses import Pulses
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ STOP_SECONDS = 4
 
 @dataclass
 class Part:
-    """`function` is called in a process of its own with the name, the pulses and `arguments`."""
+    """`function` is called in a process of its own with the name, the liveness and `arguments`."""
 
     name: str
     function: str
@@ -45,7 +45,7 @@ class Supervisor:
     def __init__(self, parts: list[Part], log: Log) -> None:
         self._parts = parts
         self._log = log
-        self._pulses = Pulses([part.name for part in parts])
+        self._pulses = Liveness([part.name for part in parts])
         self._stopping = False
         self._signals, wake = os.pipe()
         os.set_blocking(wake, False)

@@ -8,15 +8,15 @@ from django.conf import settings
 
 from coopsite import asgi
 from coopsite.serve import listeners
-from coopsite.serve.arrival import BoundedProtocol
-from coopsite.serve.pulses import Pulses
+from coopsite.serve.liveness import Liveness
+from coopsite.serve.request_limits import BoundedProtocol
 from ledger.wire.fields import REQUEST_LIMIT
 
 
-def run(name: str, pulses: Pulses, sockets: list[socket.socket], bind: str) -> None:
+def run(name: str, liveness: Liveness, sockets: list[socket.socket], bind: str) -> None:
     async def application(scope: asgi.Message, receive: asgi.Receive, send: asgi.Send) -> None:
         if scope["type"] == "http" and scope["path"] == "/healthz":
-            parts = pulses.running()
+            parts = liveness.running()
             healthy = all(parts.values())
             await asgi.send_json(send, 200 if healthy else 503, {"ok": healthy, "parts": parts})
         else:
@@ -24,7 +24,7 @@ def run(name: str, pulses: Pulses, sockets: list[socket.socket], bind: str) -> N
             await asgi.application(scope, receive, send)
 
     async def beat() -> None:
-        pulses.beat(name)
+        liveness.beat(name)
 
     gc.set_threshold(10_000)  # or the collector runs in most requests, and finds nothing
     for host in _names(bind, sockets[0].getsockname()[0]):

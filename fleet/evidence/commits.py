@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Sequence
 from datetime import datetime
 
-from fleet.evidence import changes, repository
-from fleet.evidence.credit import Commands, Credit, credits
 from fleet.evidence.hosttime import host_time
-from fleet.evidence.repository import Commit
+from fleet.git import changes, repository
+from fleet.git.credit import Commands, Credit, credits
+from fleet.git.repository import Commit
 from fleet.links.link import Link
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import VendorError

@@ -6,11 +6,12 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from fleet.beat import Beat
-from fleet.evidence import commits, repository, tokens
+from fleet.evidence import commits, tokens
+from fleet.git import repository
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
 from fleet.reach import TROUBLE, alone_with, link_for
+from fleet.scheduler import Beat
 from ledger import clock
 from ledger.commands import evidence as keeping
 from ledger.models import Dispatch, Evidence

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from fleet.beat import LAUNCH_LANE, Beat
-from fleet.queue import facts, looks, news, rate_limits, rules, starting
+from fleet.queue import facts, news, rate_limits, readiness, rules, starting
+from fleet.scheduler import LAUNCH_LANE, Beat
 from ledger.commands import queue
 from ledger.models import Dependency, Dispatch, QueueEntry
 from ledger.queries.prepared import prepared
@@ -55,7 +55,7 @@ def _start(beat: Beat, due: Sequence[QueueEntry]) -> None:
     for entry in due:
         if entry.todo_id in followers:
             # In the lane of launches, so that two pulls never meet in a checkout.
-            beat.start(looks.start_follower, entry.pk, lane=LAUNCH_LANE, host_id=entry.host_id)
+            beat.start(readiness.start_follower, entry.pk, lane=LAUNCH_LANE, host_id=entry.host_id)
         else:
             starting.start(entry.pk)
 
@@ -63,5 +63,5 @@ def _start(beat: Beat, due: Sequence[QueueEntry]) -> None:
 def _look_at_askers(beat: Beat) -> None:
     askers = facts.resting_askers().values_list("id", "session__episode", "session__host")
     for dispatch_id, episode, host_id in askers:
-        look = (looks.free_place, dispatch_id, episode)
-        beat.start(*look, lane="queue", host_id=host_id, pause=looks.SECONDS_BETWEEN)
+        look = (readiness.free_place, dispatch_id, episode)
+        beat.start(*look, lane="queue", host_id=host_id, pause=readiness.SECONDS_BETWEEN)

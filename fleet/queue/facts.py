@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
-from fleet.handoff.plans import folder_of
+from fleet.launch.plans import folder_of
 from fleet.queue import rate_limits
 from fleet.queue.rules import Asker, Facts, Fate, Limits, Place, Request, Wait, Worker
 from ledger import clock

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db.models import QuerySet
 
-from fleet.handoff import reminders
-from fleet.handoff.notices import done_call
 from fleet.vendors import vendor_named
+from fleet.worker import reminders
+from fleet.worker.notices import done_call
 from ledger import clock
 from ledger.commands import messages
 from ledger.commands.core import COOP, command, record, update

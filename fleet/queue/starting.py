@@ -1,6 +1,6 @@
 """Taking a place. It is decided afresh in the transaction that takes it."""
 
-from fleet.handoff.plans import plan_for
+from fleet.launch.plans import plan_for
 from fleet.queue import facts, rules
 from fleet.queue.commits import Needs, needs_of
 from ledger.commands import queue, standbys

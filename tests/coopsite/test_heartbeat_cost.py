@@ -9,7 +9,7 @@ from django.db import connection
 
 from control.api.worker import answer_call
 from coopsite.heartbeat import Heartbeat
-from fleet.handoff import launches
+from fleet.launch import launches
 from fleet.vendors import vendor_named
 from ledger.commands import invitations, messages, notifications, overrides, places, sessions, todos
 from ledger.models import PENDING_STATES, Evidence, Host, Message, Notification
@@ -76,7 +76,7 @@ def a_whole_way(beat=lambda: None):
 
 
 def test_no_statement_grows_with_the_history(clock, monkeypatch):
-    monkeypatch.setattr("fleet.handoff.callers.link_for", lambda host: None)
+    monkeypatch.setattr("fleet.worker.callers.link_for", lambda host: None)
     monkeypatch.setattr(vendor_named("claude"), "had_read", lambda *_: True)
     monkeypatch.setattr("fleet.evidence.gathering.glance", lambda *_: None)
     monkeypatch.setattr("activity.readings.watcher.Watcher.watch", lambda *_: None)

@@ -33,7 +33,7 @@ def test_the_sweep_catches_a_launch_moved_ahead_of_its_commit(scratch):
     mutant = scratch / "mutant"
     for package in ("activity", "control", "coopsite", "fleet", "ledger", "templates"):
         shutil.copytree(CHECKOUT / package, mutant / package)
-    launches = mutant / "fleet/handoff/launches.py"
+    launches = mutant / "fleet/launch/launches.py"
     assert COMMIT_THEN_LAUNCH in launches.read_text()
     launches.write_text(launches.read_text().replace(COMMIT_THEN_LAUNCH, LAUNCH_THEN_COMMIT))
     program = [sys.executable, "-c", RUN_COOP.replace(str(CHECKOUT), str(mutant))]

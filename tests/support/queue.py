@@ -1,7 +1,7 @@
 """The queue on a ledger whose hosts and chats do not exist."""
 
-from fleet.beat import Beat
 from fleet.queue.duty import run_queue
+from fleet.scheduler import Beat
 from ledger import clock
 from ledger.commands import assignments, bindings, invitations, overrides, places, queue
 from ledger.commands.readings import Observation, observe

@@ -3,7 +3,7 @@
 from activity.chief.duty import supervise
 from activity.notify import inbox
 from activity.readings.task import keep
-from fleet.beat import Beat
+from fleet.scheduler import Beat
 from fleet.vendors.snapshot import Snapshot
 from ledger.commands import messages
 from ledger.models import PENDING_STATES, Message, Notification, Session

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fleet.evidence.gathering import gather_from
-from fleet.handoff import checkouts, checks, results
-from fleet.handoff.callers import Caller
+from fleet.launch import checkouts
+from fleet.worker import checks, results
+from fleet.worker.callers import Caller
 from ledger import clock
 from ledger.commands import invitations
 from ledger.models import Check

@@ -8,7 +8,7 @@ from control.operations import READS
 from control.operations.places import OWN_SETTINGS
 from control.workspace.cards import card_of
 from control.workspace.views.pages import query_of, workspace
-from fleet.handoff.options import options
+from fleet.launch.options import options
 from ledger.models import LIVE_STATES, Dispatch, Host, Project
 from ledger.queries.lookups import dispatches, in_use
 from ledger.queries.prepared import prepared

@@ -7,8 +7,8 @@ from activity.notify import inbox, outbox
 from activity.notify.channels import Notice, NotSent, Unsendable
 from activity.notify.outbox import Post, drain
 from activity.notify.services import Service
-from fleet.beat import Beat
 from fleet.queue import rate_limits
+from fleet.scheduler import Beat
 from ledger.commands import bindings, readings, todos
 from ledger.commands.outbox import keep_channels
 from ledger.models import Outbox

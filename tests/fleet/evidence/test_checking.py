@@ -3,7 +3,7 @@ import pytest
 
 from activity.notify import inbox
 from fleet.evidence.checking import OUTPUT_LIMIT
-from fleet.handoff import results
+from fleet.worker import results
 from ledger.commands import overrides, places, todos
 from ledger.models import Check, Message
 from tests.support.ledger import OWNER, fresh

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from fleet.evidence import changes
 from fleet.evidence.gathering import MOST_FAILURES
-from fleet.handoff import results
+from fleet.git import changes
+from fleet.worker import results
 from ledger.commands import overrides, places
 from tests.support.ledger import OWNER, fresh
 

@@ -4,8 +4,8 @@ from django.test.utils import CaptureQueriesContext
 
 from activity.notify import inbox
 from control.operations.review import send_back
-from fleet.handoff import texts
-from fleet.queue import looks, overview, starting
+from fleet.queue import overview, readiness, starting
+from fleet.worker import texts
 from ledger.commands import assignments, bindings, invitations, overrides, queue, sessions, todos
 from ledger.commands.recovery import after_restore
 from ledger.models import Assignment, Event, Host, QueueEntry
@@ -50,7 +50,7 @@ def test_a_follower_keeps_its_turn_while_its_predecessor_s_commits_are_being_rec
     follower, other = queued(a_todo(priority="high", after=[first.pk])), queued()
     bindings.resolve(WORKER, accept(first), "Done.")
     assert beat() == [("start_follower", entry_of(follower).pk)]
-    looks.start_follower(entry_of(follower).pk)
+    readiness.start_follower(entry_of(follower).pk)
     beat()
     assert started() == [first.pk]
     assert f"behind #{follower.pk}" in overview.waits()[other.pk].text

@@ -1,0 +1,1 @@
+"""What a checkout holds, whose commits they are, and publishing them."""

@@ -1,1 +1,0 @@
-"""Getting a todo to a chat and its result back. Facts are gathered here, outside any command."""

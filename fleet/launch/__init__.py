@@ -1,0 +1,1 @@
+"""Getting a chat for a todo: plan, check, start and discover."""

@@ -1,0 +1,110 @@
+"""The tasks that ask git what the queue needs to know. Each is safe to run twice."""
+
+import contextlib
+from shlex import quote
+
+from fleet.git.program import git
+from fleet.launch import checkouts
+from fleet.launch.plans import folder_of
+from fleet.links.link import Link
+from fleet.links.shapes import HostAway
+from fleet.queue import containment, facts, starting
+from fleet.queue.commits import Need, Needs, needs_of
+from fleet.reach import TROUBLE, link_for
+from ledger.commands import queue, standbys
+from ledger.commands.queue import Obstacle
+from ledger.models import Dispatch, Evidence, QueueEntry
+from ledger.queries.queue import waiting
+from ledger.wire.masking import excerpt
+
+SECONDS_BETWEEN = 20
+_BY_HAND = "run the todo by hand: `coop run ID`, with its --host."
+
+
+def start_follower(entry_id: int) -> None:
+    if not (entry := waiting().filter(pk=entry_id).first()):
+        return
+    needs = needs_of(entry)
+    if any(need.comes_soon for need in needs.values()):
+        return  # it keeps its turn
+    try:
+        obstacle = _unknown(entry, needs) or _absent(entry, needs)
+    except HostAway:
+        return
+    except TROUBLE as trouble:
+        obstacle = Obstacle(f"Coop could not read its checkout: {excerpt(str(trouble))}", True)
+    queue.note_look(entry_id, obstacle, SECONDS_BETWEEN)
+    if not obstacle:
+        starting.start(entry_id, needs)
+
+
+def _unknown(entry: QueueEntry, needs: Needs) -> Obstacle | None:
+    for todo_id, need in needs.items():
+        what = f"what #{todo_id} committed on {need.host}"
+        if need.state == Evidence.State.PENDING and not need.host.archived:
+            return Obstacle(f"Waits for {need.host}, to learn {what}.", False, todo_id)
+        if not need.commits:
+            text = f"Coop cannot learn {what}. See that {entry.host} has it, and {_BY_HAND}"
+            return Obstacle(text, True, todo_id)
+    return None
+
+
+def _absent(entry: QueueEntry, needs: Needs) -> Obstacle | None:
+    """What keeps the commits from its checkout, after a pull if Coop may make one."""
+    if not needs:
+        return None
+    link, folder = link_for(entry.host), folder_of(entry.project, entry.host)
+    todo_id, not_pulled = _lacking(link, folder, needs), ""
+    if todo_id and entry.project.syncs_on(entry.host):
+        if facts.is_in_use(entry.host.name, folder):
+            text = f"Waits for the commits of #{todo_id}, until its checkout is free to pull."
+            return Obstacle(text, False, todo_id)
+        not_pulled = checkouts.fast_forward(link, folder)
+        todo_id = _lacking(link, folder, needs)
+    if not todo_id:
+        return None
+    need = needs[todo_id]
+    text = (
+        f"Waits for the commits of #{todo_id} (up to {need.commits[-1][:7]}) to be in the checkout "
+        f"on {entry.host}. {_way_out(entry, folder, need, not_pulled)} "
+        f"If they were changed on the way, {_BY_HAND}"
+    )
+    return Obstacle(text, True, todo_id)
+
+
+def _lacking(link: Link, folder: str, needs: Needs) -> int:
+    """The first predecessor whose commits are not all there, or 0."""
+    return next((n for n, need in needs.items() if not containment.is_met(link, folder, need)), 0)
+
+
+def _way_out(entry: QueueEntry, folder: str, need: Need, not_pulled: str) -> str:
+    project, sync = entry.project, f"`coop project set {quote(entry.project.name)} --sync`"
+    if need.host == entry.host:
+        return "They were made there, and are not on its present branch. Merge them into it."
+    if not project.syncs_on(entry.host):
+        return f"Run `git -C {quote(folder)} pull` there, or let Coop pull on office: {sync}."
+    if not_pulled:
+        return f"Coop did not pull, because {not_pulled}."
+    push = f"Run `git -C {quote(need.folder)} push` on {need.host}, and Coop goes on by itself"
+    if project.syncs_on(need.host):
+        return f"{push}. If they are pushed to another branch, merge that."
+    return f"{push}. Workers on office push only after {sync}."
+
+
+def free_place(dispatch_id: int, episode: int) -> None:
+    """A worker that has asked gives up its place, if it left nothing behind and has not moved."""
+    resting = facts.resting_askers().filter(pk=dispatch_id, session__episode=episode)
+    with contextlib.suppress(*TROUBLE):
+        if (dispatch := resting.first()) and _left_nothing(dispatch):
+            standbys.stand_by(resting.filter(question=dispatch.question_id))
+
+
+def _left_nothing(dispatch: Dispatch) -> bool:
+    """Where work ends with a push, the next worker would push this one's half-done commits."""
+    if not dispatch.changes or (dispatch.project and dispatch.project.is_none):
+        return True
+    link, folder = link_for(dispatch.session.host), dispatch.folder
+    leftovers = [git(link, folder, "status", "--porcelain", "--untracked-files=normal")]
+    if dispatch.syncs:
+        leftovers.append(git(link, folder, "rev-list", "-1", "HEAD", "--not", "--remotes"))
+    return not any(ran.code or ran.out for ran in leftovers)

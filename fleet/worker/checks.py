@@ -1,0 +1,113 @@
+"""What becomes of a report while its check runs, and afterwards."""
+
+import contextlib
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from fleet.evidence import checking, commits, gathering
+from fleet.evidence.checking import Outcome
+from fleet.links.link import Link
+from fleet.links.shapes import LinkError
+from fleet.reach import alone_with, link_for
+from fleet.scheduler import Beat
+from fleet.worker import notices
+from ledger import clock
+from ledger.commands import bindings, checks, evidence, messages
+from ledger.commands.core import COOP, command
+from ledger.models import Check, Dispatch, Entry, Host
+from ledger.queries.lookups import dispatch_numbered
+from ledger.queries.prepared import prepared
+from ledger.wire.fields import Json
+
+FAILURES_BEFORE_ESCALATING = 3
+LONGEST_PAUSE_SECONDS = 5
+
+
+@prepared
+def _on_hosts() -> QuerySet[Check, tuple[int, datetime]]:
+    checks = Check.objects.filter(on_host=True).order_by("id")
+    return checks.values_list("dispatch__session__host", "created_at")
+
+
+def tend_checks(beat: Beat) -> None:
+    for host_id, since in dict(_on_hosts()).items():
+        if beat.is_up(host_id):
+            pause = min(0.25 + (beat.now - since).total_seconds() / 20, LONGEST_PAUSE_SECONDS)
+            beat.start(tend, host_id, lane="check", host_id=host_id, pause=pause)
+
+
+def tend(host_id: int) -> None:
+    with alone_with(Check, host_id), contextlib.suppress(LinkError):
+        tend_on(link_for(Host.objects.get(pk=host_id)), host_id)
+
+
+def tend_on(link: Link, host_id: int) -> None:
+    """One check at a time in a checkout, since two would trip over each other's files."""
+    busy = set()
+    rows = Check.objects.filter(on_host=True, dispatch__session__host=host_id)
+    for check in rows.select_related("dispatch").order_by("id"):
+        if check.dispatch.folder in busy or not _see_through(link, check):
+            busy.add(check.dispatch.folder)
+
+
+def _see_through(link: Link, check: Check) -> bool:
+    if check.is_running:
+        if not (outcome := _outcome(link, check)):
+            return False
+        dispatch = dispatch_numbered(check.dispatch_id)
+        sighting = gathering.glance(link, dispatch) if outcome.passed else None
+        conclude(
+            check.pk,
+            outcome,
+            sighting,
+            commits.made_since(link, dispatch, check.git_tips, sighting),
+        )
+    if cleared := checking.clear(link, check):
+        checks.mark_cleared(check)
+    return cleared
+
+
+def _outcome(link: Link, check: Check) -> Outcome | None:
+    try:
+        return checking.outcome(link, check)
+    except OSError as error:
+        return checking.no_verdict(f"it could not start ({error})")
+
+
+@command
+def conclude(check_id: int, outcome: Outcome, sighting: Json | None, unchecked: list[str]) -> None:
+    """`unchecked` are commits that the worker made while its check ran."""
+    check = Check.objects.get(pk=check_id)
+    if not check.is_running:
+        return
+    dispatch = dispatch_numbered(check.dispatch_id)
+    state = Check.State.PASSED if outcome.passed else Check.State.FAILED
+    checks.end(check, state, outcome.ending, outcome.output)
+    if not outcome.passed:
+        _send_back(dispatch, check)
+    elif _is_overtaken(dispatch, check):
+        return
+    elif unchecked:
+        messages.prompt(dispatch, notices.unchecked_commits(dispatch, unchecked))
+    else:
+        bindings.resolve(COOP, dispatch, check.report.body, check.unpushed_because)
+        evidence.witness(dispatch.pk, clock.now(), sighting)
+
+
+def _is_overtaken(dispatch: Dispatch, check: Check) -> bool:
+    """A reply, an edit or a question has come since, so the worker has to report again."""
+    asked = dispatch.entries.filter(type=Entry.Type.QUESTION, created_at__gt=check.created_at)
+    return dispatch.todo.revision != check.revision or asked.exists()
+
+
+def _send_back(dispatch: Dispatch, check: Check) -> None:
+    # A reply starts the count afresh.
+    failed = dispatch.checks.filter(state=Check.State.FAILED, revision=dispatch.todo.revision)
+    failures = failed.count()
+    if failures == FAILURES_BEFORE_ESCALATING:
+        bindings.escalate(dispatch, notices.check_keeps_failing(check, failures))
+    elif not dispatch.question_id:
+        bindings.restart_obligation(dispatch)
+    gives_up = failures >= FAILURES_BEFORE_ESCALATING
+    messages.prompt(dispatch, notices.check_failed(dispatch, check, gives_up))

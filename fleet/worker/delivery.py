@@ -1,0 +1,69 @@
+"""Getting each message into its chat once, in order, and learning that it has arrived."""
+
+from datetime import timedelta
+
+from fleet.links.link import Link
+from fleet.reach import TROUBLE, alone_with, link_for
+from fleet.vendors import vendor_named
+from fleet.vendors.interface import ChatGone
+from fleet.worker.notices import message_text
+from ledger import clock
+from ledger.commands import messages, sessions, unreachable
+from ledger.models import PENDING_STATES, Message, Session
+from ledger.queries.lookups import session_numbered
+from ledger.queries.queue import on_standby
+from ledger.wire.fields import storable
+
+# A send that was cut off may still land. Until this has passed, its absence proves nothing.
+SETTLING = timedelta(seconds=10)
+MOST_ATTEMPTS = 5
+LONGEST_PAUSE_SECONDS = 15
+
+
+def deliver(session_id: int) -> None:
+    with alone_with(Session, session_id):
+        session = session_numbered(session_id)
+        pending = session.messages.filter(state__in=PENDING_STATES).order_by("id")
+        problem = ""
+        try:
+            link = link_for(session.host)
+            for message in pending.exclude(dispatch__in=on_standby()):
+                if not _advance(link, message):
+                    break  # a later message must not overtake it
+        except TROUBLE as trouble:
+            problem = storable(str(trouble))
+        finally:
+            _look_again(session, problem)  # whatever went wrong, other chats get their turn
+
+
+def _advance(link: Link, message: Message) -> bool:
+    """Whether the message is in the chat's hands, or no longer needs to be."""
+    session = message.session
+    vendor = vendor_named(session.vendor)
+    if message.sent_at:
+        receipt = vendor.receipt(link, session.native_id, str(message.uid))
+        if receipt == "delivered":
+            messages.mark_delivered(message.pk)
+        if receipt != "absent":
+            return True
+        if clock.now() < message.sent_at + SETTLING * message.attempts:
+            return False
+        if message.attempts >= MOST_ATTEMPTS:
+            unreachable.give_up(message.pk, f"Coop sent it {MOST_ATTEMPTS} times in vain.")
+            return True
+    text = message_text(message)
+    if messages.claim_for_sending(message):
+        try:
+            vendor.deliver(link, session.native_id, str(message.uid), text, message.wakes)
+        except ChatGone as gone:
+            if message.wakes:
+                sessions.mark_gone(session.pk)
+            unreachable.give_up(message.pk, storable(str(gone)))
+    return True
+
+
+def _look_again(session: Session, problem: str) -> None:
+    pending = session.messages.filter(state__in=PENDING_STATES)
+    if newest := pending.order_by("id").last():
+        age = (clock.now() - (newest.sent_at or newest.created_at)).total_seconds()
+        messages.look_again(pending, clock.after(min(age / 4, LONGEST_PAUSE_SECONDS)), problem)
