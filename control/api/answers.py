@@ -77,6 +77,7 @@ OBJECTS = {
         folder=TEXT,
         effort=maybe(one_of(terms.EFFORTS)),
         changes=FLAG,
+        sandboxed=FLAG,
         created_at=TIME,
         accepted_at=maybe(TIME),
         reason=maybe(TEXT),

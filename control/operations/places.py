@@ -39,6 +39,7 @@ PROJECT_SETTINGS: Shape = {
         for vendor, field in PERMISSION_FIELDS.items()
     },
     "sync": flag("Pull at the start and push at the end on office too."),
+    "instructions": text("What each of its workers is told, besides the todo.", 10_000),
 }
 
 
@@ -60,13 +61,20 @@ def add_project(
     return {**set_project(origin, name, **settings), "new": new, "problems": problems}
 
 
-def set_project(origin: Origin, name: str, sync: bool | None = None, **chosen: str) -> Json:
+def set_project(
+    origin: Origin,
+    name: str,
+    sync: bool | None = None,
+    instructions: str | None = None,
+    **chosen: str,
+) -> Json:
     permissions = {
         vendor: "" if chosen[field] == OWN_SETTINGS else chosen[field]
         for vendor, field in PERMISSION_FIELDS.items()
         if field in chosen
     }
-    return {"project": project_json(places.configure_project(origin, name, permissions, sync))}
+    project = places.configure_project(origin, name, permissions, sync, instructions)
+    return {"project": project_json(project)}
 
 
 def set_check(

@@ -32,6 +32,7 @@ from ledger.queries.lookups import (
     todo_numbered,
 )
 from ledger.wire.refusals import Conflict
+from ledger.wire.terms import SANDBOX
 
 OWNER_PATIENCE_SECONDS = 24 * 3600
 
@@ -97,6 +98,7 @@ def prepare(origin: Origin, todo_id: int, plan: Plan, by_hand: bool = True) -> A
             revision=todo.revision,
             created_at=clock.now(),
             source=origin.source,
+            sandboxed=plan.launches and plan.project.permissions.get(plan.vendor) == SANDBOX,
             **vars(plan),
         )
     )

@@ -62,13 +62,19 @@ def add_checkout(origin: Origin, name: str, host: str, path: str) -> Project:
 
 @command
 def configure_project(
-    origin: Origin, name: str, permissions: Mapping[str, str], syncs_on_office: bool | None = None
+    origin: Origin,
+    name: str,
+    permissions: Mapping[str, str],
+    syncs_on_office: bool | None = None,
+    instructions: str | None = None,
 ) -> Project:
     """An empty permission leaves that vendor to the owner's own settings."""
     project = named(Project, name)
     merged = {vendor: key for vendor, key in {**project.permissions, **permissions}.items() if key}
     syncs = project.syncs_on_office if syncs_on_office is None else syncs_on_office
     _change(origin, "configured", project, permissions=merged, syncs_on_office=syncs)
+    if instructions is not None:
+        _change(origin, "configured", project, instructions=instructions.strip())
     return project
 
 

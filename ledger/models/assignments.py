@@ -34,6 +34,7 @@ class Assignment(models.Model):
     folder = models.TextField()
     candidate_id = models.TextField(blank=True, help_text="The open chat that was chosen.")
     launches = models.BooleanField(help_text="Coop itself starts the chat.")
+    sandboxed = models.BooleanField(default=False, help_text="It does so in the vendor's sandbox.")
     changes = models.BooleanField()
     requested_effort = models.CharField(max_length=6)
     effort = models.CharField(max_length=6, blank=True, help_text="What was really applied.")

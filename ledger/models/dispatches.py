@@ -90,6 +90,11 @@ class Dispatch(models.Model):
         return self.state == self.State.ACCEPTED
 
     @property
+    def sandboxed(self) -> bool:
+        """Whether Coop launched its chat in the vendor's sandbox, for this todo or an earlier."""
+        return self.session.assignments.filter(sandboxed=True).exists()
+
+    @property
     def syncs(self) -> bool:
         """Whether its work starts from a pull and ends with a push."""
         return self.project is not None and self.project.syncs_on(self.session.host)

@@ -1,7 +1,7 @@
 from django.db import models
 
 from ledger.wire.fields import NAME_LIMIT
-from ledger.wire.terms import NO_PROJECT, OFFICE
+from ledger.wire.terms import NO_PROJECT, OFFICE, SANDBOX, VENDORS
 
 
 class Named(models.Model):
@@ -44,6 +44,17 @@ class Project(Named):
     )
     check_command = models.TextField(blank=True, help_text="What must pass before a todo closes.")
     check_seconds = models.IntegerField(default=900, help_text="The check's deadline.")
+    allowed_domains = models.JSONField(
+        default=list, blank=True, help_text="What sandboxed commands may reach on the network."
+    )
+    writable_folders = models.JSONField(
+        default=list, blank=True, help_text="Where they may write, besides the checkout."
+    )
+    instructions = models.TextField(blank=True, help_text="What each of its workers is told.")
+
+    @property
+    def unattended(self) -> bool:
+        return all(self.permissions.get(vendor) == SANDBOX for vendor in VENDORS)
 
     @property
     def is_none(self) -> bool:

@@ -6,6 +6,8 @@ OFFICE = "office"
 NO_PROJECT = ":none"
 DEFAULT_SCOPE = "general"
 DEFAULT_EFFORT = "high"
+# The permission that every vendor has: any command, unasked, inside the vendor's own sandbox.
+SANDBOX = "sandbox"
 
 VENDORS = ("claude", "codex")
 MODES = ("remote", "new", "existing", "manual")

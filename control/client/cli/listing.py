@@ -129,6 +129,7 @@ def assignment_text(assignment: Json) -> str:
         state = "accepted" if assignment["accepted_at"] else "invited, not accepted yet"
     effort = f", effort {assignment['effort']}" if assignment["effort"] else ""
     place = f"{assignment['vendor']} on {assignment['host']} in {assignment['project']}{effort}"
+    place += ", sandboxed" if assignment["sandboxed"] else ", not sandboxed"
     text = one_line(f"Assignment {assignment['id']}: {state.replace('_', ' ')} ({place})")
     if assignment["reason"]:
         text += f"\n{indented(assignment['reason'])}"

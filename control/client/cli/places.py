@@ -95,12 +95,15 @@ def _save_project(cli: Cli, action: str) -> None:
     )
     sync_help = "pull at the start and push at the end on office too"
     cli.argument("--sync", action=argparse.BooleanOptionalAction, help=sync_help)
+    cli.argument("--instructions", metavar="TEXT", help="what each worker is told; '' for nothing")
     given = vars(cli.parse())
     if action == "add" and (given["host"] or "office").strip().lower() == "office":
         given["path"] = os.path.abspath(os.path.expanduser(given["path"]))
     answer = cli.command(f"project.{action}", **given)
     unsaid = given["permission_mode"] is None and given["codex_permission"] is None
-    first = answer.get("new") or (action == "set" and given["sync"] is None)
+    first = answer.get("new") or (
+        action == "set" and given["sync"] is given["instructions"] is None
+    )
     if cli.can_ask and unsaid and first:
         answer |= cli.command("project.set", name=given["name"], **_ask_permissions(cli))
     cli.finish(

@@ -3,7 +3,13 @@
 import re
 import shlex
 
+from ledger.wire.terms import SANDBOX
+
 PERMISSIONS = {
+    SANDBOX: (
+        "Edit, run any command and commit, inside Claude Code's sandbox. Writing outside the "
+        "checkout and using the network are refused, and nothing prompts."
+    ),
     "default": "Read only. A worker asks before each edit, commit and push.",
     "acceptEdits": "Edit files in the checkout. A worker asks before each commit, push and test.",
     "commit": (

@@ -11,8 +11,11 @@ from fleet.links.link import Link
 from fleet.vendors.codex.checkout import Checkout, checkout, local_repository, origin_urls, web_host
 from fleet.vendors.codex.force_push import NEVER_FORCE
 from fleet.vendors.interface import Launch
+from ledger.wire.terms import SANDBOX
 
 PERMISSIONS = {
+    SANDBOX: "Edit, run any command and commit, inside Codex's sandbox. Writing outside the "
+    "checkout and using the network are refused, and nothing prompts.",
     "commit": "Edit the checkout and commit, inside Codex's sandbox. "
     "Pulling, pushing and anything else that needs the network still prompt.",
     "push": "Also pull from origin and push to it; a force push is blocked. With an HTTPS origin, "
