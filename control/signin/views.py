@@ -68,7 +68,7 @@ def _admit(request: HttpRequest, method: str) -> HttpResponse:
 def _onward(request: HttpRequest) -> HttpResponse:
     wanted = request.GET.get("next", "")
     is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
-    return redirect(wanted if is_ours else "/")
+    return redirect(wanted if is_ours else "workspace:home")
 
 
 def _form(request: HttpRequest, refusal: Refused | None = None) -> HttpResponse:

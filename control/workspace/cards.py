@@ -16,6 +16,8 @@ from ledger.queries.shapes import title_of
 from ledger.queries.todos import page_of
 from ledger.wire.fields import Json
 
+BLOCKERS_NAMED = 2
+
 
 class Card(NamedTuple):
     id: int
@@ -32,6 +34,13 @@ class Card(NamedTuple):
     @property
     def can_run(self) -> bool:
         return self.standing in (OPEN, BLOCKED)
+
+    @property
+    def turn(self) -> str:
+        """Such as "Queued, after #3 #4 +2"."""
+        named, more = self.blocked_by[:BLOCKERS_NAMED], len(self.blocked_by) - BLOCKERS_NAMED
+        after = " ".join(f"#{todo_id}" for todo_id in named) + (f" +{more}" if more > 0 else "")
+        return ", ".join(["queued"] * self.queued + [f"after {after}"] * bool(named)).capitalize()
 
 
 def _only_starting(todos: QuerySet[Todo]) -> QuerySet[Todo]:

@@ -11,6 +11,7 @@ from urllib.parse import parse_qs
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.urls import reverse
 
 from control.signin.guard import admits_socket
 from fleet.nudges import Listener
@@ -79,13 +80,14 @@ def news_for(scope: Json, after: int | None) -> Json | None:
 
 
 def _notices(after: int, newest: int) -> list[Json]:
+    home = reverse("workspace:home")
     rows = Notification.objects.filter(event__gt=after, event__lte=newest).order_by("-event_id")
     return [
         {
             "id": row.pk,
             "heading": row.heading,
             "text": row.text,
-            "url": f"/todos/{row.todo_id}" if row.todo_id else "/",
+            "url": reverse("workspace:todo", args=[row.todo_id]) if row.todo_id else home,
             "silent": row.type == Notification.Type.ACCEPTED,
         }
         for row in reversed(rows[:NOTICES])

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
 
 from control.workspace.needs import items_for, needs_of
 from ledger.models import Scope
@@ -16,28 +17,32 @@ SCOPES_OFFERED = 200
 
 
 class Place(NamedTuple):
-    path: str
+    name: str
     label: str
     icon: str
     key: str
     on_phone: bool = True  # in the tab bar; the others are in the palette
 
+    @property
+    def path(self) -> str:
+        return reverse(f"workspace:{self.name}")
+
 
 PLACES = (
-    Place("/", "Needs you", "inbox", "g n"),
-    Place("/todos", "Todos", "list-todo", "g t"),
-    Place("/board", "Board", "square-kanban", "g b"),
-    Place("/queue", "Queue", "list-ordered", "g q", on_phone=False),
-    Place("/review", "Review", "eye", "g r"),
-    Place("/fleet", "Fleet", "server", "g f", on_phone=False),
-    Place("/timeline", "Timeline", "chart-gantt", "g d", on_phone=False),
-    Place("/usage", "Usage", "chart-column", "g u", on_phone=False),
+    Place("home", "Needs you", "inbox", "g n"),
+    Place("todos", "Todos", "list-todo", "g t"),
+    Place("board", "Board", "square-kanban", "g b"),
+    Place("queue", "Queue", "list-ordered", "g q", on_phone=False),
+    Place("review", "Review", "eye", "g r"),
+    Place("fleet", "Fleet", "server", "g f", on_phone=False),
+    Place("timeline", "Timeline", "chart-gantt", "g d", on_phone=False),
+    Place("usage", "Usage", "chart-column", "g u", on_phone=False),
 )
 
 
 def navigation_for(request: HttpRequest, path: str) -> Json:
     names = _scope_names()
-    filtered = fold(request.GET.get("scope", "")) if path == "/todos" else ""
+    filtered = fold(request.GET.get("scope", "")) if path == reverse("workspace:todos") else ""
     scope = next((name for name in names[:SCOPES_SHOWN] if fold(name) == filtered), None)
     return {
         "places": PLACES,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.http import HttpRequest
+from django.urls import reverse
 
 from activity.notify import inbox
 from ledger.models import Notification
@@ -41,7 +42,9 @@ class Need:
 
     @property
     def url(self) -> str:
-        return "/queue" if self.item.queue_heading else f"/todos/{self.item.todo.pk}"
+        if self.item.queue_heading:
+            return reverse("workspace:queue")
+        return reverse("workspace:todo", args=[self.item.todo.pk])
 
     @property
     def dismissible(self) -> bool:

@@ -32,8 +32,9 @@ def when(at: datetime | None, pattern: str = "%H:%M") -> str:
     return _tagged(local, f"{_day(local, now)}, {local:%H:%M}")
 
 
-def age(at: datetime, now: datetime) -> SafeString:
-    """As short as a column needs it. `now` gives the zone too."""
+def age(at: datetime) -> SafeString:
+    """As short as a column needs it."""
+    now = local_now()
     local, seconds = at.astimezone(now.tzinfo), now.timestamp() - at.timestamp()
     if seconds >= 7 * DAY:
         return _tagged(local, _day(local, now))

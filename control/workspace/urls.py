@@ -26,17 +26,19 @@ urlpatterns = [
     path("results/<int:result_id>", review.result, name="result"),
     path("usage", usage.usage, name="usage"),
     # Fragments and dialogs.
-    path("navigation", home.navigation),
-    path("palette", lists.palette),
-    path("todos/<int:todo_id>/editor", todo.editor),
-    re_path(r"^(?P<command>run|handover)$", run.dialog),
-    re_path(r"^confirm/(?P<action>close|steal|stop)$", todo.confirm),
-    re_path(r"^queue/(?P<kind>host|project)$", queue.limit_dialog),
-    path("fleet/chats", fleet.chats),
-    path("fleet/check", review.check_dialog),
-    path("fleet/host", fleet.host_dialog),
-    path("fleet/codex", fleet.codex_dialog),
-    re_path(r"^fleet/(?P<part>project|checkout|permissions)$", fleet.project_dialog),
+    path("navigation", home.navigation, name="navigation"),
+    path("palette", lists.palette, name="palette"),
+    path("todos/<int:todo_id>/editor", todo.editor, name="editor"),
+    re_path(r"^(?P<command>run|handover)$", run.dialog, name="run"),
+    re_path(r"^confirm/(?P<action>close|steal|stop)$", todo.confirm, name="confirm"),
+    re_path(r"^queue/(?P<kind>host|project)$", queue.limit_dialog, name="limit"),
+    path("fleet/chats", fleet.chats, name="chats"),
+    path("fleet/check", review.check_dialog, name="check"),
+    path("fleet/host", fleet.host_dialog, name="host"),
+    path("fleet/codex", fleet.codex_dialog, name="codex"),
+    re_path(
+        r"^fleet/(?P<part>project|checkout|permissions)$", fleet.project_dialog, name="project"
+    ),
     # Every change.
-    path("do/<str:name>", changes.change),
+    path("do/<str:name>", changes.change, name="do"),
 ]

@@ -26,6 +26,7 @@ register.filter("markdown", rendered)
 register.filter("chat_command", command_to_open)
 register.filter("excerpt", excerpt)
 register.filter("title_of", title_of)
+register.filter("age", times.age)
 register.filter("when", times.when)
 register.filter("lasted", times.lasted)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, JsonResponse, QueryDict
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from control.operations import command_named, perform
@@ -85,5 +86,5 @@ def _receipt(name: str, answer: Json) -> Json:
         "message": f"Added #{todo_id}." if name == "add" else answer.get("message", ""),
         "problems": [problem for each in checked for problem in each.get("problems", [])],
         "id": todo_id,
-        "url": f"/todos/{todo_id}" if todo_id else None,
+        "url": reverse("workspace:todo", args=[todo_id]) if todo_id else None,
     }

@@ -3,6 +3,7 @@
 from django.db.models import Count, Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from control.operations.places import RISK
 from control.operations.review import RESULT, result_json
@@ -36,7 +37,7 @@ def review(request: HttpRequest) -> HttpResponse:
 @workspace
 def result(request: HttpRequest, result_id: int) -> HttpResponse:
     row = result_numbered(RESULT.parse("id", result_id))
-    context = {**_shown(row), "navigation_path": "/review"}
+    context = {**_shown(row), "navigation_path": reverse("workspace:review")}
     return render(request, "workspace/results/review.html", context)
 
 
