@@ -13,7 +13,6 @@ from activity.notify import services
 from activity.notify.outbox import Post
 from activity.notify.tidying import Tidying
 from activity.readings.duty import Readings
-from control.api.worker import answer_call
 from control.telegram import channel as telegram
 from control.telegram.poller import Polling
 from fleet.evidence.gathering import gather_due
@@ -24,6 +23,7 @@ from fleet.nudges import Listener, nudge
 from fleet.queue.duty import run_queue
 from fleet.scheduler import Beat, Dispatcher
 from fleet.worker.checks import tend_checks
+from fleet.worker.verbs import answer_call
 from ledger import clock
 from ledger.commands import places
 from ledger.models import Host

@@ -55,9 +55,9 @@ def coop_commands():
 
 
 def todo_commands():
-    from fleet.host.verbs import VERBS
+    from ledger.wire.worker_verbs import VERBS
 
-    return table(["Command", "Does"], [(f"`{v.usage}`", v.purpose) for v in VERBS.values()])
+    return table(["Command", "Does"], [(f"`{v.usage}`", v.help) for v in VERBS.values()])
 
 
 def settings():

@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from functools import cache
 
-from control.api import answers, export, worker
+from control.api import answers, export
 from control.operations import COMMANDS, READS
 from control.operations.declaration import Read
+from fleet.worker import verbs as worker
 from ledger.wire import facade
 from ledger.wire.fields import Json, json_schema
+from ledger.wire.worker_verbs import VERBS
 
 _REFUSALS = {
     "400": "Bad request",
@@ -101,8 +103,8 @@ def openapi() -> Json:
         body = json_schema(command.fields)
         answer = answers.fields(**answers.COMMANDS.get(name, {}), replayed=answers.FLAG)
         paths[f"/api/commands/{name}"] = _post(command.help, command.roles, body, answer, _KEY)
-    for name, verb in worker.VERBS.items():
-        body = json_schema(verb.http_fields)
+    for name, verb in VERBS.items():
+        body = json_schema(worker.http_fields(verb))
         paths[f"/api/commands/{worker.PREFIX}{name}"] = _post(
             verb.help, ["worker"], body, answers.WORKER
         )

@@ -5,13 +5,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from control.api import worker
 from control.api.access import refuse_launched_chat, require_role, token_of
 from control.api.errors import json_body
 from control.api.schema import openapi
 from control.models import Token
 from control.operations import command_named, perform
 from control.operations.declaration import Read
+from fleet.worker import verbs as worker
 from ledger.commands.core import Origin
 from ledger.wire.fields import Json, line, normalise
 from ledger.wire.refusals import NotFound, Refused

@@ -1,22 +1,15 @@
 """HTTP to the Coop on this machine. It follows no redirect and knows no proxy.
 
-Written on the bare socket: importing `http.client` would double a command's start-up time, and
-`socket` and `typing` would each add a sixth.
+It writes HTTP/1.0 on a socket, because importing `http.client` would double a command's time.
 """
 
-from __future__ import annotations
-
-import _socket
+import json
 import os
+import socket
+from typing import Any
 
 from control.client.home import SERVER_FILE
-from fleet.host import quick_json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-Json = dict[str, "Any"]
+from ledger.wire.fields import Json as Json
 
 
 class NotSent(Exception):
@@ -30,7 +23,7 @@ class NotConfirmed(Exception):
 def server_url(home: str) -> str:
     try:
         with open(os.path.join(home, SERVER_FILE), encoding="utf-8") as file:
-            return str(quick_json.loads(file.read())["url"])
+            return str(json.loads(file.read())["url"])
     except (OSError, ValueError, KeyError):
         raise NotSent(f"Coop is not running on {home}. Start it with `coop serve`.") from None
 
@@ -67,7 +60,7 @@ def exchange(
             for name, value in headers.items()
         ),
     ]
-    connection = _socket.socket(_socket.AF_INET6 if ":" in host else _socket.AF_INET)
+    connection = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
     try:
         connection.settimeout(seconds)
         connection.connect((host.strip("[]").encode(), int(port)))
@@ -82,10 +75,10 @@ def exchange(
 def _encoded(body: Any) -> bytes:
     """Escaped, the longest body of emoji would be over a request's limit. A lone surrogate does
     go as JSON's escape, for the server to refuse by name."""
-    return quick_json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
+    return json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
 
 
-def _converse(connection: _socket.socket, request: bytes) -> tuple[int, Json]:
+def _converse(connection: socket.socket, request: bytes) -> tuple[int, Json]:
     try:
         connection.sendall(request)
         response = b"".join(iter(lambda: connection.recv(2**16), b""))
@@ -93,7 +86,7 @@ def _converse(connection: _socket.socket, request: bytes) -> tuple[int, Json]:
         status = int(head.split()[1])
         if 300 <= status < 400:
             raise NotSent("That address answered with a redirect, which Coop never does.")
-        answer = quick_json.loads(content)
+        answer = json.loads(content)
     except (OSError, ValueError, IndexError) as error:
         raise NotConfirmed(f"Coop gave no whole answer ({type(error).__name__}).") from None
     if not isinstance(answer, dict) or (status != 200 and "error" not in answer):

@@ -1,23 +1,16 @@
-"""A worker's call to office, and what becomes of it during an outage.
-
-Imports are most of `todo`'s time, so a call that gets through needs neither `socket` nor `json`.
-"""
+"""A worker's call to office, and what becomes of it during an outage."""
 
 from __future__ import annotations
 
-import _socket
+import contextlib
 import os
 import time
+from typing import Any
 
-from fleet.host import quick_json
-from fleet.host.layout import Layout, fits_an_address
+from fleet.host import sockets, spool
+from fleet.host.layout import Layout
+from ledger.wire.worker_verbs import Verb
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-PATIENT_VERBS = ("enroll", "accept")
-SPOOLED_VERBS = ("note", "ask", "done", "release", "add")
 PATIENCE_SECONDS = 60
 ANSWER_SECONDS = 45
 SPOOLED = (
@@ -36,17 +29,17 @@ NOT_SPOOLED = (
 
 
 def call_office(
-    layout: Layout, verb: str, params: dict[str, object], vendor: str, native_id: str
+    layout: Layout, verb: Verb, params: dict[str, object], vendor: str, native_id: str
 ) -> tuple[str, bool]:
     """The text for the worker, and whether the call succeeded."""
     chat = {"vendor": vendor, "native_id": native_id}
-    call = {"verb": verb, "params": params, **chat, "made_at": time.time()}
+    call = {"verb": verb.name, "params": params, **chat, "made_at": time.time()}
     try:
-        answer = _ask_patiently(layout, call) if verb in PATIENT_VERBS else _ask(layout, call)
+        answer = _ask_patiently(layout, call) if verb.patient else _ask(layout, call)
     except PermissionError as error:
         return FORBIDDEN.format(error=error.strerror), False
     if answer is None:
-        return _spool(layout, call) if verb in SPOOLED_VERBS else (AWAY.format(verb=verb), False)
+        return _spool(layout, call) if verb.spooled else (AWAY.format(verb=verb.name), False)
     if answer.get("unlock"):
         _unlock(layout, answer["unlock"])
     return answer["text"], answer["ok"]
@@ -54,28 +47,14 @@ def call_office(
 
 def _ask(layout: Layout, call: dict[str, Any]) -> Any:
     """None when no whole answer came."""
-    helper = _socket.socket(_socket.AF_UNIX)
     try:
-        helper.settimeout(ANSWER_SECONDS)
-        _connect(helper, layout.helper_socket)
-        helper.sendall(f"{quick_json.dumps(call)}\n".encode())
-        answer = b"".join(iter(lambda: helper.recv(1 << 16), b""))
+        with sockets.connect(layout.helper_socket, ANSWER_SECONDS) as helper:
+            sockets.send_message(helper, call)
+            return sockets.receive_message(helper)
     except PermissionError:
         raise
     except OSError:
         return None
-    finally:
-        helper.close()
-    return quick_json.loads(answer.decode()) if answer.endswith(b"\n") else None
-
-
-def _connect(helper: _socket.socket, path: str) -> None:
-    if fits_an_address(path):
-        return helper.connect(path)
-    from fleet.host.sockets import short_address
-
-    with short_address(path) as address:
-        return helper.connect(address)
 
 
 def _ask_patiently(layout: Layout, call: dict[str, Any]) -> Any:
@@ -88,10 +67,6 @@ def _ask_patiently(layout: Layout, call: dict[str, Any]) -> Any:
 
 
 def _spool(layout: Layout, call: dict[str, Any]) -> tuple[str, bool]:
-    import contextlib
-
-    from fleet.host import sockets, spool
-
     try:
         spool.add(layout.spool, call)
     except OSError as error:

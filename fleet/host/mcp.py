@@ -1,21 +1,17 @@
-"""The worker's verbs as the tools of an MCP server on standard input and output.
-
-Codex waits for it before a thread starts, so it imports as little as `todo` does.
-"""
+"""The worker's verbs as the tools of an MCP server on standard input and output."""
 
 from __future__ import annotations
 
-import _thread
+import json
 import sys
+import threading
+from typing import Any
 
-from fleet.host import quick_json
 from fleet.host.calls import call_office
 from fleet.host.layout import Layout
-from fleet.host.verbs import ARGUMENTS, NUMBERS, VERBS, Misuse, Verb
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from ledger.wire.fields import json_schema
+from ledger.wire.refusals import Refused
+from ledger.wire.worker_verbs import VERBS, Verb
 
 PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 PARSE_ERROR, INVALID_REQUEST, UNKNOWN_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
@@ -28,21 +24,9 @@ class ProtocolError(Exception):
 
 def serve(layout: Layout, chat: tuple[str, str] | None) -> int:
     server = Server(layout, chat)
-    working: list[_thread.LockType] = []
-
-    def answer(line: bytes, busy: _thread.LockType) -> None:
-        try:
-            server.answer(line)
-        finally:
-            busy.release()
-
     for line in filter(bytes.strip, sys.stdin.buffer):
         # An `enroll` that waits out an outage must not hold up a ping.
-        (busy := _thread.allocate_lock()).acquire()
-        working = [busy, *(each for each in working if each.locked())]
-        _thread.start_new_thread(answer, (line, busy))
-    for busy in working:
-        busy.acquire()
+        threading.Thread(target=server.answer, args=(line,)).start()
     return 0
 
 
@@ -50,7 +34,7 @@ class Server:
     def __init__(self, layout: Layout, chat: tuple[str, str] | None) -> None:
         self._layout = layout
         self._chat = chat
-        self._printing = _thread.allocate_lock()
+        self._printing = threading.Lock()
 
     def answer(self, line: bytes) -> None:
         request: dict[str, Any] = {"id": None}
@@ -62,7 +46,7 @@ class Server:
         except ProtocolError as error:
             outcome = {"error": dict(zip(("code", "message"), error.args))}
         with self._printing:
-            print(quick_json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}), flush=True)
+            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}), flush=True)
 
     def _result(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         if method == "initialize":
@@ -86,14 +70,14 @@ class Server:
             return NO_CHAT, False
         try:
             arguments = verb.params(_object(params, "arguments"))
-        except Misuse as misuse:
-            return str(misuse), False
-        return call_office(self._layout, verb.name, arguments, *chat)
+        except Refused as refusal:
+            return refusal.message, False
+        return call_office(self._layout, verb, arguments, *chat)
 
 
 def _request(line: bytes) -> dict[str, Any]:
     try:
-        request = quick_json.loads(line)
+        request = json.loads(line)
     except ValueError:
         raise ProtocolError(PARSE_ERROR, "The line is not JSON.") from None
     if not isinstance(request, dict):
@@ -117,13 +101,4 @@ def _introduction(wanted: object) -> dict[str, Any]:
 
 
 def _tool(verb: Verb) -> dict[str, Any]:
-    properties = {
-        name: {"type": "integer" if name in NUMBERS else "string", "description": ARGUMENTS[name]}
-        for name in verb.arguments
-    }
-    schema = {"type": "object", "properties": properties, "required": verb.required}
-    return {
-        "name": verb.name,
-        "description": verb.purpose,
-        "inputSchema": {**schema, "additionalProperties": False},
-    }
+    return {"name": verb.name, "description": verb.help, "inputSchema": json_schema(verb.fields)}

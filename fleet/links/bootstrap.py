@@ -16,6 +16,7 @@ from fleet.links.shapes import HostAway, HostFacts
 
 START_SECONDS = 15
 OLDEST_PYTHON = (3, 9)
+SHIPPED = ("fleet/__init__.py", "fleet/host/*.py", "ledger/__init__.py", "ledger/wire/*.py")
 PYTHON_IS = "coop-python:"
 # Any Python 3 can run this far, and so say that it is too old.
 LOADER = (
@@ -49,9 +50,9 @@ def _check_python(answer: str) -> None:
 
 @functools.cache
 def _programs() -> dict[str, object]:
-    sources = sorted(Path(fleet.host.__file__).parent.glob("*.py"))
-    files = {f"fleet/host/{path.name}": path.read_text("utf-8") for path in sources}
-    files["fleet/__init__.py"] = ""
+    root = Path(fleet.host.__file__).parents[2]
+    sources = sorted(path for pattern in SHIPPED for path in root.glob(pattern))
+    files = {path.relative_to(root).as_posix(): path.read_text("utf-8") for path in sources}
     return {"files": files, "version": hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]}
 
 

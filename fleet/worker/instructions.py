@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fleet.host.verbs import VERBS
 from fleet.reach import layout_on
 from fleet.vendors import vendor_named
 from ledger.models import Host, Session
 from ledger.wire.refusals import Refused
+from ledger.wire.worker_verbs import VERBS
 
 # Vendors cut long tool output: Claude Code at 30,000 characters, Codex at 10,000 tokens.
 PAGE_BYTES = 16_000

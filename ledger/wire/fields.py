@@ -1,5 +1,7 @@
 """How a request's fields are declared, checked and normalised."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -29,10 +31,14 @@ class Field(NamedTuple):
     default: Any = None
     caseless: bool = False
 
-    def needed(self) -> "Field":
+    @property
+    def type(self) -> object:
+        return self.schema["type"]
+
+    def needed(self) -> Field:
         return self._replace(required=True, default=None)
 
-    def optional(self, default: Any = None) -> "Field":
+    def optional(self, default: Any = None) -> Field:
         return self._replace(required=False, default=default)
 
 

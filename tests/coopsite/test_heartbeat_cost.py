@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from control.api.worker import answer_call
 from coopsite.heartbeat import Heartbeat
 from fleet.launch import launches
 from fleet.vendors import vendor_named
+from fleet.worker.verbs import answer_call
 from ledger.commands import invitations, messages, notifications, overrides, places, sessions, todos
 from ledger.models import PENDING_STATES, Evidence, Host, Message, Notification
 from ledger.queries.todos import detail, listing

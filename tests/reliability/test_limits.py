@@ -14,10 +14,9 @@ import pytest
 from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
-from control.api import worker
 from control.operations import COMMANDS, READS
 from ledger.transfer.shape import LIMITS
-from ledger.wire import facade
+from ledger.wire import facade, worker_verbs
 from ledger.wire.fields import BODY_LIMIT, REQUEST_LIMIT, TITLE_LIMIT
 from tests.reliability.fuzz import PLAIN_TEXT, idle_server
 from tests.support.api import pippa
@@ -90,7 +89,7 @@ def doors(server):
     def source(_, params):
         return server.control("list", {}, pippa() | params)
 
-    yield from ((name, verb.fields, as_worker) for name, verb in worker.VERBS.items())
+    yield from ((name, verb.fields, as_worker) for name, verb in worker_verbs.VERBS.items())
     yield from ((name, action.fields, server.control) for name, action in facade.ACTIONS.items())
     yield "source", {name: facade.SOURCE[name] for name in ("actor", "quote")}, source
     yield from ((path, each.fields, read) for path, each in READS.items())

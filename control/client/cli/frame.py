@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 
@@ -9,7 +10,6 @@ from control.client.cli.arguments import Arguments
 from control.client.cli.terminal import printable
 from control.client.home import OPERATOR_TOKEN, coop_home
 from control.client.transport import Json, NotConfirmed, NotSent, exchange, read_token, server_url
-from fleet.host import quick_json
 
 TYPE_CHECKING = False  # a command has no time to import typing
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Cli:
     def finish(self, answer: Json, describe: Callable[[], str] | None = None) -> None:
         """Print the outcome: the answer itself with --json, or else its description."""
         if self.json:
-            print(quick_json.dumps(answer))
+            print(json.dumps(answer))
         elif describe:
             print(describe())
 
@@ -133,7 +133,7 @@ class Cli:
 
     def fail(self, failure: Failed) -> int:
         if self.json:
-            print(quick_json.dumps({"error": failure.error}))
+            print(json.dumps({"error": failure.error}))
         else:
             print(f"coop: {printable(str(failure))}", file=sys.stderr)
         return 1

@@ -54,7 +54,7 @@ def test_bad_requests_get_errors_and_reach_nobody(office):
 
     codes = [answers.pop(number)["error"]["code"] for number in (None, 1, 2, 3)]
     assert codes == [-32700, -32601, -32602, -32602]
-    complaints = {4: "It takes id, text", 5: "must be text", 6: "200,000", 7: "which chat"}
+    complaints = {4: "Accepted fields: id, text", 5: "must be text", 6: "200,000", 7: "which chat"}
     assert answers.keys() == complaints.keys()
     for number, complaint in complaints.items():
         assert answers[number]["result"]["isError"]

@@ -8,6 +8,7 @@ import pytest
 
 from fleet.host import calls, sockets, spool
 from fleet.host.layout import Layout
+from ledger.wire.worker_verbs import VERBS
 from tests.support.links import chat_environment, helper_pid, todo
 from tests.support.processes import until
 
@@ -94,7 +95,9 @@ def test_enroll_waits_out_an_outage(away):
 
 def test_accept_gives_up_after_its_patience(away, monkeypatch):
     monkeypatch.setattr(calls, "PATIENCE_SECONDS", 0.01)
-    text, ok = calls.call_office(Layout(str(away.home)), "accept", {"token": "t"}, "claude", "c")
+    text, ok = calls.call_office(
+        Layout(str(away.home)), VERBS["accept"], {"token": "t"}, "claude", "c"
+    )
     assert ("did not confirm" in text, ok, waiting(away)) == (True, False, [])
 
 

@@ -1,5 +1,4 @@
 import subprocess
-import sys
 import time
 
 import pytest
@@ -41,8 +40,8 @@ def test_misuse_is_explained_and_neither_sent_nor_spooled(away):
     for words, complaint in [
         ([], "todo enroll MARKER"),
         (["run", "7"], "no verb `run`"),
-        (["done", "7"], "needs its report"),
-        (["done", " "], "needs its report"),
+        (["done", "7"], "done needs report"),
+        (["done", " "], "done needs report"),
         (["done", "all", "good"], "id must be a number"),
         (["done", "7", "all", "good"], "Too many arguments"),
         (["done", "ok", "--unpushed"], "--unpushed needs a value"),
@@ -50,6 +49,7 @@ def test_misuse_is_explained_and_neither_sent_nor_spooled(away):
         (["add", "-", "--body", "-"], "Only one argument"),
         (["take", "seven"], "id must be a number"),
         (["show", "seven"], "id must be a number"),
+        (["add", "가" * 501], "the limit is 500"),
         (["note", "-"], "over 200,000 characters"),
     ]:
         ran = todo(away.home, *words, stdin="가" * 200_001)
@@ -64,7 +64,7 @@ def test_text_at_the_limit_is_taken(office):
 
 def test_bytes_that_are_not_text_cannot_poison_the_ledger(office):
     todo(office.home, "note", b"caf\xe9")
-    assert office.calls[0]["params"] == {"text": "caf?"}
+    assert office.calls[0]["params"] == {"text": "caf\ufffd"}
 
 
 def test_the_chat_is_known_from_the_environment(office):
@@ -92,13 +92,3 @@ def test_a_checkout_cannot_shadow_what_todo_imports(office, scratch):
     (scratch / "json.py").write_text("raise SystemExit(9)")
     env = chat_environment(PYTHONPATH=str(scratch))
     assert subprocess.run([office.home / "bin/todo", "list"], cwd=scratch, env=env).returncode == 0
-
-
-def test_todo_imports_nothing_slow(away):
-    (library,) = (away.home / "lib").iterdir()
-    program = (
-        "import sys; sys.path[:0] = sys.argv[1:]\n"
-        "import fleet.host.todo, fleet.host.mcp; print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-ISc", program, library], text=True).split()
-    assert not {"typing", "re", "enum", "collections", "threading"} & set(loaded)

@@ -203,7 +203,7 @@ def test_damaged_programs_are_mended_and_old_versions_pruned(env, scratch):
     with local_link(env) as link:
         todo = Path(link.facts.todo)
     (current,) = (scratch / ".coop/lib").iterdir()
-    (current / "fleet/host/verbs.py").write_text("")
+    (current / "fleet/host/calls.py").write_text("")
     todo.write_text("old")
     for age, name in enumerate(["previous", "ancient"]):
         (current.parent / name).mkdir()

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from control.api.worker import answer_call
 from fleet.vendors.interface import Identity
+from fleet.worker.verbs import answer_call
 from ledger.commands import assignments, invitations, overrides, sessions, todos
 from tests.support import ledger
 from tests.support.ledger import OWNER, WORKER, fresh

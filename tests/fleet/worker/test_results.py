@@ -5,10 +5,10 @@ from unittest.mock import Mock
 import pytest
 
 from activity.notify import inbox
-from control.api.worker import answer_call
 from control.operations.review import evidence_of
 from fleet.links.shapes import HostAway, Uncertain
 from fleet.vendors import vendor_named
+from fleet.worker.verbs import answer_call
 from ledger import clock as ledger_clock
 from ledger.commands import invitations, messages, overrides, todos
 from ledger.models import Message, Todo
