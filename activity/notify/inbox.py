@@ -10,7 +10,6 @@ from activity import words
 from ledger.commands.notifications import short_title
 from ledger.models import Dispatch, Notification, Session, Todo
 from ledger.queries.notifications import QUEUE_TABLES, is_of_whole_queue, standing
-from ledger.queries.prepared import prepared
 from ledger.queries.shapes import moment, session_json
 from ledger.queries.watched import todos_by_session
 from ledger.wire.fields import Json
@@ -57,7 +56,7 @@ class Item:
 
 
 def items() -> list[Item]:
-    rows = _standing(most_news=MOST_NEWS)
+    rows = list(_standing())
     blocking = [each for each in rows if each.type in BLOCKING]
     escalated = {
         _episode(each) for each in blocking if each.type == Type.ESCALATION and _is_new(each)
@@ -75,10 +74,8 @@ def items() -> list[Item]:
     return found + [_item(each, workers.get(each.todo_id)) for each in news]
 
 
-@prepared
-def _standing(*, most_news: int) -> QuerySet[Notification]:
-    """None of these causes depends on the time, so the query can be kept."""
-    parts = [standing(*BLOCKING), *(standing(kind).order_by("-id")[:most_news] for kind in NEWS)]
+def _standing() -> QuerySet[Notification]:
+    parts = [standing(*BLOCKING), *(standing(kind).order_by("-id")[:MOST_NEWS] for kind in NEWS)]
     # SQLite takes no LIMIT in a part of a UNION, unless that part is a subquery.
     compiled = [part.values("pk").query.sql_with_params() for part in parts]
     union = " UNION ALL ".join(f"SELECT * FROM ({sql}) AS part" for sql, _ in compiled)
@@ -99,12 +96,8 @@ def _episode(notification: Notification) -> tuple[int | None, int]:
 def _workers(notifications: list[Notification]) -> dict[int, Session]:
     """The chat that last had each todo. A failure's todo may since have had none."""
     todo_ids = {each.todo_id for each in notifications if each.type != Type.FAILURE}
-    return {dispatch.todo_id: dispatch.session for dispatch in _dispatches(list(todo_ids))}
-
-
-@prepared
-def _dispatches(todo_ids: list[int]) -> QuerySet[Dispatch]:
-    return Dispatch.objects.filter(todo__in=todo_ids).select_related("session__host").order_by("id")
+    dispatches = Dispatch.objects.filter(todo__in=todo_ids).select_related("session__host")
+    return {dispatch.todo_id: dispatch.session for dispatch in dispatches.order_by("id")}
 
 
 def _item(notification: Notification, session: Session | None) -> Item:
@@ -124,7 +117,6 @@ def _item(notification: Notification, session: Session | None) -> Item:
     )
 
 
-@prepared
 def _stuck_sessions() -> QuerySet[Session]:
     """A dialog or an error shows at once. A question in plain words waits for its notice."""
     stuck = Q(activity="error") | Q(activity="needs_input", asks_in_words=False)

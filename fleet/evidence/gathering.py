@@ -4,8 +4,6 @@ import contextlib
 from collections.abc import Callable
 from datetime import datetime
 
-from django.db.models import QuerySet
-
 from fleet.evidence import commits, tokens
 from fleet.git import repository
 from fleet.links.link import Link
@@ -17,7 +15,6 @@ from ledger.commands import evidence as keeping
 from ledger.models import Dispatch, Evidence
 from ledger.queries.evidence import checkout_mates
 from ledger.queries.evidence import evidence as all_evidence
-from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json, storable
 from ledger.wire.masking import excerpt
 
@@ -33,14 +30,9 @@ def glance(link: Link, dispatch: Dispatch) -> Json | None:
     return None
 
 
-@prepared
-def _waiting() -> QuerySet[Evidence, tuple[int, int, datetime | None]]:
-    waiting = Evidence.objects.filter(due_at__isnull=False).order_by("due_at")
-    return waiting.values_list("id", "dispatch__session__host", "due_at")
-
-
 def gather_due(beat: Beat) -> None:
-    for row_id, host_id, due_at in _waiting():
+    waiting = Evidence.objects.filter(due_at__isnull=False).order_by("due_at")
+    for row_id, host_id, due_at in waiting.values_list("id", "dispatch__session__host", "due_at"):
         if due_at and due_at > beat.now:
             beat.again_in((due_at - beat.now).total_seconds())
         elif beat.is_up(host_id):

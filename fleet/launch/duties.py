@@ -1,9 +1,8 @@
 """The heartbeat's part in a handoff: which rows are due, and which deadlines have passed."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from fleet.host import calls
 from fleet.launch import hosts, launches
@@ -14,7 +13,6 @@ from ledger.commands.assignments import OWNER_PATIENCE_SECONDS
 from ledger.models import ACTIVE_STATES, PENDING_STATES, Assignment, Dispatch, Message, Session
 from ledger.models.assignments import State
 from ledger.queries import lookups
-from ledger.queries.prepared import prepared
 from ledger.queries.queue import on_standby
 
 # As long as `todo enroll` and `todo accept` wait out an outage of Coop.
@@ -28,25 +26,15 @@ LATE_MESSAGE = timedelta(minutes=10)
 
 def stop_chats(beat: Beat) -> None:
     """Before any launch, so that a chat that is handed over has left its checkout."""
-    for session in _stopping():
+    for session in Session.objects.filter(stop_due_at__isnull=False).only("host", "stop_due_at"):
         pause = min(1 + (beat.now - (session.stop_due_at or beat.now)).total_seconds(), 300)
         beat.start(
             launches.stop, session.pk, lane=LAUNCH_LANE, host_id=session.host_id, pause=pause
         )
 
 
-@prepared
-def _stopping() -> QuerySet[Session]:
-    return Session.objects.filter(stop_due_at__isnull=False).only("host", "stop_due_at")
-
-
-@prepared
-def _starting() -> QuerySet[Assignment]:
-    return (lookups.assignments() & lookups.starting_assignments()).order_by("id")
-
-
 def start_chats(beat: Beat) -> None:
-    for assignment in _starting():
+    for assignment in (lookups.assignments() & lookups.starting_assignments()).order_by("id"):
         left = ((assignment.expires_at or beat.now) - beat.now).total_seconds()
         beat.again_in(0 if assignment.launches and beat.is_up(assignment.host_id) else left)
         if assignment.state == State.PREPARED:
@@ -90,13 +78,9 @@ def _why_expired(assignment: Assignment) -> str:
     return f"{cause}\nRun the todo again when that is mended."
 
 
-@prepared
-def _searching() -> QuerySet[Assignment, tuple[int, int, datetime]]:
-    return Assignment.objects.filter(searching=True).values_list("id", "host_id", "created_at")
-
-
 def search_for_chats(beat: Beat) -> None:
-    for assignment_id, host_id, created_at in _searching():
+    searching = Assignment.objects.filter(searching=True)
+    for assignment_id, host_id, created_at in searching.values_list("id", "host_id", "created_at"):
         age = (beat.now - created_at).total_seconds()
         if 0 <= age < FIRST_SEARCH_SECONDS and beat.is_up(host_id):
             beat.again_in()
@@ -105,15 +89,10 @@ def search_for_chats(beat: Beat) -> None:
         beat.start(launches.search, assignment_id, lane=LAUNCH_LANE, host_id=host_id, pause=pause)
 
 
-@prepared
-def _undelivered() -> QuerySet[Message]:
-    pending = Message.objects.filter(state__in=PENDING_STATES).exclude(dispatch__in=on_standby())
-    return pending.select_related("session__host").defer("detail").order_by("due_at")
-
-
 def deliver_messages(beat: Beat) -> None:
     """What a worker spooled comes first, so that it is judged on what it had read by then."""
-    for message in _undelivered():
+    pending = Message.objects.filter(state__in=PENDING_STATES).exclude(dispatch__in=on_standby())
+    for message in pending.select_related("session__host").defer("detail").order_by("due_at"):
         session = message.session
         if message.due_at > beat.now:
             beat.again_in((message.due_at - beat.now).total_seconds())
@@ -133,15 +112,10 @@ def _why_late(message: Message) -> str:
     return message.problem or f"The chat reads {session.activity}, and has not taken it up."
 
 
-@prepared
-def _invited() -> QuerySet[Dispatch]:
-    # Asked for those without an assignment, SQLite would walk through every one there ever was.
-    return Dispatch.objects.filter(state="invited").only("assignment", "created_at")
-
-
 def lapse_invitations(beat: Beat) -> None:
     oldest = beat.now - timedelta(seconds=OWNER_PATIENCE_SECONDS)
-    for dispatch in _invited():
+    # Asked for those without an assignment, SQLite would walk through every one there ever was.
+    for dispatch in Dispatch.objects.filter(state="invited").only("assignment", "created_at"):
         if dispatch.created_at < oldest and not dispatch.assignment_id and _caught_up(beat):
             invitations.lapse(dispatch.pk, "The chat neither accepted nor answered within a day.")
 

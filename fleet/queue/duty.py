@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
-
 from fleet.queue import facts, news, rate_limits, readiness, rules, starting
 from fleet.scheduler import LAUNCH_LANE, Beat
 from ledger.commands import queue
-from ledger.models import Dependency, Dispatch, QueueEntry
-from ledger.queries.prepared import prepared
+from ledger.models import Dependency, QueueEntry
 from ledger.queries.queue import on_standby, waiting
 
 
@@ -16,7 +13,7 @@ def run_queue(beat: Beat) -> None:
     rate_limits.tend()
     for retry_at in rate_limits.retry_times().values():
         beat.again_in((retry_at - beat.now).total_seconds())
-    if not (_any_entry() or _any_standby()):
+    if not (QueueEntry.objects.filter(summarised=False).exists() or on_standby().exists()):
         return
     queue.follow_up()
     if entries := list(waiting()):
@@ -24,16 +21,6 @@ def run_queue(beat: Beat) -> None:
     elif not QueueEntry.objects.filter(state=QueueEntry.State.STARTED).exists():
         news.summarise()
     _act(beat, entries, rules.decide(facts.gather(entries)))
-
-
-@prepared
-def _any_entry() -> QuerySet[QueueEntry, int]:
-    return QueueEntry.objects.filter(summarised=False).values_list("pk", flat=True)[:1]
-
-
-@prepared
-def _any_standby() -> QuerySet[Dispatch, int]:
-    return on_standby().values_list("pk", flat=True)[:1]
 
 
 def _act(beat: Beat, entries: Sequence[QueueEntry], decision: rules.Decision) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from fleet.vendors import vendor_named
 from fleet.worker import reminders
@@ -13,7 +12,6 @@ from ledger import clock
 from ledger.commands import messages
 from ledger.commands.core import COOP, command, record, update
 from ledger.models import PENDING_STATES, Assignment, Dispatch, Message, RateLimit, Session
-from ledger.queries.prepared import prepared
 from ledger.queries.queue import on_standby, rate_limited
 
 LONGEST_PAUSE = timedelta(minutes=30)
@@ -25,23 +23,13 @@ def pause_after(tries: int) -> timedelta:
     return min(first * (1 << min(tries, 20)), LONGEST_PAUSE)
 
 
-@prepared
-def _stalled() -> QuerySet[Session]:
-    return rate_limited().defer("recent")
-
-
-@prepared
-def _limits() -> QuerySet[RateLimit]:
-    return RateLimit.objects.all()
-
-
 def retry_times() -> dict[str, datetime]:
-    return {limit.vendor: limit.retry_at for limit in _limits() if not limit.nudged_at}
+    return dict(RateLimit.objects.filter(nudged_at=None).values_list("vendor", "retry_at"))
 
 
 def holding() -> dict[str, datetime | None]:
     """The vendors that the queue starts nothing with, and when each is tried again."""
-    return dict.fromkeys(session.vendor for session in _stalled()) | retry_times()
+    return dict.fromkeys(rate_limited().values_list("vendor", flat=True)) | retry_times()
 
 
 def in_words() -> dict[str, str]:
@@ -52,8 +40,8 @@ def in_words() -> dict[str, str]:
 
 
 def tend() -> None:
-    stalled = _stalled()
-    limits = {limit.vendor: limit for limit in _limits()}
+    stalled = rate_limited().defer("recent")
+    limits = {limit.vendor: limit for limit in RateLimit.objects.all()}
     for vendor in limits.keys() | {session.vendor for session in stalled}:
         _tend(vendor, limits.get(vendor), [each for each in stalled if each.vendor == vendor])
 

@@ -7,14 +7,13 @@ from fleet.worker.callers import Caller
 from fleet.worker.instructions import CallStyle, paged
 from ledger.models import Todo
 from ledger.queries.lookups import live_dispatch, todo_numbered
-from ledger.queries.prepared import prepared
 from ledger.queries.todos import PAGE, matching
 from ledger.wire.fields import Json
 
 
 def list_todos(caller: Caller) -> Json:
     held = _held_by(caller.session.pk) if caller.session else []
-    sections = {"This chat holds": held, "Open": _open()}
+    sections = {"This chat holds": held, "Open": matching("open")[:PAGE]}
     lines = []
     for heading, todos in sections.items():
         lines.append(f"{heading}:" if todos else f"{heading}: nothing")
@@ -24,15 +23,9 @@ def list_todos(caller: Caller) -> Json:
     return {"ok": True, "text": "\n".join(lines)}
 
 
-@prepared
 def _held_by(session_id: int) -> QuerySet[Todo]:
     todos = Todo.objects.filter(dispatches__session=session_id, dispatches__state="accepted")
     return todos.select_related("scope").defer("body", "search_text").order_by("dispatches__id")
-
-
-@prepared
-def _open() -> QuerySet[Todo]:
-    return matching("open")[:PAGE]
 
 
 def show(caller: Caller, id: int | None = None, page: int = 1) -> Json:

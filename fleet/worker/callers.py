@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple
-
-from django.db.models import QuerySet
+from typing import NamedTuple
 
 from fleet.links.link import Link
 from fleet.reach import link_for
@@ -17,7 +15,6 @@ from ledger.commands import sessions
 from ledger.commands.core import Origin
 from ledger.models import Dispatch, Event, Host, Session
 from ledger.queries.lookups import dispatch_numbered, session_of_chat
-from ledger.queries.prepared import prepared
 from ledger.queries.shapes import WORKER_DOOR
 from ledger.wire.fields import storable
 from ledger.wire.refusals import Forbidden, NotFound, Refused
@@ -94,8 +91,8 @@ class Caller:
 
     def dispatch(self, todo_id: int | None) -> Dispatch:
         """The chat's newest binding at the time of the call, whether or not it still holds."""
-        bindings = map(Binding._make, _bindings(self.session.pk)) if self.session else []
-        own = [each for each in bindings if each.accepted_at <= self.called_at]
+        accepted = Dispatch.objects.filter(session=self.session, accepted_at__lte=self.called_at)
+        own = list(map(Binding._make, accepted.order_by("id").values_list(*Binding._fields)))
         chosen = _newest_of(own, todo_id) if todo_id else self._meant(own)
         return dispatch_numbered(chosen.id)
 
@@ -115,9 +112,3 @@ def _newest_of(own: list[Binding], todo_id: int) -> Binding:
     if newest := next((each for each in reversed(own) if each.todo_id == todo_id), None):
         return newest
     raise Forbidden(f"This chat has not accepted #{todo_id}.")
-
-
-@prepared
-def _bindings(session_id: int) -> QuerySet[Dispatch, Any]:
-    accepted = Dispatch.objects.filter(session=session_id).exclude(accepted_at=None)
-    return accepted.order_by("id").values_list(*Binding._fields)

@@ -1,9 +1,6 @@
 """What becomes of a report while its check runs, and afterwards."""
 
 import contextlib
-from datetime import datetime
-
-from django.db.models import QuerySet
 
 from fleet.evidence import checking, commits, gathering
 from fleet.evidence.checking import Outcome
@@ -17,21 +14,17 @@ from ledger.commands import bindings, checks, evidence, messages
 from ledger.commands.core import COOP, command
 from ledger.models import Check, Dispatch, Entry, Host
 from ledger.queries.lookups import dispatch_numbered
-from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
 
 FAILURES_BEFORE_ESCALATING = 3
 LONGEST_PAUSE_SECONDS = 5
 
 
-@prepared
-def _on_hosts() -> QuerySet[Check, tuple[int, datetime]]:
-    checks = Check.objects.filter(on_host=True).order_by("id")
-    return checks.values_list("dispatch__session__host", "created_at")
-
-
 def tend_checks(beat: Beat) -> None:
-    for host_id, since in dict(_on_hosts()).items():
+    running = Check.objects.filter(on_host=True).order_by("id")
+    for host_id, since in dict(
+        running.values_list("dispatch__session__host", "created_at")
+    ).items():
         if beat.is_up(host_id):
             pause = min(0.25 + (beat.now - since).total_seconds() / 20, LONGEST_PAUSE_SECONDS)
             beat.start(tend, host_id, lane="check", host_id=host_id, pause=pause)

@@ -2,8 +2,6 @@
 
 import re
 
-from django.db.models import QuerySet
-
 from fleet.launch import checkouts
 from fleet.launch.launches import launch_of
 from fleet.launch.options import lies_in
@@ -17,7 +15,6 @@ from ledger.commands import assignments, invitations, messages, sessions
 from ledger.commands.core import writing
 from ledger.models import Assignment, Dispatch, Message
 from ledger.queries import lookups
-from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Forbidden
 
@@ -39,19 +36,13 @@ def enroll(caller: Caller, marker: str, page: int = 1) -> Json:
         if session.native_id != native_id:
             raise Forbidden(NOT_INVITED)
         dispatch = invitations.enroll(caller.origin, assignment.pk)
-        for message_id in _set_up_messages(assignment.pk):
-            messages.mark_delivered(message_id)
+        for message in Message.objects.filter(assignment=assignment, kind=Message.Kind.SET_UP):
+            messages.mark_delivered(message.pk)
     if not assignment.launches:
         nudge("heartbeat")  # it rests while it waits for the owner, and has a chat to watch now
     if not dispatch:
         raise Conflict(texts.no_work(lookups.assignment_numbered(assignment.pk)))
     return _answer(dispatch, page)
-
-
-@prepared
-def _set_up_messages(assignment_id: int) -> QuerySet[Message, int]:
-    set_ups = Message.objects.filter(assignment=assignment_id, kind=Message.Kind.SET_UP)
-    return set_ups.values_list("pk", flat=True)
 
 
 def _is_invited(caller: Caller, assignment: Assignment) -> bool:
@@ -80,15 +71,11 @@ def _is_invited(caller: Caller, assignment: Assignment) -> bool:
 def _answer(dispatch: Dispatch, page: int) -> Json:
     answer: Json = {"ok": dispatch.is_live, "text": texts.standing(dispatch, page)}
     # The lock is that of the launch that made the chat, which may have ended without acceptance.
-    if dispatch.holds and (first := _first_marker(dispatch.session_id)):
-        [answer["unlock"]] = first
+    if dispatch.holds and (
+        first := Assignment.objects.filter(session=dispatch.session_id).order_by("id").first()
+    ):
+        answer["unlock"] = first.marker
     return answer
-
-
-@prepared
-def _first_marker(session_id: int) -> QuerySet[Assignment, str]:
-    markers = Assignment.objects.filter(session=session_id).values_list("marker", flat=True)
-    return markers.order_by("id")[:1]
 
 
 def _invitation(caller: Caller, token: str) -> Dispatch:

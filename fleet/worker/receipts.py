@@ -11,7 +11,6 @@ from fleet.vendors.patience import awaited
 from fleet.worker.callers import Caller
 from ledger.commands import messages
 from ledger.models import Dispatch, Message, Session
-from ledger.queries.prepared import prepared
 
 # A quick model can report before its vendor has written down that it read a message.
 TRANSCRIPT_LAG_SECONDS = 0.5
@@ -19,10 +18,9 @@ TRANSCRIPT_LAG_SECONDS = 0.5
 UNREADABLE = (VendorError, OSError)
 
 
-@prepared
-def _news(row_id: int, *, of: str, state: str) -> QuerySet[Message]:
+def _news(**matching: object) -> QuerySet[Message]:
     """The messages with a reply or an edit, oldest first."""
-    news = Message.objects.filter(revision__gt=0, state=state, **{of: row_id})
+    news = Message.objects.filter(revision__gt=0, **matching)
     return news.only("uid", "revision", "kind").order_by("id")
 
 
@@ -31,7 +29,7 @@ def collect(
 ) -> None:
     """It may have read a reply since Coop last looked."""
     vendor = vendor_named(session.vendor)
-    for message in _news(session.pk, of="session", state=Message.State.SENT):
+    for message in _news(session=session, state=Message.State.SENT):
         with contextlib.suppress(*despite):
             if vendor.receipt(caller.link, session.native_id, str(message.uid)) == "delivered":
                 messages.mark_delivered(message.pk)
@@ -42,7 +40,7 @@ def collect_patiently(caller: Caller, dispatch: Dispatch) -> None:
 
     def has_all() -> bool:
         collect(caller, dispatch.session, despite=UNREADABLE)
-        return not _news(dispatch.pk, of="dispatch", state=Message.State.SENT)
+        return not _news(dispatch=dispatch, state=Message.State.SENT)
 
     awaited(has_all, TRANSCRIPT_LAG_SECONDS)
 
@@ -66,5 +64,5 @@ def revision_known(dispatch: Dispatch, read_in_time: int) -> int:
 
 def _delivered(dispatch: Dispatch) -> list[Message]:
     """An invitation's are left out, since accepting it shows the whole todo."""
-    delivered = _news(dispatch.pk, of="dispatch", state=Message.State.DELIVERED)
+    delivered = _news(dispatch=dispatch, state=Message.State.DELIVERED)
     return [message for message in delivered if message.kind != Message.Kind.INVITATION]

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from django.db.models import QuerySet
-
 from fleet.evidence import gathering
 from fleet.launch import checkouts
 from fleet.worker import notices, receipts, reminders, texts
@@ -14,7 +12,6 @@ from ledger.commands import bindings, checks, evidence, messages, todos
 from ledger.commands.core import Origin, Provisional, once
 from ledger.models import Dispatch, Entry
 from ledger.queries.lookups import dispatch_numbered, live_dispatch
-from ledger.queries.prepared import prepared
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json
 from ledger.wire.terms import DEFAULT_SCOPE
@@ -134,16 +131,11 @@ def _missed_news(caller: Caller, dispatch: Dispatch, known: int) -> str:
     return notices.unseen_news(dispatch, seen)
 
 
-@prepared
-def _newest_dispatch(session_id: int) -> QuerySet[Dispatch]:
-    own = Dispatch.objects.filter(session=session_id).select_related("todo__scope", "project")
-    return own.order_by("-id")[:1]
-
-
 def add(caller: Caller, title: str, body: str = "") -> Json:
     """File a follow-up beside the chat's newest todo. It is never run."""
     origin = caller.origin
-    newest = next(iter(_newest_dispatch(caller.session.pk)), None) if caller.session else None
+    own = Dispatch.objects.filter(session=caller.session).select_related("todo__scope", "project")
+    newest = own.order_by("id").last()
     scope = newest.todo.scope.name if newest else DEFAULT_SCOPE
     project = newest.project if newest and newest.project and not newest.project.archived else None
 

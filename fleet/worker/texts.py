@@ -33,7 +33,6 @@ def set_up_prompt(style: CallStyle, marker: str) -> str:
     )
 
 
-@prepared
 def thread_of(todo_id: int) -> QuerySet[Entry]:
     return Entry.objects.filter(todo=todo_id).order_by("id")
 
