@@ -15,7 +15,6 @@ from control.models import Device
 from control.signin.addresses import came_by_https
 from ledger import clock
 from ledger.commands.core import Origin, command, record
-from ledger.queries.prepared import prepared
 
 LIFETIME = timedelta(days=90)
 # Use is noted this often at most, so that reading a page is seldom a write.
@@ -43,14 +42,11 @@ def _lapsed_before() -> datetime:
 
 
 def holding(cookies: Mapping[str, str]) -> Device | None:
-    secret = cookies.get(settings.DEVICE_COOKIE_NAME)
-    found = _with_secret(hashed(secret)) if secret else []
-    return next((device for device in found if device.last_used_at > _lapsed_before()), None)
-
-
-@prepared
-def _with_secret(secret_hash: str) -> QuerySet[Device]:
-    return Device.objects.filter(secret_hash=secret_hash)
+    if not (secret := cookies.get(settings.DEVICE_COOKIE_NAME)):
+        return None
+    return Device.objects.filter(
+        secret_hash=hashed(secret), last_used_at__gt=_lapsed_before()
+    ).first()
 
 
 @command

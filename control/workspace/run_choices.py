@@ -5,13 +5,12 @@ Each choice narrows the next, so that whatever the dialog shows can really be ru
 
 from collections.abc import Mapping, Sequence
 
-from django.db.models import QuerySet, Subquery
+from django.db.models import Subquery
 
 from fleet.launch.options import RECENT_ASSIGNMENTS, options
 from fleet.launch.plans import launches
 from ledger.models import Assignment, Host, Project, Todo
 from ledger.queries.lookups import assignments, newest_assignment
-from ledger.queries.prepared import prepared
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
 from ledger.wire.fields import Json
@@ -28,15 +27,10 @@ def remembered(todo: Todo) -> dict[str, str]:
     """The todo's own last request, or else the last in its scope."""
     if own := newest_assignment(todo.pk):
         return _request_of(own)
-    choices = _request_of(last[0]) if (last := _last_in_scope(todo.scope_id)) else {}
-    return {**choices, "project": todo.project.name} if todo.project else choices
-
-
-@prepared
-def _last_in_scope(scope_id: int) -> QuerySet[Assignment]:
     newest = Subquery(Assignment.objects.order_by("-id").values("id")[:1])
-    recent = assignments().filter(id__gt=newest - RECENT_ASSIGNMENTS, todo__scope=scope_id)
-    return recent.order_by("-id")[:1]
+    recent = assignments().filter(id__gt=newest - RECENT_ASSIGNMENTS, todo__scope=todo.scope_id)
+    choices = _request_of(last) if (last := recent.order_by("id").last()) else {}
+    return {**choices, "project": todo.project.name} if todo.project else choices
 
 
 def _request_of(assignment: Assignment) -> dict[str, str]:

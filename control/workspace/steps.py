@@ -3,10 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import QuerySet
-
 from ledger.models import Assignment, Event
-from ledger.queries.prepared import prepared
 
 ENDINGS = {
     "resolved": "done",
@@ -24,7 +21,8 @@ class Step(NamedTuple):
 
 
 def steps_of(assignment: Assignment) -> list[Step]:
-    reached = dict(_events(assignment.pk))
+    events = Event.objects.filter(table="assignment", row=assignment.pk)
+    reached = dict(events.values_list("kind", "at"))
     waiting = "Launched" if assignment.launches else "Offered"
     steps = [
         Step("Requested", assignment.created_at),
@@ -36,11 +34,6 @@ def steps_of(assignment: Assignment) -> list[Step]:
     if assignment.is_active:
         return [*steps, Step("Result", None)]
     return [*(step for step in steps if step.at), _ending(assignment)]
-
-
-@prepared
-def _events(assignment_id: int) -> QuerySet[Event, tuple[str, datetime]]:
-    return Event.objects.filter(table="assignment", row=assignment_id).values_list("kind", "at")
 
 
 def _ending(assignment: Assignment) -> Step:

@@ -3,10 +3,7 @@
 import functools
 from typing import NamedTuple
 
-from django.db.models import QuerySet
-
 from ledger.models import Entry, Message
-from ledger.queries.prepared import prepared
 from ledger.wire.masking import excerpt, mask
 
 ENTRIES = 30
@@ -39,15 +36,10 @@ class Shown(NamedTuple):
 
 def thread_of(todo_id: int, before: int | None) -> tuple[list[Shown], int | None]:
     """The newest entries, oldest first, and the id before which there are more."""
-    found = _newest(todo_id, before or END)
+    entries = Entry.objects.filter(todo=todo_id, id__lt=before or END).select_related("message")
+    found = list(entries.order_by("-id")[: ENTRIES + 1])
     earlier = found[ENTRIES - 1].pk if len(found) > ENTRIES else None
     return [_shown(entry) for entry in reversed(found[:ENTRIES])], earlier
-
-
-@prepared
-def _newest(todo_id: int, before: int) -> QuerySet[Entry]:
-    entries = Entry.objects.filter(todo=todo_id, id__lt=before).select_related("message")
-    return entries.order_by("-id")[: ENTRIES + 1]
 
 
 def _shown(entry: Entry) -> Shown:

@@ -1,7 +1,6 @@
 """What a worker records on its binding, and how a binding ends."""
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from ledger import clock
 from ledger.commands import checks, evidence, messages
@@ -12,7 +11,6 @@ from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Event, Notification, Obligation, Todo
 from ledger.models.assignments import State
 from ledger.queries.lookups import dispatch_numbered
-from ledger.queries.prepared import prepared
 
 ASKED = "It asked a question."
 
@@ -96,9 +94,8 @@ def release(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
     return dispatch
 
 
-@prepared
-def _reports(dispatch_id: int) -> QuerySet[Entry]:
-    return Entry.objects.filter(dispatch=dispatch_id, type=Entry.Type.REPORT).order_by("id")
+def _reports(dispatch_id: int) -> list[Entry]:
+    return list(Entry.objects.filter(dispatch=dispatch_id, type=Entry.Type.REPORT).order_by("id"))
 
 
 @command

@@ -5,7 +5,6 @@ from typing import Any
 
 from ledger import clock
 from ledger.commands.core import COOP, command, record, update
-from ledger.commands.inserts import insert
 from ledger.models import Dispatch, Evidence
 from ledger.wire.fields import Json
 
@@ -17,13 +16,11 @@ def expect(dispatch: Dispatch) -> None:
     older = Evidence.objects.filter(dispatch__todo=dispatch.todo_id, verdict=Verdict.AWAITED)
     older.update(verdict="")
     now, is_result = clock.now(), dispatch.state == Dispatch.State.RESOLVED
-    insert(
-        Evidence(
-            dispatch=dispatch,
-            result_at=now,
-            due_at=now,
-            verdict=Verdict.AWAITED if is_result else "",
-        )
+    Evidence.objects.create(
+        dispatch=dispatch,
+        result_at=now,
+        due_at=now,
+        verdict=Verdict.AWAITED if is_result else "",
     )
 
 

@@ -14,7 +14,6 @@ from ledger.commands.assignments import (
     require_free,
 )
 from ledger.commands.core import COOP, Origin, command, record, update
-from ledger.commands.inserts import insert
 from ledger.commands.notifications import notify
 from ledger.commands.queue_entries import leave_queue
 from ledger.commands.threads import write_entry
@@ -53,18 +52,16 @@ def offer(
     changes: bool,
     assignment_id: int | None = None,
 ) -> Dispatch:
-    dispatch = insert(
-        Dispatch(
-            todo=todo,
-            session=session,
-            assignment_id=assignment_id,
-            token=new_token(),
-            project=project,
-            folder=folder,
-            changes=changes,
-            revision=todo.revision,
-            created_at=clock.now(),
-        )
+    dispatch = Dispatch.objects.create(
+        todo=todo,
+        session=session,
+        assignment_id=assignment_id,
+        token=new_token(),
+        project=project,
+        folder=folder,
+        changes=changes,
+        revision=todo.revision,
+        created_at=clock.now(),
     )
     record(origin, "invited", dispatch)
     return dispatch
@@ -127,7 +124,9 @@ def bind(origin: Origin, dispatch: Dispatch, git_tips: Mapping[str, str]) -> Non
     update(todo, status=Todo.Status.TAKEN, outcome="", closed_at=None, closed_by=None)
     if dispatch.assignment:
         update(dispatch.assignment, accepted_at=now)
-    insert(Obligation(dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)))
+    Obligation.objects.create(
+        dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)
+    )
     messages.mark_shown(dispatch)
     leave_queue(origin, todo.pk, f"{session} took it.")
     event = record(origin, "accepted", dispatch)

@@ -7,7 +7,6 @@ from django.db.models import F, QuerySet
 
 from ledger import clock
 from ledger.commands.core import COOP, command, record, update
-from ledger.commands.inserts import insert
 from ledger.models import PENDING_STATES, Dispatch, Entry, Message, Session
 
 SHOWN = "It was shown in an answer."
@@ -15,8 +14,8 @@ SHOWN = "It was shown in an answer."
 
 def queue(session: Session, kind: Message.Kind, todo_id: int, **about: Any) -> Message:
     now = clock.now()
-    message = insert(
-        Message(session=session, kind=kind, todo_id=todo_id, created_at=now, due_at=now, **about)
+    message = Message.objects.create(
+        session=session, kind=kind, todo_id=todo_id, created_at=now, due_at=now, **about
     )
     record(COOP, "queued", message, about=kind.value)
     return message

@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 
 from ledger import clock
 from ledger.commands.core import Origin, command, record, update
-from ledger.commands.inserts import insert
 from ledger.models import Event, Host, Notification, Todo
 from ledger.queries.notifications import is_of_whole_queue
 from ledger.wire.masking import excerpt
@@ -17,17 +16,15 @@ def notify(
 ) -> None:
     """Tell the owner of an event, in the transaction that records it."""
     of_todo = f"#{todo.pk} {short_title(todo)} ({host})"
-    insert(
-        Notification(
-            type=kind,
-            event=event,
-            todo=todo,
-            host=host,
-            heading="The queue" if is_of_whole_queue(event) else of_todo,
-            text=excerpt(text, 2500),
-            created_at=clock.now(),
-            **cause,
-        )
+    Notification.objects.create(
+        type=kind,
+        event=event,
+        todo=todo,
+        host=host,
+        heading="The queue" if is_of_whole_queue(event) else of_todo,
+        text=excerpt(text, 2500),
+        created_at=clock.now(),
+        **cause,
     )
 
 

@@ -3,7 +3,6 @@
 from ledger import clock
 from ledger.commands import messages
 from ledger.commands.core import COOP, Origin, command, record, update
-from ledger.commands.inserts import insert
 from ledger.commands.notifications import notify
 from ledger.models import Notification, Session
 from ledger.queries.lookups import session_numbered, session_of_chat
@@ -15,15 +14,13 @@ def session_for(vendor: str, host_id: int, native_id: str, folder: str) -> Sessi
     if session := session_of_chat(vendor, host_id, native_id):
         return session
     now = clock.now()
-    session = insert(
-        Session(
-            vendor=vendor,
-            host_id=host_id,
-            native_id=native_id,
-            folder=folder,
-            created_at=now,
-            activity_since=now,
-        )
+    session = Session.objects.create(
+        vendor=vendor,
+        host_id=host_id,
+        native_id=native_id,
+        folder=folder,
+        created_at=now,
+        activity_since=now,
     )
     record(COOP, "found", session)
     return session

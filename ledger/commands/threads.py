@@ -2,23 +2,20 @@
 
 from ledger import clock
 from ledger.commands.core import Origin, record
-from ledger.commands.inserts import insert
 from ledger.models import Dispatch, Entry, Event, Todo
 
 
 def write_entry(
     origin: Origin, todo: Todo, kind: Entry.Type, body: str, dispatch: Dispatch | None = None
 ) -> tuple[Entry, Event]:
-    entry = insert(
-        Entry(
-            todo=todo,
-            type=kind,
-            author=origin.actor,
-            body=body,
-            created_at=clock.now(),
-            dispatch=dispatch,
-            revision=todo.revision,
-            source=origin.source,
-        )
+    entry = Entry.objects.create(
+        todo=todo,
+        type=kind,
+        author=origin.actor,
+        body=body,
+        created_at=clock.now(),
+        dispatch=dispatch,
+        revision=todo.revision,
+        source=origin.source,
     )
     return entry, record(origin, kind.value, entry)

@@ -28,19 +28,19 @@ def assignments() -> QuerySet[Assignment]:
 
 
 def assignment_numbered(assignment_id: int) -> Assignment:
-    if not (found := _assignment(assignment_id, by="pk")):
+    if not (found := assignments().filter(pk=assignment_id).first()):
         raise NotFound(
             f"There is no assignment {assignment_id}. Show the todo to find its assignment."
         )
-    return found[0]
+    return found
 
 
 def assignment_marked(marker: str) -> Assignment | None:
-    return next(iter(_assignment(marker, by="marker")), None)
+    return assignments().filter(marker=marker).first()
 
 
 def active_assignment(todo_id: int) -> Assignment | None:
-    return next(iter(_assignment(todo_id, by="todo", state__in=ACTIVE_STATES)), None)
+    return assignments().filter(todo=todo_id, state__in=ACTIVE_STATES).first()
 
 
 def starting_assignments() -> QuerySet[Assignment]:
@@ -57,33 +57,22 @@ def _newest_assignment(todo_id: int) -> QuerySet[Assignment]:
     return assignments().filter(todo_id=todo_id).order_by("-id")[:1]
 
 
-@prepared
-def _assignment(value: int | str, *, by: str, **more: Any) -> QuerySet[Assignment]:
-    return assignments().filter(**{by: value}, **more)
-
-
 def dispatches() -> QuerySet[Dispatch]:
     return Dispatch.objects.select_related("todo", "session__host", "project", "assignment")
 
 
 def dispatch_numbered(dispatch_id: int) -> Dispatch:
-    return _dispatch(dispatch_id, by="pk")[0]
+    return dispatches().get(pk=dispatch_id)
 
 
 def dispatch_with_token(token: str) -> Dispatch | None:
-    return next(iter(_dispatch(token, by="token")), None)
+    return dispatches().filter(token=token).first()
 
 
 def live_dispatch(todo_id: int) -> Dispatch | None:
-    return next(iter(_dispatch(todo_id, by="todo", state__in=LIVE_STATES)), None)
+    return dispatches().filter(todo=todo_id, state__in=LIVE_STATES).first()
 
 
-@prepared
-def _dispatch(value: int | str, *, by: str, **more: Any) -> QuerySet[Dispatch]:
-    return dispatches().filter(**{by: value}, **more)
-
-
-@prepared
 def bindings_in(host_id: int, folder: str) -> QuerySet[Dispatch]:
     """The accepted dispatches that work in one checkout."""
     held = dispatches().filter(state="accepted")
@@ -97,22 +86,12 @@ def neighbours(dispatch: Dispatch) -> list[Dispatch]:
 
 
 def session_numbered(session_id: int) -> Session:
-    return _session(session_id)[0]
-
-
-@prepared
-def _session(session_id: int) -> QuerySet[Session]:
-    return Session.objects.select_related("host").filter(pk=session_id)
+    return Session.objects.select_related("host").get(pk=session_id)
 
 
 def session_of_chat(vendor: str, host_id: int, native_id: str) -> Session | None:
-    return next(iter(_chat(vendor, host_id, native_id)), None)
-
-
-@prepared
-def _chat(vendor: str, host_id: int, native_id: str) -> QuerySet[Session]:
     sessions = Session.objects.select_related("host")
-    return sessions.filter(vendor=vendor, host=host_id, native_id=native_id)
+    return sessions.filter(vendor=vendor, host=host_id, native_id=native_id).first()
 
 
 def find_named(model: type[N], name: str) -> N | None:

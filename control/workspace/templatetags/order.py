@@ -1,13 +1,10 @@
 """Template tags for a todo's dependencies and its place in the queue."""
 
 from django import template
-from django.db.models import QuerySet
 
 from control.workspace.cards import Card, cards_of
 from fleet.queue import overview
-from ledger.models import Todo
 from ledger.queries import order
-from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
 
 register = template.Library()
@@ -17,7 +14,9 @@ DRAWN = 12  # on each side
 
 @register.inclusion_tag("workspace/queue/order.html")
 def order_of(card: Card) -> Json:
-    after, before = _earlier(card.id), _later(card.id)
+    # Unfinished predecessors come first, since they are what it waits for.
+    after = order.predecessors(card.id).select_related("scope").order_by("outcome", "id")[:DRAWN]
+    before = order.followers(card.id).select_related("scope")[:DRAWN]
     cards = cards_of([*after, *before])
     return {
         "card": card,
@@ -27,14 +26,3 @@ def order_of(card: Card) -> Json:
         "more_after": order.predecessors(card.id).count() - DRAWN if len(after) == DRAWN else 0,
         "more_before": order.followers(card.id).count() - DRAWN if len(before) == DRAWN else 0,
     }
-
-
-@prepared
-def _earlier(todo_id: int) -> QuerySet[Todo]:
-    """Unfinished predecessors come first, since they are what it waits for."""
-    return order.predecessors(todo_id).select_related("scope").order_by("outcome", "id")[:DRAWN]
-
-
-@prepared
-def _later(todo_id: int) -> QuerySet[Todo]:
-    return order.followers(todo_id).select_related("scope")[:DRAWN]

@@ -1,13 +1,11 @@
 """Template tags for evidence and checks."""
 
 from django import template
-from django.db.models import QuerySet
 
 from control.client.evidence import amount, facts
 from control.operations.review import result_json
-from ledger.models import Check, Evidence, Todo
+from ledger.models import Check, Todo
 from ledger.queries.evidence import check_json, evidence
-from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json
 from ledger.wire.wording import duration
 
@@ -23,23 +21,12 @@ CHECKS_SHOWN = 5
 @register.inclusion_tag("workspace/results/of_todo.html")
 def results_of(todo: Todo) -> Json:
     """The newest result in full, with the checks since the one before it."""
-    rows = _results(todo.pk)
+    rows = list(evidence().filter(dispatch__todo=todo).order_by("-id")[:RESULTS_SHOWN])
+    checks = Check.objects.filter(dispatch__todo=todo).order_by("-id")[:CHECKS_SHOWN]
     older = {row.dispatch_id for row in rows[1:]}
     return {
         "result": result_json(rows[0]) if rows else None,
         "awaited": rows and rows[0].verdict == "awaited" and todo.closed_by_id,
         "earlier": rows[1:],
-        "checks": [
-            check_json(check) for check in _checks(todo.pk) if check.dispatch_id not in older
-        ],
+        "checks": [check_json(check) for check in checks if check.dispatch_id not in older],
     }
-
-
-@prepared
-def _results(todo_id: int) -> QuerySet[Evidence]:
-    return evidence().filter(dispatch__todo=todo_id).order_by("-id")[:RESULTS_SHOWN]
-
-
-@prepared
-def _checks(todo_id: int) -> QuerySet[Check]:
-    return Check.objects.filter(dispatch__todo=todo_id).order_by("-id")[:CHECKS_SHOWN]

@@ -9,9 +9,8 @@ from control.operations.places import OWN_SETTINGS
 from control.workspace.cards import card_of
 from control.workspace.views.pages import query_of, workspace
 from fleet.launch.options import options
-from ledger.models import LIVE_STATES, Dispatch, Host, Project
+from ledger.models import LIVE_STATES, Host, Project
 from ledger.queries.lookups import dispatches, in_use
-from ledger.queries.prepared import prepared
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
 
@@ -28,20 +27,14 @@ PERMISSION_NAMES = {
 }
 
 
-@prepared
 def _hosts() -> QuerySet[Host]:
     return Host.objects.filter(archived=False).order_by("id")
 
 
-@prepared
-def _live() -> QuerySet[Dispatch]:
-    live = dispatches().filter(state__in=LIVE_STATES).select_related("todo__scope")
-    return live.defer("todo__body", "todo__search_text")
-
-
 @workspace
 def fleet(request: HttpRequest) -> HttpResponse:
-    work = sorted(_live(), key=lambda each: -each.pk)
+    live = dispatches().filter(state__in=LIVE_STATES).select_related("todo__scope")
+    work = sorted(live.defer("todo__body", "todo__search_text"), key=lambda each: -each.pk)
     hosts = []
     for host in _hosts():
         here = [each for each in work if each.session.host_id == host.pk]

@@ -1,8 +1,5 @@
 """The first page: what needs you, what is under way, and what is next."""
 
-from typing import Any
-
-from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -11,7 +8,6 @@ from control.workspace.cards import cards_of, in_stage
 from control.workspace.needs import items_for, needs_of
 from control.workspace.views.pages import query_of, workspace
 from ledger.models import Assignment, Checkout, Dispatch, Host
-from ledger.queries.prepared import prepared
 from ledger.queries.shapes import host_json
 from ledger.wire.fields import Json, number
 from ledger.wire.terms import OFFICE
@@ -26,7 +22,7 @@ SHOWN = {"show": number("How many items to show.", 1, 1000).optional(NEEDS)}
 @workspace
 def home(request: HttpRequest) -> HttpResponse:
     upcoming, _ = in_stage("open", NEXT)
-    if not (_any_row(model=Assignment) or _any_row(model=Dispatch)):
+    if not (Assignment.objects.exists() or Dispatch.objects.exists()):
         return render(
             request, "workspace/welcome.html", {**_first_steps(), "cards": cards_of(upcoming)}
         )
@@ -43,11 +39,6 @@ def home(request: HttpRequest) -> HttpResponse:
         "upcoming": [card for card in cards if card.standing.stage == "open"],
     }
     return render(request, "workspace/home.html", context)
-
-
-@prepared
-def _any_row(*, model: type[Model]) -> QuerySet[Any, int]:
-    return model._default_manager.values_list("id", flat=True)[:1]
 
 
 def _first_steps() -> Json:

@@ -1,6 +1,5 @@
 """One todo's page, its editor, and the dialogs that ask before a todo is taken back or closed."""
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -10,9 +9,8 @@ from control.workspace.needs import items_for
 from control.workspace.steps import steps_of
 from control.workspace.thread import END, thread_of
 from control.workspace.views.pages import chosen_todos, query_of, workspace
-from ledger.models import LIVE_STATES, Assignment, Dispatch, Project
+from ledger.models import LIVE_STATES, Project
 from ledger.queries.lookups import assignments, todo_numbered
-from ledger.queries.prepared import prepared
 from ledger.queries.shapes import as_shown
 from ledger.wire import terms
 from ledger.wire.fields import number
@@ -23,11 +21,11 @@ BEFORE = {"before": number("The entry before which the thread ends.", 1, END)}
 @workspace
 def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
     todo = todo_numbered(terms.TODO.parse("id", todo_id))
-    assignment = next(iter(_newest_assignment(todo.pk)), None)
+    assignment = assignments().select_related("dispatch").filter(todo=todo).order_by("id").last()
     starting = (
         assignment if assignment and assignment.is_active and not assignment.accepted_at else None
     )
-    last = next(iter(_newest_dispatch(todo.pk)), None)
+    last = todo.dispatches.select_related("session__host", "question").order_by("id").last()
     dispatch = last if last and last.state in LIVE_STATES else None
     thread, earlier = thread_of(todo.pk, before := query_of(request, BEFORE).get("before"))
     [card] = with_turns([card_of(todo, starting, dispatch)])
@@ -45,25 +43,9 @@ def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
         "thread": thread,
         "earlier": earlier,
         "before": before,
-        "projects": _projects(),
+        "projects": Project.objects.filter(archived=False),
     }
     return render(request, "workspace/todo.html", context)
-
-
-@prepared
-def _newest_assignment(todo_id: int) -> QuerySet[Assignment]:
-    return assignments().select_related("dispatch").filter(todo=todo_id).order_by("-id")[:1]
-
-
-@prepared
-def _newest_dispatch(todo_id: int) -> QuerySet[Dispatch]:
-    rows = Dispatch.objects.select_related("session__host", "question")
-    return rows.filter(todo=todo_id).order_by("-id")[:1]
-
-
-@prepared
-def _projects() -> QuerySet[Project]:
-    return Project.objects.filter(archived=False)
 
 
 @workspace
