@@ -1,18 +1,14 @@
 """HTTP goes to Django's WSGI handler on threads, which is twice as fast as its ASGI one.
 Only WebSockets go to Channels."""
 
-import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from io import BytesIO
 from typing import Any
 
-from a2wsgi.wsgi import build_environ
+from a2wsgi import WSGIMiddleware
 from django.core.handlers.wsgi import WSGIHandler
-from django.utils.module_loading import import_string
 
+from control.workspace import live
 from ledger.wire.fields import REQUEST_LIMIT
 from ledger.wire.refusals import TooLarge
 
@@ -21,15 +17,15 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 THREADS = 16
+# Django sends a static file in pieces of 4 KB. While they all fit, a slow reader holds no thread.
+PIECES = 32
 
-
-_django = WSGIHandler()
-_threads = ThreadPoolExecutor(THREADS, "web")
+_django: Any = WSGIMiddleware(WSGIHandler(), THREADS, PIECES)  # type: ignore[arg-type]
 
 
 async def application(scope: Message, receive: Receive, send: Send) -> None:
     if scope["type"] == "websocket":
-        await import_string("control.workspace.live.application")(scope, receive, send)
+        await live.application(scope, receive, send)
         return
     try:
         body = await _whole_body(scope, receive)
@@ -59,33 +55,13 @@ def _check_size(size: int) -> None:
 
 
 async def _ask_django(scope: Message, body: bytes, send: Send) -> None:
-    """One trip to a thread. a2wsgi's own bridge makes one more for each message."""
-    on_thread = partial(asyncio.get_running_loop().run_in_executor, _threads)
-    environ: Any = build_environ(scope, BytesIO(body))  # type: ignore[arg-type]
-    environ["CONTENT_LENGTH"] = str(len(body))  # Django reads no body without, as a chunked one is
-    response, headers = await on_thread(_respond, environ)
-    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
-    if not response.streaming:
-        await send({"type": "http.response.body", "body": response.content})
-        return
-    try:
-        chunks = iter(response)
-        while (chunk := await on_thread(next, chunks, None)) is not None:
-            await send({"type": "http.response.body", "body": chunk, "more_body": True})
-        await send({"type": "http.response.body"})
-    finally:
-        await on_thread(response.close)
+    async def receive() -> Message:
+        return {"type": "http.request", "body": body}
 
-
-def _respond(environ: Any) -> tuple[Any, list[tuple[bytes, bytes]]]:
-    headers: list[tuple[str, str]] = []
-    response: Any = _django(environ, lambda _, given: headers.extend(given))  # type: ignore[arg-type]
-    if not response.streaming:
-        # Without a length uvicorn answers in chunks, even to Coop's own HTTP/1.0 clients.
-        if response.status_code not in (204, 304) and "Content-Length" not in response:
-            headers.append(("Content-Length", str(len(response.content))))
-        response.close()
-    return response, [(name.encode(), value.strip().encode("latin-1")) for name, value in headers]
+    # Django reads no body whose length is not given, as a chunked one's is not.
+    headers = [header for header in scope["headers"] if header[0] != b"content-length"]
+    headers.append((b"content-length", b"%d" % len(body)))
+    await _django({**scope, "headers": headers}, receive, send)
 
 
 async def send_json(send: Send, status: int, answer: object) -> None:

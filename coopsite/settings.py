@@ -37,7 +37,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "control.signin.middleware.front_door",
     "django.middleware.security.SecurityMiddleware",
-    "control.api.rendering.shortcut",
+    "django.middleware.common.CommonMiddleware",  # gives each answer its length
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -45,6 +45,7 @@ MIDDLEWARE = [
     "control.workspace.zones.in_browser_zone",
 ]
 ROOT_URLCONF = "coopsite.urls"
+APPEND_SLASH = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if COOP.public_url:
     ALLOWED_HOSTS.append(urlsplit(COOP.public_url).hostname or "")

@@ -1,30 +1,11 @@
-"""What the API leaves out: it has no cookies, pages or files, and answers only in JSON."""
+"""The API answers only in JSON."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
-from django.http import HttpRequest, HttpResponseBase
-from django.urls import resolve
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.renderers import BaseRenderer
-
-Handler = Callable[[HttpRequest], HttpResponseBase]
-
-PREFIX = "/api/"
-
-
-def shortcut(to_pages: Handler) -> Handler:
-    """The middleware after this one is for pages alone."""
-
-    def handle(request: HttpRequest) -> HttpResponseBase:
-        if not request.path_info.startswith(PREFIX):
-            return to_pages(request)
-        match = resolve(request.path_info)
-        response: Any = match.func(request, **match.kwargs)
-        return response if response.streaming else response.render()  # type: ignore[no-any-return]
-
-    return handle
 
 
 class JsonRenderer(BaseRenderer):
