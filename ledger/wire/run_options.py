@@ -1,0 +1,28 @@
+"""How a todo is to be worked on. One value carries it from every door to the vendor."""
+
+from typing import Annotated, NamedTuple, get_type_hints
+
+from ledger.wire.fields import Shape, choice, flag
+from ledger.wire.vendors import DEFAULT_VENDOR, REGISTRY
+
+# From the lowest to the highest.
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+
+
+class RunOptions(NamedTuple):
+    """Each option with its field and its default. `RunRequest` has a column of the same name."""
+
+    vendor: Annotated[str, choice("Whose coding agent does the work.", tuple(REGISTRY))] = (
+        DEFAULT_VENDOR
+    )
+    changes: Annotated[
+        bool, flag("Whether the worker may change files. If false, it only investigates.")
+    ] = True
+    effort: Annotated[str, choice("How hard the model thinks.", EFFORTS)] = "high"
+
+
+# An empty default stays out of a request, so a new option changes no older request's key.
+RUN_OPTIONS: Shape = {
+    name: hint.__metadata__[0].optional(getattr(RunOptions(), name) or None)
+    for name, hint in get_type_hints(RunOptions, include_extras=True).items()
+}
