@@ -9,9 +9,9 @@ from django.db.models.expressions import RawSQL
 from activity import words
 from ledger.commands.notifications import short_title
 from ledger.models import Dispatch, Notification, Session, Todo
+from ledger.queries.lookups import todos_by_session
 from ledger.queries.notifications import QUEUE_TABLES, is_of_whole_queue, standing
 from ledger.queries.shapes import moment, session_json
-from ledger.queries.watched import todos_by_session
 from ledger.wire.fields import Json
 
 Type = Notification.Type

@@ -11,7 +11,7 @@ from django.db.models import Max
 from activity.notify.channels import Channel, Notice, NotSent, Unsendable
 from fleet.scheduler import Beat
 from ledger import clock
-from ledger.commands import outbox as outboxes
+from ledger.commands import notifications
 from ledger.models import Dispatch, Notification, Outbox, RateLimit, Session
 from ledger.queries.notifications import is_of_whole_queue, standing, told_of
 from ledger.wire.fields import storable
@@ -38,7 +38,7 @@ class Post:
 
     def __call__(self, beat: Beat) -> None:
         if not self._opened:
-            outboxes.keep_channels(self._channels)
+            notifications.keep_channels(self._channels)
             self._opened = True
         if not self._channels:
             return
@@ -67,7 +67,7 @@ def drain(channel: Channel) -> None:
     outbox = Outbox.objects.get(channel=channel.name)
     while outbox.due_at <= clock.now() and (notification := _next_after(outbox.handled_to)):
         if not _is_wanted(notification):
-            outboxes.move_past(outbox, notification.pk)
+            notifications.move_past(outbox, notification.pk)
         elif _awaits_link(notification):
             return
         else:
@@ -135,7 +135,7 @@ def _notice(notification: Notification) -> Notice:
 
 def _attempt(channel: Channel, outbox: Outbox, notification: Notification) -> None:
     notice = _notice(notification)
-    outboxes.begin_attempt(outbox, _pause(outbox.attempts + 1))
+    notifications.begin_attempt(outbox, _pause(outbox.attempts + 1))
     try:
         channel.send(notice)
     except NotSent as failure:
@@ -144,7 +144,7 @@ def _attempt(channel: Channel, outbox: Outbox, notification: Notification) -> No
         # Its words may hold the service's address, and with that a secret.
         _fail(outbox, notification, NotSent(f"Sending raised {type(error).__name__}."))
     else:
-        outboxes.mark_sent(outbox, notification.pk)
+        notifications.mark_sent(outbox, notification.pk)
 
 
 def _pause(attempts: int) -> int:
@@ -155,6 +155,6 @@ def _fail(outbox: Outbox, notification: Notification, failure: NotSent) -> None:
     problem = excerpt(storable(str(failure)), 300)
     if problem != outbox.problem:
         logger.warning("%s did not take notification %s: %s", outbox, notification.pk, problem)
-    outboxes.mark_failed(outbox, max(_pause(outbox.attempts), failure.retry_after), problem)
+    notifications.mark_failed(outbox, max(_pause(outbox.attempts), failure.retry_after), problem)
     if isinstance(failure, Unsendable) or outbox.attempts >= MOST_ATTEMPTS:
-        outboxes.move_past(outbox, notification.pk)
+        notifications.move_past(outbox, notification.pk)

@@ -13,7 +13,7 @@ from fleet.scheduler import Beat
 from ledger.commands import readings
 from ledger.commands.readings import Observation
 from ledger.models import Host, Session
-from ledger.queries.watched import todos_by_session
+from ledger.queries.lookups import todos_by_session
 
 RETRY_SECONDS = 5
 # A link that has not come up in this time since a start leaves its chats unknown.

@@ -8,6 +8,7 @@ import itertools
 import json
 import threading
 import time
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator, Mapping
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -130,3 +131,11 @@ class Channel:
             self._post({"answers": message["id"], "value": value})
         except Exception as error:
             self._post({"answers": message["id"], "error": describe(error)})
+
+
+def pack(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+def unpack(text: str) -> bytes:
+    return b64decode(text)

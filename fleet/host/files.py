@@ -11,8 +11,8 @@ from glob import iglob
 from itertools import islice
 from typing import BinaryIO
 
+from fleet.host.channel import pack, unpack
 from fleet.host.durable import write_file
-from fleet.host.packing import pack, unpack
 
 BLOCK = 1 << 18
 _trying_a_lock = threading.Lock()  # or two tries would see each other

@@ -7,7 +7,7 @@ import os
 import socket
 
 from fleet.host import sockets
-from fleet.host.packing import pack, unpack
+from fleet.host.channel import pack, unpack
 
 CONNECT_SECONDS = 10
 

@@ -8,9 +8,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from fleet.host.channel import Channel, Closed, Failed, Unanswered, in_background
+from fleet.host.channel import Channel, Closed, Failed, Unanswered, in_background, pack, unpack
 from fleet.host.helper import PING_SECONDS
-from fleet.host.packing import pack, unpack
 from fleet.host.sockets import hang_up
 from fleet.links.bootstrap import start_helper
 from fleet.links.link import CALL_SECONDS

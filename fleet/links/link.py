@@ -4,7 +4,7 @@ import socket
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from fleet.host.packing import pack, unpack
+from fleet.host.channel import pack, unpack
 from fleet.links.shapes import FileInfo, HostFacts, Process, Ran, Uncertain
 
 CALL_SECONDS = 20

@@ -1,12 +1,13 @@
-"""Telling the owner, and putting away what he no longer needs to be told."""
+"""Telling the owner, putting away what he no longer needs, and each channel's way through it."""
 
+from collections.abc import Collection
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from ledger import clock
 from ledger.commands.core import Origin, command, record, update
-from ledger.models import Event, Host, Notification, Todo
+from ledger.models import Event, Host, Notification, Outbox, Todo
 from ledger.queries.notifications import is_of_whole_queue
 from ledger.wire.masking import excerpt
 
@@ -46,3 +47,35 @@ def mark_seen(origin: Origin, notifications: QuerySet[Notification]) -> int:
 @command
 def mark_passed(notifications: QuerySet[Notification]) -> None:
     notifications.update(passed_at=clock.now())
+
+
+@command
+def keep_channels(channels: Collection[str]) -> None:
+    """A new channel starts with the next notification. So does one that comes back."""
+    Outbox.objects.exclude(channel__in=channels).delete()
+    newest = Notification.objects.aggregate(id=Max("id"))["id"] or 0
+    for channel in channels:
+        Outbox.objects.get_or_create(
+            channel=channel, defaults={"handled_to": newest, "due_at": clock.now()}
+        )
+
+
+@command
+def begin_attempt(outbox: Outbox, retry_in: float) -> None:
+    """Committed before sending, so that a ledger that cannot be written causes no flood."""
+    update(outbox, attempts=outbox.attempts + 1, due_at=clock.after(retry_in))
+
+
+@command
+def mark_failed(outbox: Outbox, retry_in: float, problem: str) -> None:
+    update(outbox, due_at=clock.after(retry_in), problem=problem)
+
+
+@command
+def mark_sent(outbox: Outbox, notification_id: int) -> None:
+    update(outbox, handled_to=notification_id, attempts=0, due_at=clock.now(), problem="")
+
+
+@command
+def move_past(outbox: Outbox, notification_id: int) -> None:
+    update(outbox, handled_to=notification_id, attempts=0)

@@ -7,7 +7,7 @@ from typing import Any
 from ledger import clock
 from ledger.commands.core import COOP, command, record, update
 from ledger.models import Session
-from ledger.queries.watched import todos_by_session
+from ledger.queries.lookups import todos_by_session
 
 Activity = Session.Activity
 # A chat's every step changes the rest, and is not worth an event.

@@ -117,3 +117,14 @@ def in_use(model: type[N], name: str) -> N:
         what = model._meta.model_name
         raise Conflict(f"The {what} {row} is archived. `coop {what} restore` brings it back.")
     return row
+
+
+def todos_by_session() -> dict[int, list[int]]:
+    """For each such chat, its todos in the order in which it got them."""
+    live = Dispatch.objects.filter(state__in=LIVE_STATES)
+    enrolling = Assignment.objects.filter(state=Assignment.State.ENROLLING)
+    todos: dict[int, list[int]] = {}
+    for rows in (live, enrolling):
+        for _, session_id, todo_id in sorted(rows.values_list("id", "session_id", "todo_id")):
+            todos.setdefault(session_id, []).append(todo_id)
+    return todos

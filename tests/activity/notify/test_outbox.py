@@ -10,7 +10,7 @@ from activity.notify.services import Service
 from fleet.queue import rate_limits
 from fleet.scheduler import Beat
 from ledger.commands import bindings, readings, todos
-from ledger.commands.outbox import keep_channels
+from ledger.commands.notifications import keep_channels
 from ledger.models import Outbox
 from tests.support import queue
 from tests.support.ledger import OWNER, WORKER, accepted, resolved

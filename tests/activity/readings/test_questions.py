@@ -1,6 +1,6 @@
 import pytest
 
-from activity.readings.questions import closing_question
+from activity.readings.decide import closing_question
 
 
 @pytest.mark.parametrize(

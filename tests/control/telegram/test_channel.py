@@ -8,7 +8,7 @@ from activity.notify.outbox import drain
 from control.telegram.bot import Bot
 from control.telegram.channel import TelegramChannel
 from control.telegram.text import todo_that_invited
-from ledger.commands.outbox import keep_channels
+from ledger.commands.notifications import keep_channels
 from ledger.models import Outbox
 from tests.support.ledger import a_todo, accepted, resolved
 from tests.support.telegram import OTHER_POLLER, OWNER, TOKEN, Failure, Telegram, too_many

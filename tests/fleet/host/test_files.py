@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fleet.host import files
-from fleet.host.packing import pack, unpack
+from fleet.host.channel import pack, unpack
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -1,6 +1,6 @@
 import pytest
 
-from ledger.commands import bindings, checks, outbox, places, standbys, todos
+from ledger.commands import bindings, checks, notifications, places, standbys, todos
 from ledger.commands.recovery import after_restore
 from ledger.models import PENDING_STATES, Assignment, Check, Dispatch, Message, Notification, Outbox
 from tests.support.ledger import (
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.django_db
 
 
 def test_nothing_that_the_backup_was_about_to_do_is_done():
-    outbox.keep_channels(["telegram"])
+    notifications.keep_channels(["telegram"])
     starting = [prepared(), awaiting(), enrolling(), invited().assignment]
     binding = accepted()
 
