@@ -92,6 +92,15 @@ class Entry(models.Model):
         related_name="entries",
         help_text="Set when the words are a chat's.",
     )
+    answers = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_index=False,
+        help_text="The one question that a reply answers. Without it, a reply answers them all.",
+    )
     revision = models.IntegerField(help_text="The todo's revision once this was written.")
     delivered_at = models.DateTimeField(null=True, blank=True)
     source = models.JSONField(default=dict)
