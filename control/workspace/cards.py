@@ -10,7 +10,6 @@ from control.workspace.standing import BLOCKED, OPEN, Standing, standing_of
 from ledger.models import LIVE_STATES, Assignment, Dispatch, Todo
 from ledger.queries import order
 from ledger.queries.lookups import starting_assignments
-from ledger.queries.prepared import prepared
 from ledger.queries.queue import waiting_among
 from ledger.queries.shapes import title_of
 from ledger.queries.todos import page_of
@@ -70,21 +69,12 @@ def in_stage(stage: str, limit: int, **filters: Any) -> tuple[list[Todo], str | 
 def cards_of(todos: Iterable[Todo]) -> list[Card]:
     todos = list(todos)
     ids = [todo.pk for todo in todos if todo.status != Todo.Status.DONE]
-    assignments = {row.todo_id: row for row in _starting_among(ids)}
-    dispatches = {row.todo_id: row for row in _live_among(ids)}
+    starting = starting_assignments().filter(todo__in=ids).select_related("host", "session")
+    live = Dispatch.objects.filter(todo__in=ids, state__in=LIVE_STATES)
+    assignments = {row.todo_id: row for row in starting}
+    dispatches = {row.todo_id: row for row in live.select_related("session__host")}
     cards = [card_of(todo, assignments.get(todo.pk), dispatches.get(todo.pk)) for todo in todos]
     return with_turns(cards)
-
-
-@prepared
-def _starting_among(todo_ids: list[int]) -> QuerySet[Assignment]:
-    return starting_assignments().filter(todo__in=todo_ids).select_related("host", "session")
-
-
-@prepared
-def _live_among(todo_ids: list[int]) -> QuerySet[Dispatch]:
-    live = Dispatch.objects.filter(todo__in=todo_ids, state__in=LIVE_STATES)
-    return live.select_related("session__host")
 
 
 def with_turns(cards: list[Card]) -> list[Card]:

@@ -2,13 +2,11 @@
 
 from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
 from control.workspace.needs import items_for, needs_of
 from ledger.models import Scope
-from ledger.queries.prepared import prepared
 from ledger.wire.fields import Json, fold
 from ledger.wire.terms import PRIORITIES
 
@@ -41,7 +39,9 @@ PLACES = (
 
 
 def navigation_for(request: HttpRequest, path: str) -> Json:
-    names = _scope_names()
+    names = list(
+        Scope.objects.filter(archived=False).values_list("name", flat=True)[:SCOPES_OFFERED]
+    )
     filtered = fold(request.GET.get("scope", "")) if path == reverse("workspace:todos") else ""
     scope = next((name for name in names[:SCOPES_SHOWN] if fold(name) == filtered), None)
     return {
@@ -53,8 +53,3 @@ def navigation_for(request: HttpRequest, path: str) -> Json:
         "priorities": PRIORITIES,
         "count": len(needs_of(items_for(request))),
     }
-
-
-@prepared
-def _scope_names() -> QuerySet[Scope, str]:
-    return Scope.objects.filter(archived=False).values_list("name", flat=True)[:SCOPES_OFFERED]

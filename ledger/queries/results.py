@@ -22,23 +22,23 @@ def reader_for(queryset: Any, compiler: Any) -> Callable[[Rows], list[Any]]:
         return lambda rows: list(map(tuple, compiler.apply_converters(rows, converters)))
     if kind is FlatValuesListIterable:
         return lambda rows: [row[0] for row in compiler.apply_converters(rows, converters)]
-    if kind is not ModelIterable or queryset._prefetch_related_lookups:
-        raise TypeError(
-            "A prepared query gives instances or a values_list, and prefetches nothing."
-        )
-    return _Table(compiler, converters, compiler.klass_info, compiler.annotation_col_map).read
+    if (
+        kind is not ModelIterable
+        or queryset._prefetch_related_lookups
+        or compiler.annotation_col_map
+    ):
+        raise TypeError("A prepared query gives a values_list, or instances with nothing added.")
+    return _Table(compiler, converters, compiler.klass_info).read
 
 
 class _Table:
     """The columns of one model, and the tables that are selected as related to it."""
 
-    def __init__(
-        self, compiler: Any, converters: dict[int, Any], about: Any, annotations: dict[str, int]
-    ) -> None:
+    def __init__(self, compiler: Any, converters: dict[int, Any], about: Any) -> None:
         self._model: type[Model] = about["model"]
         fields = {compiler.select[at][0].target.attname: at for at in about["select_fields"]}
         self._pk_at = fields[self._model._meta.pk.attname]
-        self._columns = list((fields | annotations).items())
+        self._columns = list(fields.items())
         self._converters = [
             (name, convert, converters[at][1])
             for name, at in self._columns
@@ -47,7 +47,7 @@ class _Table:
         ]
         self._database = compiler.connection
         self._related = [
-            (_Table(compiler, converters, each, {}), each["local_setter"], each["remote_setter"])
+            (_Table(compiler, converters, each), each["local_setter"], each["remote_setter"])
             for each in about.get("related_klass_infos", ())
         ]
 

@@ -47,10 +47,10 @@ def whole(row):
     return type(row), loaded, related, row._state.adding, row._state.db
 
 
-def test_related_rows_and_annotations_are_those_of_the_orm():
+def test_related_rows_are_those_of_the_orm():
     def dispatches(ids):
         rows = Dispatch.objects.select_related("session__host", "obligation", "question")
-        return rows.annotate(title=F("todo__title")).filter(todo__in=ids).order_by("id")
+        return rows.filter(todo__in=ids).order_by("id")
 
     ids = [accepted().todo_id, invited().todo_id, accepted().todo_id]
     ours = prepared(dispatches)(ids)
@@ -63,9 +63,35 @@ def test_lists_of_values_are_converted_and_other_kinds_are_refused():
     pairs = prepared(lambda: Todo.objects.values_list("source", "created_at"))
     assert pairs() == [(todo.source, todo.created_at)]
     assert prepared(lambda: Todo.objects.values_list("source", flat=True))() == [todo.source]
-    for queryset in (Todo.objects.values(), Todo.objects.prefetch_related("thread")):
+    rows = Todo.objects
+    for queryset in (rows.values(), rows.prefetch_related("thread"), rows.annotate(n=F("id"))):
         with pytest.raises(TypeError, match="A prepared query"):
             prepared(queryset.all)()
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda title: title or "",
+        lambda title: "" if title == "x" else title,
+        lambda title: "" if title != "x" else title,
+        lambda title: "" if title in ("x", "y") else title,
+        lambda title: "" if title > "x" else title,
+        lambda title: f"{title}",
+        lambda title: title + "!",
+        str,
+        len,
+    ],
+)
+def test_a_function_that_looks_at_an_argument_raises(misuse):
+    with pytest.raises(TypeError):
+        prepared(lambda title: Todo.objects.filter(title=misuse(title)))(a_todo().title)
+
+
+@pytest.mark.parametrize("ids", [None, (1,), {1}, [None], [True], [Todo(pk=1)], [1.5]])
+def test_an_argument_of_another_kind_raises(ids):
+    with pytest.raises(TypeError, match="takes numbers and texts"):
+        prepared(among)(ids, "Title")
 
 
 def test_it_keeps_no_rows():
