@@ -14,6 +14,7 @@ from ledger.queries.lookups import assignments, newest_assignment
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
 from ledger.wire.fields import Json
+from ledger.wire.run_options import EFFORTS, RunOptions
 
 MODES = {
     "remote": ("Background", "A new chat, on any host."),
@@ -37,11 +38,13 @@ def _request_of(assignment: Assignment) -> dict[str, str]:
     return {
         "project": assignment.project.name,
         "host": assignment.host.name,
-        "vendor": assignment.vendor,
         "mode": assignment.mode,
-        "effort": assignment.requested_effort,
-        "changes": "true" if assignment.changes else "false",
+        **{name: _as_typed(value) for name, value in assignment.options._asdict().items()},
     }
+
+
+def _as_typed(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -> Json:
@@ -65,8 +68,8 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
         "vendors": vendors,
         "vendor": vendor,
         "problem": host["programs"].get(vendor, {}).get("problem"),
-        "efforts": terms.EFFORTS,
-        "effort": wanted.get("effort", terms.DEFAULT_EFFORT),
+        "efforts": EFFORTS,
+        "effort": wanted.get("effort", RunOptions().effort),
         "takes_effort": bool(vendor) and launches(mode, vendor),
         "changes": wanted.get("changes") != "false",
         "candidates": options(project=project)["candidates"] if mode == "existing" else [],

@@ -34,9 +34,8 @@ def launch_of(assignment: Assignment) -> Launch:
         name=f"coop-{assignment.todo_id}",
         folder=assignment.folder,
         in_app=assignment.mode == "new",
-        effort=assignment.requested_effort,
-        applied_effort=assignment.effort,
-        changes=assignment.changes,
+        options=assignment.options,
+        applied_effort=assignment.applied_effort,
         permission=assignment.project.permissions.get(assignment.vendor, ""),
     )
 

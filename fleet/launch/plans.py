@@ -1,5 +1,7 @@
 """From what a request asks for to the plan of an assignment."""
 
+from typing import Any
+
 from fleet.launch.options import open_chat
 from fleet.reach import layout_on
 from fleet.vendors import vendor_named
@@ -10,20 +12,19 @@ from ledger.models import Assignment, Checkout, Host, Project
 from ledger.queries.lookups import in_use, todo_numbered
 from ledger.wire import terms
 from ledger.wire.refusals import Conflict, Refused
+from ledger.wire.run_options import RunOptions
 
 
 def plan_for(
     todo_id: int,
     project: str | None = None,
-    vendor: str = "claude",
     host: str = terms.OFFICE,
     mode: str | None = None,
     candidate: str | None = None,
-    changes: bool = True,
-    effort: str = terms.DEFAULT_EFFORT,
+    **run_options: Any,
 ) -> Plan:
     """Calls a host only for a candidate, to see that it is still open."""
-    todo = todo_numbered(todo_id)
+    todo, options = todo_numbered(todo_id), RunOptions(**run_options)
     if not (project := project or (todo.project.name if todo.project else None)):
         raise Refused(
             f"#{todo_id} names no project. {terms.PROJECT.help}, "
@@ -32,20 +33,18 @@ def plan_for(
     chosen_project = in_use(Project, project)
     mode = _mode(mode, candidate)
     vendor, machine, native_id = (
-        open_chat(candidate) if candidate else (vendor, in_use(Host, host), "")
+        open_chat(candidate) if candidate else (options.vendor, in_use(Host, host), "")
     )
     if mode == "new" and not machine.is_office:
         raise Refused(f"The mode new opens the app on office. For {machine}, use remote.")
     marker = new_token()
     return Plan(
         mode=mode,
-        vendor=vendor,
+        options=options._replace(vendor=vendor),
         project=chosen_project,
         host=machine,
         folder=folder_of(chosen_project, machine),
         launches=launches(mode, vendor),
-        changes=changes,
-        requested_effort=effort,
         marker=marker,
         prompt=set_up_prompt(CallStyle.on(machine, vendor), marker),
         candidate_id=native_id,

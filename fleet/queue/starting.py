@@ -16,9 +16,8 @@ def start(entry_id: int, found: Needs | None = None) -> None:
     if not entry or entry.todo_id not in rules.decide(facts.gather(entries)).start:
         return
     if needs_of(entry) == (found or {}):
-        where = {"project": entry.project.name, "host": entry.host.name}
-        how = {"vendor": entry.vendor, "effort": entry.effort}
-        queue.start(entry, plan_for(entry.todo_id, **where, **how, changes=entry.changes))
+        where = (entry.project.name, entry.host.name)
+        queue.start(entry, plan_for(entry.todo_id, *where, **entry.options._asdict()))
 
 
 @command

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from fleet.vendors.snapshot import Snapshot
+from ledger.wire.run_options import RunOptions
 
 if TYPE_CHECKING:
     from fleet.links.link import Link
@@ -31,8 +32,7 @@ class Launch:
     name: str  # for the vendor's own lists; holds no word of the todo either
     folder: str
     in_app: bool  # mode `new`, as opposed to `remote`
-    effort: str  # as requested
-    changes: bool
+    options: RunOptions
     permission: str  # a key of Vendor.permissions, or empty for the owner's own settings
     applied_effort: str = ""  # what `prepare` gave
 

@@ -9,7 +9,6 @@ from django.conf import settings
 from ledger import clock
 from ledger.commands import messages, sessions
 from ledger.commands.core import COOP, Origin, command, record, update
-from ledger.commands.inserts import insert
 from ledger.commands.notifications import notify
 from ledger.commands.queue_entries import leave_queue
 from ledger.models import (
@@ -32,6 +31,7 @@ from ledger.queries.lookups import (
     todo_numbered,
 )
 from ledger.wire.refusals import Conflict
+from ledger.wire.run_options import RunOptions
 from ledger.wire.terms import SANDBOX
 
 OWNER_PATIENCE_SECONDS = 24 * 3600
@@ -42,13 +42,11 @@ class Plan:
     """How a todo is to reach a chat."""
 
     mode: str
-    vendor: str
+    options: RunOptions
     project: Project
     host: Host
     folder: str
     launches: bool
-    changes: bool
-    requested_effort: str
     marker: str
     prompt: str
     candidate_id: str = ""
@@ -92,15 +90,13 @@ def prepare(origin: Origin, todo_id: int, plan: Plan, by_hand: bool = True) -> A
     require_free(todo)
     if by_hand:
         leave_queue(origin, todo_id, "It was run by hand.")
-    assignment = insert(
-        Assignment(
-            todo=todo,
-            revision=todo.revision,
-            created_at=clock.now(),
-            source=origin.source,
-            sandboxed=plan.launches and plan.project.permissions.get(plan.vendor) == SANDBOX,
-            **vars(plan),
-        )
+    assignment = Assignment.objects.create(
+        todo=todo,
+        revision=todo.revision,
+        created_at=clock.now(),
+        source=origin.source,
+        sandboxed=plan.launches and plan.project.permissions.get(plan.options.vendor) == SANDBOX,
+        **vars(plan),
     )
     record(origin, "prepared", assignment)
     return assignment
@@ -117,7 +113,7 @@ def begin(assignment_id: int, effort: str | None = None, not_pulled: str = "") -
         COOP,
         assignment,
         State.AWAITING_SESSION,
-        effort=effort or "",
+        applied_effort=effort or "",
         not_pulled=not_pulled,
         searching=assignment.mode in ("remote", "new"),
         expires_at=clock.after(OWNER_PATIENCE_SECONDS if assignment.waits_for_owner else patience),
@@ -164,7 +160,7 @@ def fail(assignment_id: int, reason: str, expected: State) -> None:
     if expected == State.AWAITING_SESSION:
         update(assignment, searching=False)
     if assignment.state == expected:
-        update(assignment, effort="")
+        update(assignment, applied_effort="")
         end_unaccepted(COOP, assignment, State.FAILED, reason, tell_owner=True)
 
 

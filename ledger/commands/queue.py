@@ -63,11 +63,9 @@ def enqueue(origin: Origin, plans: Mapping[int, Plan]) -> list[QueueEntry]:
     QueueEntry.objects.bulk_create(
         QueueEntry(
             todo_id=todo_id,
-            vendor=plan.vendor,
+            options=plan.options,
             project=plan.project,
             host=plan.host,
-            changes=plan.changes,
-            effort=plan.requested_effort,
             created_at=clock.now(),
             source=origin.source,
         )

@@ -4,6 +4,7 @@ from django.db.models import Q
 from ledger.models.places import Host, Project
 from ledger.models.sessions import Session
 from ledger.models.todos import Todo
+from ledger.wire.run_options import RunOptions
 from ledger.wire.states import ACTIVE_STATES
 
 
@@ -19,7 +20,27 @@ class State(models.TextChoices):
     CANCELLED = "cancelled"
 
 
-class Assignment(models.Model):
+class RunRequest(models.Model):
+    """A row that stores `RunOptions`. An option without its column here fails every run."""
+
+    vendor = models.CharField(max_length=20)
+    changes = models.BooleanField()
+    effort = models.CharField(max_length=6)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def options(self) -> RunOptions:
+        return RunOptions._make(getattr(self, name) for name in RunOptions._fields)
+
+    @options.setter
+    def options(self, options: RunOptions) -> None:
+        for name, value in options._asdict().items():
+            setattr(self, self._meta.get_field(name).name, value)
+
+
+class Assignment(RunRequest):
     """One request to get a todo to a chat."""
 
     State = State
@@ -28,16 +49,15 @@ class Assignment(models.Model):
     revision = models.IntegerField()
     state = models.CharField(max_length=16, choices=State, default=State.PREPARED, db_index=True)
     mode = models.CharField(max_length=8)
-    vendor = models.CharField(max_length=20)
     project = models.ForeignKey(Project, models.PROTECT, related_name="assignments")
     host = models.ForeignKey(Host, models.PROTECT, related_name="assignments", db_index=False)
     folder = models.TextField()
     candidate_id = models.TextField(blank=True, help_text="The open chat that was chosen.")
     launches = models.BooleanField(help_text="Coop itself starts the chat.")
     sandboxed = models.BooleanField(default=False, help_text="It does so in the vendor's sandbox.")
-    changes = models.BooleanField()
-    requested_effort = models.CharField(max_length=6)
-    effort = models.CharField(max_length=6, blank=True, help_text="What was really applied.")
+    applied_effort = models.CharField(
+        max_length=6, blank=True, help_text="What was really applied."
+    )
     marker = models.CharField(max_length=32, unique=True)
     prompt = models.TextField()
     not_pulled = models.TextField(blank=True, help_text="Why Coop did not pull the checkout.")

@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from ledger.models.assignments import Assignment
+from ledger.models.assignments import Assignment, RunRequest
 from ledger.models.dispatches import Dispatch
 from ledger.models.places import Host, Project
 from ledger.models.todos import Todo
@@ -21,7 +21,7 @@ class Queue(models.Model):
         return "the queue"
 
 
-class QueueEntry(models.Model):
+class QueueEntry(RunRequest):
     """A request to run a todo when it is ready."""
 
     class State(models.TextChoices):
@@ -34,11 +34,8 @@ class QueueEntry(models.Model):
     todo = models.ForeignKey(Todo, models.PROTECT, related_name="queue_entries")
     state = models.CharField(max_length=9, choices=State, default=State.WAITING, db_index=True)
     paused = models.BooleanField(default=False)
-    vendor = models.CharField(max_length=20)
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     host = models.ForeignKey(Host, models.PROTECT, related_name="+", db_index=False)
-    changes = models.BooleanField()
-    effort = models.CharField(max_length=6)
     obstacle = models.TextField(blank=True, help_text="What the last look at its checkout found.")
     obstacle_needs_owner = models.BooleanField(default=False)
     look_again_at = models.DateTimeField(null=True, blank=True)

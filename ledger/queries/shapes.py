@@ -65,7 +65,7 @@ def assignment_json(assignment: Assignment) -> Json:
         "project": assignment.project.name,
         "host": assignment.host.name,
         "folder": assignment.folder,
-        "effort": assignment.effort or None,
+        "effort": assignment.applied_effort or None,
         "changes": assignment.changes,
         "sandboxed": assignment.sandboxed,
         "created_at": moment(assignment.created_at),

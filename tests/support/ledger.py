@@ -7,6 +7,7 @@ from ledger.commands import assignments, bindings, invitations, places, todos
 from ledger.commands.core import Origin
 from ledger.models import Host, Project
 from ledger.queries.lookups import assignment_numbered
+from ledger.wire.run_options import RUN_OPTIONS, RunOptions
 
 OWNER = Origin("Dad", "cli")
 WORKER = Origin("claude@office", "worker")
@@ -36,13 +37,11 @@ def a_plan(host="office", project="shop", folder="/home/dad/shop", **changes):
     marker = assignments.new_token()
     plan = {
         "mode": "remote",
-        "vendor": "claude",
+        "options": RunOptions(**{name: changes.pop(name) for name in changes.keys() & RUN_OPTIONS}),
         "project": Project.objects.get(name=project),
         "host": Host.objects.get(name=host),
         "folder": folder,
         "launches": True,
-        "changes": True,
-        "requested_effort": "high",
         "marker": marker,
         "prompt": f"todo enroll {marker}",
     }

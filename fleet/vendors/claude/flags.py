@@ -15,17 +15,17 @@ EFFORTS = ("low", "medium", "high", "xhigh", "max")
 
 
 def effort_of(launch: Launch) -> str:
-    return launch_effort(launch.effort, EFFORTS) or EFFORTS[0]
+    return launch_effort(launch.options.effort, EFFORTS) or EFFORTS[0]
 
 
 def launch_flags(facts: HostFacts, launch: Launch) -> list[str]:
-    mode = permission_mode(launch.permission, launch.changes)
+    mode = permission_mode(launch.permission, launch.options.changes)
     return [
         *("--bg", "--settings", json.dumps(_settings(facts, launch))),
         *(("--permission-mode", mode) if mode else ()),
         *("--remote-control", launch.name, "--name", launch.name),
         # This option swallows every word up to the next option.
-        *("--disallowedTools", "EnterWorktree", *(() if launch.changes else EDITING_TOOLS)),
+        *("--disallowedTools", "EnterWorktree", *(() if launch.options.changes else EDITING_TOOLS)),
         *("--effort", effort_of(launch)),
     ]
 
@@ -39,7 +39,9 @@ def _settings(facts: HostFacts, launch: Launch) -> Record:
     return {
         "worktree": {"bgIsolation": "none"},
         "crossSessionInbound": "accept",
-        "permissions": {"allow": allow_rules(facts.todo, launch.permission, launch.changes)},
+        "permissions": {
+            "allow": allow_rules(facts.todo, launch.permission, launch.options.changes)
+        },
         "env": {"COOP_WORKER": "1"},
         "hooks": {
             "PreToolUse": _hook("*", hook_line(Layout(facts.coop_home), launch.marker)),

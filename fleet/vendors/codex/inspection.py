@@ -8,6 +8,7 @@ from fleet.vendors.codex.server import Server, program, started_daemon, status
 from fleet.vendors.codex.setup import planned_changes, setup_command
 from fleet.vendors.interface import Launch, Program, VendorError
 from fleet.vendors.values import listed, pick, text
+from ledger.wire.run_options import RunOptions
 
 STATUSES = ("notLoaded", "idle", "active", "systemError")
 
@@ -64,7 +65,7 @@ def _moved_formats(link: Link, server: Server) -> list[str]:
 
 def _runs_hooks(link: Link, server: Server) -> bool:
     """Start a thread as a launch would, but one that gets no message and is never saved."""
-    trial = Launch("trial", "", "", link.facts.coop_home, False, "", changes=False, permission="")
+    trial = Launch("trial", "", "", link.facts.coop_home, False, RunOptions(changes=False), "")
     settings = thread_settings(link, trial)
     started = server.call("thread/start", cwd=trial.folder, ephemeral=True, **settings)
     found = listed(server.call("hooks/list", threadId=text(started, "thread", "id")), "data")

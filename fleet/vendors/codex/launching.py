@@ -94,7 +94,7 @@ def _effort(server: Server, launch: Launch, configured: str) -> str | None:
     """None for a model that Codex does not list, whose efforts are unknown."""
     for model in server.pages("model/list", includeHidden=True):
         if text(model, "model") == configured or (not configured and pick(model, "isDefault")):
-            return launch_effort(launch.effort, efforts(model))
+            return launch_effort(launch.options.effort, efforts(model))
     return None
 
 
@@ -114,7 +114,7 @@ def _require_folder(link: Link, launch: Launch, config: object) -> None:
     if repository := checkout(link, folder):
         names += [repository.root, posixpath.dirname(repository.common_folder)]
     decided = any(text(config, "projects", name, "trust_level") for name in names)
-    if launch.changes and not decided and (repository or f"{folder}/.codex" in found):
+    if launch.options.changes and not decided and (repository or f"{folder}/.codex" in found):
         raise VendorError(
             f"Codex has not been told to trust {folder} on {link.host}. Run "
             f"`cd {shlex.quote(folder)} && codex` there once, and answer its question."

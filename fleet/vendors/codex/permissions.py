@@ -35,7 +35,7 @@ def thread_settings(link: Link, launch: Launch) -> dict[str, object]:
         "mcp_servers.coop.required": True,
         "hooks": _hooks(link, launch),
     }
-    if not launch.changes:
+    if not launch.options.changes:
         return {"config": config, "permissions": ":read-only"}
     if not launch.permission:
         return {"config": config}
@@ -77,7 +77,7 @@ def _filesystem(link: Link, repository: Checkout, origins: list[str]) -> dict[st
 
 def _hooks(link: Link, launch: Launch) -> dict[str, object]:
     guards = [_guard(".*", hook_line(Layout(link.facts.coop_home), launch.marker))]
-    if not launch.changes:
+    if not launch.options.changes:
         guards.append(_guard("^apply_patch$", ONLY_INVESTIGATE))
     elif launch.permission == "push":
         guards.append(_guard("^Bash$", NEVER_FORCE))

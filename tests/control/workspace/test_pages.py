@@ -258,7 +258,7 @@ def chosen(browser, query):
 
 def test_the_run_dialog_remembers_the_last_choice_in_the_scope(browser):
     ledger.a_host("mini")
-    elsewhere = {"host": "mini", "vendor": "codex", "project": "site", "requested_effort": "low"}
+    elsewhere = {"host": "mini", "vendor": "codex", "project": "site", "effort": "low"}
     ledger.prepared(ledger.a_todo(scope="web"), **elsewhere)
     ledger.prepared(ledger.a_todo(scope="other"))
 

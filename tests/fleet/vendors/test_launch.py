@@ -5,6 +5,7 @@ from fleet.links.link import Link
 from fleet.links.pipes import local_pipe
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Launch, NotStarted
+from ledger.wire.run_options import RunOptions
 from ledger.wire.terms import VENDORS
 from tests.support.processes import SYSTEM_PATH
 
@@ -17,7 +18,7 @@ def test_a_launch_that_never_reached_its_host_has_surely_started_nothing(scratch
     )
     link = Link("mini", connection)
     connection.close()
-    launch = Launch("f00d", "enroll f00d", "coop-1", str(scratch), False, "high", True, "")
+    launch = Launch("f00d", "enroll f00d", "coop-1", str(scratch), False, RunOptions(), "")
 
     with pytest.raises(NotStarted):
         vendor_named(vendor).launch(link, launch)

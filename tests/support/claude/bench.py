@@ -13,6 +13,7 @@ from fleet.host.layout import Layout
 from fleet.vendors.claude import VENDOR
 from fleet.vendors.claude.whereabouts import locate
 from fleet.vendors.interface import Launch
+from ledger.wire.run_options import RUN_OPTIONS, RunOptions
 from tests.support.claude.home import prepare
 from tests.support.claude.model import Call, Model
 from tests.support.links import local_link, script
@@ -74,7 +75,8 @@ class Bench:
 
     def launch_of(self, prompt="Hello.", **changes):
         marker = secrets.token_hex(8)
-        launch = Launch(marker, prompt, "worker", str(self.folder), False, "high", True, "default")
+        options = RunOptions(**{name: changes.pop(name) for name in changes.keys() & RUN_OPTIONS})
+        launch = Launch(marker, prompt, "worker", str(self.folder), False, options, "default")
         return replace(launch, **changes)
 
     def start(self, prompt="Hello.", **changes):

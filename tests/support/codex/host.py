@@ -9,6 +9,7 @@ from fleet.host.layout import Layout
 from fleet.vendors.codex import VENDOR, setup
 from fleet.vendors.codex.server import started_daemon
 from fleet.vendors.interface import Launch
+from ledger.wire.run_options import RUN_OPTIONS, RunOptions
 from tests.support.codex.home import prepare
 from tests.support.codex.model import Model
 from tests.support.links import local_link
@@ -35,7 +36,8 @@ class CodexHost:
         marker = uuid.uuid4().hex
         if accepted:
             self.link.write(Layout(self.link.facts.coop_home).key(marker), b"")
-        launch = Launch(marker, prompt, "Coop worker", str(self.folder), False, "high", True, "")
+        options = RunOptions(**{name: changed.pop(name) for name in changed.keys() & RUN_OPTIONS})
+        launch = Launch(marker, prompt, "Coop worker", str(self.folder), False, options, "")
         return replace(launch, **changed)
 
     def launch(self, prompt="hello", **changed):

@@ -8,13 +8,14 @@ import pytest
 from fleet.vendors.claude import VENDOR, launching
 from fleet.vendors.claude.permissions import PERMISSIONS
 from fleet.vendors.interface import Launch, NotStarted
+from ledger.wire.run_options import RunOptions
 from tests.support.claude.bench import bash, claude_bench
 from tests.support.claude.model import Call
 from tests.support.claude.terminal import open_by_hand
 from tests.support.links import local_link, script
 from tests.support.processes import SYSTEM_PATH, until
 
-IN_APP = Launch("f00d", "Run:\n'a b' enroll f00d & 안녕+", "w", "/a b/가게", True, "high", True, "")
+IN_APP = Launch("f00d", "Run:\n'a b' enroll f00d & 안녕+", "w", "/a b/가게", True, RunOptions(), "")
 
 
 def git(bench, *args):
