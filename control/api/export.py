@@ -18,7 +18,8 @@ from ledger.wire.refusals import Busy
 WRITERS = {"jsonl": exporting.write_jsonl, "csv": exporting.write_csv}
 MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv; charset=utf-8"}
 FIELDS = {
-    "as": choice("Everything as jsonl, or the todos as csv.", list(WRITERS)).optional("jsonl")
+    "as": choice("Everything as jsonl, or the todos as csv.", list(WRITERS)).optional("jsonl"),
+    "secrets": choice("Those in workers' text.", ["masked", "unmasked"]).optional("masked"),
 }
 
 
@@ -27,9 +28,10 @@ class ExportView(APIView):
 
     def get(self, request: Request) -> FileResponse:
         refuse_launched_chat(request.headers.get("Coop-Chat", ""))
-        kind = normalise(FIELDS, request.query_params.dict(), "This read")["as"]
+        asked = normalise(FIELDS, request.query_params.dict(), "This read")
+        kind = asked["as"]
         response = FileResponse(
-            _spooled(kind),
+            _spooled(kind, asked["secrets"] == "unmasked"),
             as_attachment=True,
             filename=f"coop.{kind}",
             content_type=MEDIA_TYPES[kind],
@@ -38,11 +40,11 @@ class ExportView(APIView):
         return response
 
 
-def _spooled(kind: str) -> IO[bytes]:
+def _spooled(kind: str, unmasked: bool) -> IO[bytes]:
     """Through a nameless file, so that a slow reader keeps no transaction open."""
     try:
         file = io.TextIOWrapper(tempfile.TemporaryFile(dir=settings.COOP_HOME), "utf-8", newline="")  # noqa: SIM115
-        WRITERS[kind](file)
+        WRITERS[kind](file, unmasked)
         file.seek(0)
     except OSError as error:
         raise Busy(f"The export cannot be prepared in Coop's home: {error.strerror}.") from None

@@ -7,7 +7,7 @@ from fleet.git.program import UNATTENDED, git
 from fleet.git.repository import LOG, lines, listed, output
 from fleet.links.link import Link
 from ledger.wire.fields import Json
-from ledger.wire.masking import mask
+from ledger.wire.masking import mask_diff
 
 LINES_OF_A_FILE = 600
 LINE_LENGTH = 400
@@ -65,7 +65,7 @@ def _patch(section: str) -> Json:
         "path": _path(header),
         "binary": "\nBinary files " in header,
         "cut": section.endswith(f"\n{_CUT}"),
-        "text": "\n".join(map(_shortened, mask(at.lstrip() + hunks).split("\n"))),
+        "text": "\n".join(map(_shortened, mask_diff(at.lstrip() + hunks).split("\n"))),
     }
 
 

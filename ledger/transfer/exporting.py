@@ -1,6 +1,7 @@
 """One moment of the ledger, as JSON Lines or CSV."""
 
 import csv
+import functools
 import json
 import re
 from collections import defaultdict
@@ -13,11 +14,12 @@ from django.apps import apps
 from django.db import connection, models, transaction
 
 from ledger import clock
-from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dependency, Dispatch, Todo
+from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dependency, Dispatch, Entry, Todo
+from ledger.queries.shapes import WORKER_DOOR
 from ledger.transfer.cells import COLUMNS, guarded
 from ledger.transfer.shape import EXPORT_VERSION
 from ledger.wire.fields import Json
-from ledger.wire.masking import HIDDEN
+from ledger.wire.masking import HIDDEN, mask
 from ledger.wire.terms import PRIORITIES
 
 # Stored answers repeat markers, and an outbox is about a notification service's address.
@@ -46,7 +48,7 @@ def one_moment() -> Iterator[None]:
             connection.connection.rollback()
 
 
-def write_jsonl(file: TextIO) -> None:
+def write_jsonl(file: TextIO, unmasked: bool = False) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain).encode
     with one_moment():
         hide = _hider()
@@ -54,7 +56,8 @@ def write_jsonl(file: TextIO) -> None:
         for model in apps.get_app_config("ledger").get_models():
             if (table := model._meta.model_name) not in WITHHELD_TABLES:
                 for row in _rows(model):
-                    file.write(hide(encode({"table": table, "row": row})) + "\n")
+                    shown = row if unmasked else _masked_row(model, row)
+                    file.write(hide(encode({"table": table, "row": shown})) + "\n")
     file.write(encode({"end_of_export": True}) + "\n")
 
 
@@ -68,6 +71,27 @@ def _rows(model: type[models.Model]) -> Iterator[Json]:
         yield {**row, "priority": PRIORITIES[row["priority"]]} if model is Todo else row
 
 
+def _masked_row(model: type[models.Model], row: Json) -> Json:
+    """The owner's own todos and replies stay as he wrote them, as at every other door."""
+    if model is Todo and row["source"].get("surface") != WORKER_DOOR:
+        return row
+    return row if model is Entry and not row["dispatch_id"] else _masked(row)
+
+
+def _masked(value: Any) -> Any:
+    match value:
+        case str():
+            return _masked_word(value) if len(value) < 100 else mask(value)
+        case list():
+            return list(map(_masked, value))
+        case dict():
+            return {key: _masked(item) for key, item in value.items()}
+    return value
+
+
+_masked_word = functools.lru_cache(1024)(mask)  # states and names, which most rows repeat
+
+
 def _hider() -> Callable[[str], str]:
     """A chat's words and tool calls can quote a marker or token that still works."""
     live = [
@@ -78,14 +102,15 @@ def _hider() -> Callable[[str], str]:
     return lambda words: pattern.sub(HIDDEN, words) if live else words
 
 
-def write_csv(file: TextIO) -> None:
+def write_csv(file: TextIO, unmasked: bool = False) -> None:
     # The byte-order mark tells Excel that this is UTF-8.
     file.write("\ufeff" + ",".join(COLUMNS) + "\n")
     table = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
     with one_moment():
         hide = _hider()
         for todo in _todos():
-            table.writerow([guarded(hide(_plain(todo[name] or ""))) for name in COLUMNS])
+            shown = todo if unmasked else _masked_row(Todo, todo)
+            table.writerow([guarded(hide(_plain(shown[name] or ""))) for name in COLUMNS])
 
 
 def _todos() -> Iterator[dict[str, Any]]:
@@ -94,7 +119,7 @@ def _todos() -> Iterator[dict[str, Any]]:
     for todo_id, predecessor_id in pairs.iterator():
         after[todo_id].append(f"#{predecessor_id}")
     own = [name for name in COLUMNS if name != "after"]
-    todos = Todo.objects.order_by("id").values(*own, "scope__name", "project__name")
+    todos = Todo.objects.order_by("id").values(*own, "source", "scope__name", "project__name")
     for todo in todos.iterator(BATCH):
         yield {
             **todo,

@@ -19,7 +19,13 @@ _QUOTE = r"\\?[\"']?"
 # A variable or a substitution is no secret, and hiding it would hide what a command does.
 _LITERAL = r"(?![$`<{(])"
 _CODE = (
-    r"(?:None|null|nil|[Tt]rue|[Ff]alse)\b|[A-Za-z_.]{1,60}[(\[]|(?:self|args|settings|process)\."
+    r"(?:None|null|nil|undefined|[Tt]rue|[Ff]alse)\b|(?:self|args|settings|process)\."
+    r"|[A-Za-z_.]{1,60}[(\[]|(?:(?<== )|[A-Za-z]\w{0,40}\.)[A-Za-z_][\w.]{0,80}[(\[]"
+    # A type
+    r"|(?<=: )(?:str|string|bytes|\w{0,40}(?:Str|String|Bytes|Field|Types?|Key|Credentials?))"
+    r"(?![^\s,;)|=])"
+    # A variable that is passed on
+    rf"|(?:[A-Za-z_.]{{0,60}}{_NAME}|[a-z]{{1,30}}[_.][a-z_.]{{1,60}})(?:,(?!\S)|\))"
 )
 _HAS_DIGIT = r"(?=[^\s\"']{0,200}\d)"
 # Generated text has a capital within a word or a long hexadecimal run. A snake_case name has none.
@@ -47,11 +53,6 @@ def _prefixed(prefixes: str, rest: str) -> _Rule:
 
 
 _SHAPES = (
-    _rule(
-        "-----BEGIN",
-        r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
-        r".*?(?:-----END [A-Z ]{1,50}-----|\Z)",
-    ),
     _prefixed(
         "sk- xai- gsk_ pcsk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glptt- glrt- gldt- glcbt- "
         "dckr_pat_ tskey- GOCSPX- whsec_ PMAK- NRAK- HRKU- xkeysib- sq0atp- sq0csp- "
@@ -122,7 +123,8 @@ _NAMED = (
     ),
     _rule(
         "=",
-        rf"(?:{_NAME}|(?<=[A-Z])_KEY(?=={_HAS_DIGIT}))=(?!{_CODE}){_LITERAL}([^\s\"'`&;]{{4,}})",
+        rf"(?:{_NAME}|(?<=[A-Z])_KEY(?=={_HAS_DIGIT}))=(?![=>]|{_CODE})"
+        rf"{_LITERAL}([^\s\"'`&;]{{4,}})",
     ),
     _rule(
         _NAME_CUES,
@@ -131,15 +133,54 @@ _NAMED = (
     ),
     _rule(
         "password",
-        rf"(?:[A-Z_]PASSWORD: |(?m:^) {{0,16}}password: |--password (?!-))"
-        rf"(?!{_CODE}){_LITERAL}({_WORD}{{6,}})",
+        rf"(?:[A-Z_]PASSWORD: |--password (?!-))(?!{_CODE}){_LITERAL}({_WORD}{{6,}})",
+    ),
+    # A setting that has its line to itself, also in a list, a diff or a quotation.
+    _rule(
+        _NAME_CUES,
+        rf"(?m)(?:^|(?<=\\n))[-+> \t]{{0,40}}[\w.-]{{0,40}}?{_NAME}: {{1,8}}(?!{_CODE}){_LITERAL}"
+        rf"({_WORD}{{6,200}})(?<![,;.:])(?=[ \t\r]{{0,40}}$| {{1,40}}#|\\n)",
     ),
 )
 _RULES = (*_SHAPES, *_PLACES, *_NAMED)
 
+# A private key's header is no secret. The base64 after it is, however its lines are quoted.
+_HEADER = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
+_FOOTER = r"-----END [A-Z ]{1,50}-----"
+_BREAK = r"(?:[\r\n]|\\{1,4}[rn])"
+_BASE64 = r"(?:[A-Za-z0-9+/]|\\/)"
+_KEY_LINE = (
+    rf"(?<!\\)(?:{_BASE64}{{60,}}|(?={_BASE64}{{0,60}}?[a-z\d][A-Z]){_BASE64}{{32,}})={{0,2}}"
+)
+_SHORT_LINE = rf"(?<!\\){_BASE64}{{1,59}}={{0,2}}(?=[\"', +]{{0,4}}{_BREAK}| {_FOOTER})"
+_CUT_LINE = rf"{_BREAK}{{1,2}}(?={_BASE64}{{0,60}}?[a-z\d][A-Z]){_BASE64}{{12,}}"
+_KEY = re.compile(
+    rf"(?s)({_HEADER})((?>.{{0,200}}?{_KEY_LINE})+(?:.{{0,200}}?{_FOOTER}|{_CUT_LINE})?"
+    rf"|(?:{_BREAK}{{1,2}} {{0,40}}{_BASE64}{{1,59}}={{0,2}}){{1,9}}"
+    rf"{_BREAK}{{1,2}} {{0,40}}{_FOOTER}|{_CUT_LINE})"
+)
+_KEY_PIECE = re.compile(rf"{_KEY_LINE}|{_SHORT_LINE}|(?<!\\){_BASE64}{{12,}}\Z")
+_HIDDEN_KEY = re.compile(
+    rf"{_HEADER}(?:(?:\s|{_BREAK})*+{re.escape(HIDDEN)})++(?:(?:\s|{_BREAK})*+{_FOOTER})?"
+)
+
 
 def mask(words: str) -> str:
+    words = _mask_within_lines(words)
+    return _HIDDEN_KEY.sub(HIDDEN, words) if "-----BEGIN" in words else words
+
+
+def mask_diff(hunks: str) -> str:
+    """Each line stays, with its mark, so that the lines after a secret keep their numbers."""
+    lines = hunks.split("\n")
+    masked = _mask_within_lines("\n".join(line[1:] for line in lines)).split("\n")
+    return "\n".join(line[:1] + rest for line, rest in zip(lines, masked, strict=True))
+
+
+def _mask_within_lines(words: str) -> str:
     lowered = words.lower()
+    if "-----begin" in lowered:
+        words = _KEY.sub(lambda key: key[1] + _KEY_PIECE.sub(HIDDEN, key[2]), words)
     for cues, pattern in _RULES:
         if any(map(lowered.__contains__, cues)):
             words = pattern.sub(_hide, words)

@@ -28,11 +28,13 @@ def export(cli: Cli) -> None:
     )
     cli.argument("--csv", action="store_const", const="csv", dest="format", help="--format csv")
     cli.argument("--force", action="store_true", help="replace FILE if it exists")
+    cli.argument("--unmasked", action="store_true", help="leave the secrets in workers' text")
     given = cli.parse()
     kind = given.format or ("csv" if given.file.lower().endswith(".csv") else "jsonl")
+    lines = _download(f"as={kind}&secrets={'unmasked' if given.unmasked else 'masked'}")
     if given.file == "-":
-        return _print(_download(kind))
-    size = _save(_download(kind), given.file, given.force)
+        return _print(lines)
+    size = _save(lines, given.file, given.force)
     answer = {"path": os.path.abspath(given.file), "format": kind, "bytes": size}
     wrote = f"Wrote {size:,} bytes of {FORMATS[kind]} to {printable(given.file)}."
     return cli.finish(answer, lambda: wrote)
@@ -59,12 +61,12 @@ def _save(lines: Iterator[bytes], path: str, force: bool) -> int:
     return os.path.getsize(path)
 
 
-def _download(kind: str) -> Iterator[bytes]:
+def _download(query: str) -> Iterator[bytes]:
     chat = calling_chat()
     try:
         address = server_url(coop_home()).removeprefix("http://").rstrip("/")
         with closing(HTTPConnection(address, timeout=PATIENCE_SECONDS)) as connection:
-            connection.request("GET", f"/api/export?as={kind}", headers=_headers(chat))
+            connection.request("GET", f"/api/export?{query}", headers=_headers(chat))
             yield from _lines(connection.getresponse())
     except NotSent as error:
         raise Failed(str(error), "unreachable") from None

@@ -4,7 +4,7 @@ import pytest
 
 from ledger.wire import masking
 from ledger.wire.fields import BODY_LIMIT
-from ledger.wire.masking import HIDDEN, excerpt, mask
+from ledger.wire.masking import HIDDEN, excerpt, mask, mask_diff
 
 RANDOM = "q7Zt2Lx9Vb4Kd8Rw1Ns6Hy3Jc5Mf0Pg7Ue2A"
 HEX = "3f9c2a1b7d8e4f60a5b9c3d2e1f0a9b8"
@@ -81,6 +81,12 @@ def test_a_secret_of_a_known_shape_is_hidden_wherever_it_stands(secret, frame):
         ("//registry.example.com/:_authToken={}", RANDOM),
         ('{{"password": {}}}', '"correct horse"'),
         ("  POSTGRES_PASSWORD: {}", "swordfish"),
+        ("+  password: {}", "correcthorsebattery"),
+        ("users:\n  - db_password: {} # for now", "correcthorsebattery"),
+        ("POSTGRES_PASSWORD={}", "my_password"),
+        ("  password: {}", "str-0ng(ish)"),
+        ("api_key: {}", "abcdefghijkl"),
+        ("Server=db,password={}", "hunter2,x"),
         ("deploy --access-token {} --yes", RANDOM),
         ("docker login --password {}", "swordfish"),
         ("machine example.com login dad password {}", "hunter22"),
@@ -113,6 +119,15 @@ def test_a_secret_is_known_by_its_place(frame, secret):
         "rubygems_mfa_required_for_all_of_the_owners, lin_api_client_for_the_whole_of_a_workspace",
         "nfp_net_get_ethtool_stats_v2_for_all_ports, vcp_transmit_buffer_size_is_64_bytes",
         "pplx-7b-online-versus-all-the-other-models, pul-request-review-2024-notes",
+        'grep -- "-----BEGIN RSA PRIVATE KEY-----" . | xargs rm -f',
+        "grep -l -e '-----BEGIN RSA PRIVATE KEY-----' /home/dad/projects/shop/src/accounts/keys",
+        "echo -----BEGIN EC PRIVATE KEY-----\nrm -rf src\necho -----END EC PRIVATE KEY-----",
+        "Files begin with -----BEGIN PRIVATE KEY-----\nNothing else is left to do.",
+        "def login(token: str,retries=3, secret: Base64Str, password: bytes=b64):",
+        "connect(user=name, password=password, token=entry.given)",
+        "    token=access_token,\n    password: SecretStr\n    secret: string;",
+        "token = base64.b64encode(raw)\nprivate_key = Ed25519PrivateKey.generate()",
+        "if (token==expected) tokens.map(token=>token.text)",
         "xoxo-love-you-all",
         "fm2_calculate_the_modulation_index_value, dp.st.calculate_the_longest_common_subsequence",
         "sb_secret_KEY_FROM_THE_ENVIRONMENT_OR_A_FILE, auth: OAuth2PasswordBearerWithCookie",
@@ -122,6 +137,33 @@ def test_a_secret_is_known_by_its_place(frame, secret):
 )
 def test_ordinary_words_and_code_stay(words):
     assert mask(words) == words
+
+
+KEY = [
+    "-----BEGIN RSA PRIVATE KEY-----",
+    f"MIIE{RANDOM}+/{RANDOM[:22]}",
+    "A" * 64,
+    "Zt2Lx9==",
+    "-----END RSA PRIVATE KEY-----",
+]
+
+
+@pytest.mark.parametrize(
+    "line", ["{}\n", "{}\r\n", "{} ", "{}\\n", "> {}\n", "id_rsa:7:{}\n", '  "{}\\n" +\n']
+)
+@pytest.mark.parametrize("lines", [KEY, KEY[:3]], ids=["whole", "cut"])
+def test_a_private_key_is_hidden_however_it_is_quoted_and_what_follows_is_not(line, lines):
+    masked = mask("".join(map(line.format, lines)) + "; then rm -rf src")
+    assert not any(piece in masked for piece in ("MIIE", "AAAA", "Zt2Lx9"))
+    assert masked.endswith("; then rm -rf src")
+
+
+def test_a_diff_keeps_each_line_and_its_mark():
+    lines = [*KEY, "  password: correcthorsebattery", "def login(token: str):"]
+    shown = [KEY[0], *[HIDDEN] * 3, KEY[-1], f"  password: {HIDDEN}", lines[-1]]
+    for mark in "+- ":
+        masked = mask_diff("\n".join(mark + line for line in lines))
+        assert masked.split("\n") == [mark + line for line in shown]
 
 
 def test_a_cut_never_leaves_half_a_secret():
@@ -146,6 +188,8 @@ def test_a_cut_never_leaves_half_a_secret():
         "--",
         "auth: ",
         "hvs.",
+        "-----BEGIN PRIVATE KEY-----\n",
+        f"-----BEGIN PRIVATE KEY-----\n{RANDOM}\n",
     ],
 )
 def test_the_longest_hostile_text_is_masked_to_its_end(unit):
