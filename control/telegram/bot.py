@@ -2,9 +2,12 @@
 
 import logging
 import re
+from contextlib import ExitStack
+from functools import cached_property
 from typing import Any
 
 import httpx
+from socksio import SOCKSError
 
 from ledger.wire.fields import Json
 
@@ -12,6 +15,10 @@ API_URL = "https://api.telegram.org"
 BATCH = 100
 PATIENCE_SECONDS = 15
 TOKEN_IN_URL = re.compile(r"(?<=/bot)\d+(?::|%3A)[^/\s]+")
+UNUSABLE_PROXY = (
+    "Telegram cannot be reached with Coop's environment. A proxy in all_proxy or https_proxy must "
+    "be an http, https or socks5 URL, and SSL_CERT_FILE must name a file of certificates."
+)
 ADVICE = {
     401: "Check telegram_token, or run `coop setup telegram`.",
     403: "Open the bot in Telegram, unblock it and press Start.",
@@ -45,11 +52,19 @@ class Bot:
         self._token = token
         self._url = f"{api_url.rstrip('/')}/bot{token}"
         self.id = token.partition(":")[0] if ":" in token else ""
-        # A proxy may carry TLS, but would read the token in a plain request.
-        self._http = httpx.Client(trust_env=api_url.startswith("https:"))
+        self._open = ExitStack()
+
+    @cached_property
+    def _http(self) -> httpx.Client:
+        """Made on first use, so that a proxy that cannot be used fails a call and nothing more."""
+        try:
+            # A proxy may carry TLS, but would read the token in a plain request.
+            return self._open.enter_context(httpx.Client(trust_env=self._url.startswith("https:")))
+        except (ValueError, OSError, httpx.InvalidURL):  # its words may hold a proxy's password
+            raise BotError(UNUSABLE_PROXY) from None
 
     def close(self) -> None:
-        self._http.close()
+        self._open.close()
 
     def username(self) -> str:
         return str(self._call("getMe", {})["username"])
@@ -70,7 +85,7 @@ class Bot:
         seconds = wait + PATIENCE_SECONDS
         try:
             response = self._http.post(f"{self._url}/{method}", json=given, timeout=seconds)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
             raise BotError(self._masked(f"Telegram cannot be reached: {error!r}")) from None
         return self._result(response)
 
