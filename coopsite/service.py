@@ -12,13 +12,17 @@ from coopsite import config, home
 from fleet.host.durable import write_file
 from ledger.wire.refusals import Refused
 
-# A service starts with none of the shell's environment. Workers need these from it.
+# A service starts with none of the shell's environment. Workers get these from the shell that
+# installs it, and the rest from a login shell.
 PASSED = ("PATH", "LANG", "LC_ALL", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+
+START_LOG = "service.log"
+OPEN_FILES = 10_240  # the most that every macOS grants; a job gets 256 unless it asks
 
 
 class Launchd:
     LABEL = "local.coop"
-    note = "It starts whenever you log in."
+    note = f"It starts whenever you log in. If it cannot, {START_LOG} in Coop's home says why."
 
     def __init__(self) -> None:
         self.path = Path.home() / "Library" / "LaunchAgents" / f"{self.LABEL}.plist"
@@ -30,6 +34,8 @@ class Launchd:
             "ProgramArguments": argv,
             "EnvironmentVariables": environment,
             "WorkingDirectory": str(Path.home()),
+            "StandardErrorPath": str(home.folder() / START_LOG),
+            "SoftResourceLimits": {"NumberOfFiles": OPEN_FILES},
             "KeepAlive": True,
             "AbandonProcessGroup": True,  # workers outlive Coop
             "ProcessType": "Interactive",  # or they inherit a throttle on CPU and disk
@@ -113,6 +119,7 @@ def install(service: Launchd | Systemd, bind: str, port: int) -> None:
     is_new = not service.path.exists()
     if is_new and (server := home.running_server()):
         raise Refused(f"Coop is running as process {server['pid']}. Stop it first.")
+    home.folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # for the job's errors
     service.path.parent.mkdir(parents=True, exist_ok=True)
     write_file(service.path, text.encode())
     try:

@@ -13,8 +13,6 @@ import subprocess
 import sys
 import tempfile
 
-from fleet.host.channel import in_background
-
 USUAL_FOLDERS = (
     "~/.local/bin",
     "~/.claude/local",
@@ -45,24 +43,19 @@ PRINT_ENVIRONMENT = f'import json, os; print(); print("{MARK}" + json.dumps(dict
 
 
 class Environment:
-    """Over ssh, the login shell's. On office, the inherited one, with the login PATH after it."""
+    """The login shell's. Where Coop was started in a terminal, that terminal has the last word."""
 
     def __init__(self, on_office: bool, scratch: str) -> None:
         self._scratch = scratch
         foreign = SET_BY_STUB if sys.platform == "darwin" and not on_office else set()
         inherited = {name: os.environ[name] for name in os.environ.keys() - foreign}
-        self._inherited = self.variables = _without_withheld(inherited)
-        self._learning = in_background(self._learn, on_office)
-        if not on_office:
-            self._learning.join()
+        self._inherited = _without_withheld(inherited)
+        self.variables = self._learn(on_office)
 
     def which(self, program: str) -> str | None:
-        if found := shutil.which(program, path=self.variables.get("PATH", "")):
-            return found
-        self._learning.join()
         return shutil.which(program, path=self.variables["PATH"])
 
-    def _learn(self, on_office: bool) -> None:
+    def _learn(self, on_office: bool) -> dict[str, str]:
         # Many people set PATH only for interactive shells; some of those never reach a prompt.
         login = self._ask_login_shell("-i") or self._ask_login_shell()
         first, second = (self._inherited, login) if on_office else (login, self._inherited)
@@ -72,7 +65,9 @@ class Environment:
             *map(os.path.expanduser, USUAL_FOLDERS),
         ]
         path = ":".join(dict.fromkeys(filter(os.path.isabs, folders)))
-        self.variables = {**self._inherited, **first, "PATH": path}
+        # A service has no TERM, and its SSH_AUTH_SOCK is the system's, which a profile may replace.
+        last_word = self._inherited if on_office and "TERM" in self._inherited else login
+        return {**self._inherited, **login, **last_word, "PATH": path}
 
     def _ask_login_shell(self, *flags: str) -> dict[str, str]:
         with contextlib.suppress(OSError, KeyError, ValueError):

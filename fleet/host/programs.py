@@ -54,7 +54,6 @@ class Programs:
     def _spawn(
         self, argv: list[str], cwd: str | None, env: dict[str, str], **streams: Any
     ) -> subprocess.Popen[bytes]:
-        self._environment.which(argv[0])  # waits for the login PATH if it takes that to find it
         variables = {**self._environment.variables, **env}
         return subprocess.Popen(argv, cwd=cwd, env=variables, start_new_session=True, **streams)
 

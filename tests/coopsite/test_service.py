@@ -30,6 +30,8 @@ def test_the_launchd_job_has_the_shells_path_and_spares_workers(home, monkeypatc
     assert job["EnvironmentVariables"]["COOP_HOME"] == str(home / "coop")
     assert "ANTHROPIC_API_KEY" not in job["EnvironmentVariables"]
     assert job["KeepAlive"] is job["AbandonProcessGroup"] is True
+    assert job["StandardErrorPath"] == str(home / "coop" / "service.log")
+    assert job["SoftResourceLimits"]["NumberOfFiles"] > 256
 
 
 def test_the_systemd_unit_has_the_shells_path_and_spares_workers(home, monkeypatch):

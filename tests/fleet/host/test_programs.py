@@ -38,3 +38,20 @@ def test_what_a_macs_python_stub_sets_reaches_no_worker(scratch, monkeypatch):
     variables = Environment(False, str(scratch)).variables
 
     assert (variables.get("SDKROOT"), variables["CPATH"]) == (None, "/own")
+
+
+def test_under_a_service_programs_get_what_the_login_shell_exports(scratch, monkeypatch):
+    (scratch / ".profile").write_text("export JAVA_HOME=/opt/jdk SSH_AUTH_SOCK=/own/agent")
+    monkeypatch.setenv("HOME", str(scratch))
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    monkeypatch.setenv("SSH_AUTH_SOCK", "/given/agent")
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+
+    def seen():
+        programs = Programs(Environment(True, str(scratch)), str(scratch))
+        return programs.run(["sh", "-c", "echo $JAVA_HOME $SSH_AUTH_SOCK"], None, "", {}, 30)[1]
+
+    monkeypatch.delenv("TERM", raising=False)
+    assert seen() == "/opt/jdk /own/agent\n"
+    monkeypatch.setenv("TERM", "xterm")
+    assert seen() == "/opt/jdk /given/agent\n"

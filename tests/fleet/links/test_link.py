@@ -63,15 +63,12 @@ def test_programs_are_found_on_the_inherited_path_then_the_login_one_then_usual_
     assert found == [f"{scratch}/login/b", f"{scratch}/given/a", f"{scratch}/.local/bin/c", None]
 
 
-def test_office_works_while_its_login_shell_is_still_starting(env, scratch):
+def test_office_works_though_its_login_shell_hangs(env, scratch):
     (scratch / ".profile").write_text("echo $$ >> ~/shells; exec sleep 600")
 
     with local_link(env) as link:
         assert link.run(["true"]).code == 0
-        shells = until(
-            "the shell", lambda: link.read_all(f"{scratch}/shells").get(f"{scratch}/shells")
-        )
-        assert link.living([int(shells)])
+        assert not link.living(map(int, (scratch / "shells").read_text().split()))
 
 
 def test_errors_on_the_host_keep_their_type(link, scratch):
