@@ -65,10 +65,17 @@ pins:
 	$(COMPILE) --extra test -o requirements/test.txt $(ARGS)
 	$(COMPILE) --constraint requirements/test.txt -o requirements/run.txt
 
-tools: .venv/.test
+tools: .venv/.test .tools/venv3.11/.run .tools/venv3.15/.run
 	@tools/install-system-packages node sshd libatomic chromium postgres fonts ps openssl curl
 	@tools/install-vendors
-	@tools/install-python3.9
+	@tools/install-python 3.9
+
+# The oldest and the newest Python that Coop runs on, each for one journey.
+.tools/venv%/.run: requirements/run.txt | .venv/.test
+	@tools/install-python $*
+	@.tools/bin/python$* -m venv --without-pip $(@D)
+	@$(PIP) --python $(@D)/bin/python install -r requirements/run.txt
+	@touch $@
 
 vendors:
 	@tools/install-system-packages node

@@ -11,6 +11,11 @@ from tests.support.server import Server
 
 STORED = Path(__file__).with_name("stored")
 
+# What a migration has renamed or moved: an old "table" with its new name, or an old "table.column"
+# with the SQL that gives its value today. The row is called `it`, as in
+# "ledger_todo.scope": "(SELECT name FROM ledger_scope WHERE id = it.scope_id)".
+MOVED = {}
+
 # No server is started, because it would try to reach the ledger's hosts.
 OPEN_AND_READ = """
 from django.core.management import call_command
@@ -28,31 +33,39 @@ print(Todo.objects.count())
 """
 
 
-def contents(path):
-    """Each of Coop's tables as a list of rows, without the search index, which is derived."""
+def columns_in(path):
+    """Each of Coop's tables, without the search index, which is derived."""
+    listed = query(path, "SELECT name FROM sqlite_master WHERE type = 'table'")
+    return {
+        table: [name for (name,) in query(path, f"SELECT name FROM pragma_table_info('{table}')")]
+        for (table,) in listed
+        if table.startswith(("ledger_", "control_")) and "search" not in table
+    }
+
+
+def rows_in(path, table, columns, moved):
+    # In brackets, because SQLite reads an unknown name in double quotes as text.
+    values = ", ".join(moved.get(f"{table}.{column}", f"[{column}]") for column in columns)
+    rows = query(path, f"SELECT {values} FROM {moved.get(table, table)} AS it ORDER BY it.id")
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def query(path, sql):
     with closing(sqlite3.connect(path)) as database:
-        database.row_factory = sqlite3.Row
-        listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-        tables = [name for (name,) in listed if name.startswith(("ledger_", "control_"))]
-        return {
-            table: [dict(row) for row in database.execute(f"SELECT * FROM {table} ORDER BY 1")]
-            for table in tables
-            if "search" not in table
-        }
+        return database.execute(sql).fetchall()
 
 
 @pytest.mark.live
-@pytest.mark.parametrize("version", ["0.1.0"])
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
 def test_a_stored_ledger_opens_whole(scratch, version):
     server = Server(scratch)
     server.coop_home.mkdir()
-    ledger = server.coop_home / "ledger.sqlite3"
-    ledger.write_bytes(gzip.decompress((STORED / f"{version}.sqlite3.gz").read_bytes()))
-    before = contents(ledger)
+    server.ledger.write_bytes(gzip.decompress((STORED / f"{version}.sqlite3.gz").read_bytes()))
+    tables = columns_in(server.ledger)
+    before = {table: rows_in(server.ledger, table, tables[table], {}) for table in tables}
+    assert version == "0.1.0" or all(before.values()), "every table of a stored ledger has rows"
 
     assert int(server.django(OPEN_AND_READ)) == len(before["ledger_todo"]) > 0
 
-    after = contents(ledger)
     for table, rows in before.items():
-        kept = [{column: row[column] for column in rows[0]} for row in after[table][: len(rows)]]
-        assert kept == rows, table
+        assert rows_in(server.ledger, table, tables[table], MOVED)[: len(rows)] == rows, table

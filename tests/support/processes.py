@@ -16,11 +16,13 @@ SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
 
 def program(name):
-    """The path of a program that `make test` installs. Without it, skip; in CI, fail."""
-    if found := shutil.which(name, path=f"{TOOLS}:{SYSTEM_PATH}"):
-        return Path(found)
-    missing = f"{name} is not installed; `make test` installs it"
-    return pytest.fail(missing) if os.environ.get("CI") else pytest.skip(missing)
+    """The path of a program that `make test` installs."""
+    return Path(shutil.which(name, path=f"{TOOLS}:{SYSTEM_PATH}") or missing(name))
+
+
+def missing(what, remedy="`make test` installs it"):
+    """Skip the test; in CI, fail it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing; {remedy}")
 
 
 def run_script(script, folder, env):
