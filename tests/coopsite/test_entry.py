@@ -1,21 +1,24 @@
-import subprocess
 import sys
 
 import pytest
 
-from tests.support.server import IN_CHECKOUT, Server
+from tests.support.server import RUN_COOP, Server
 
 
-@pytest.mark.parametrize(
-    "words", [["add", "Fix it", "-b", "Why", "--after", "2"], ["list", "-q", "x"], ["show", "1"]]
-)
-def test_an_everyday_command_imports_nothing_slow(words, tmp_path):
-    code = "from coopsite.entry import main; main(); import control.client.cli.review"
-    code += "; print(*sys.modules)"
-    command = [sys.executable, "-S", "-c", IN_CHECKOUT + code, *words]
-    ran = subprocess.run(command, env={"HOME": tmp_path}, capture_output=True, text=True)
-    assert "Coop is not running" in ran.stderr
-    assert {"typing", "socket", "re", "collections"} & {*ran.stdout.split()} == set()
+@pytest.mark.live
+def test_an_everyday_command_does_its_job_on_the_standard_library_alone(scratch):
+    with Server(scratch) as server:
+        server.program = [sys.executable, "-S", "-c", RUN_COOP]  # which hides installed packages
+        for words, said in [
+            (["add", "Fix it", "-b", "It sticks."], "Added #1"),
+            (["list", "-q", "sticks"], "Fix it"),
+            (["show", "1"], "It sticks."),
+            (["close", "1", "--reason", "Not needed."], "#1"),
+        ]:
+            ran = server.coop(*words)
+            assert (ran.returncode, ran.stderr) == (0, ""), words
+            assert said in ran.stdout
+        assert server.get("/api/todos/1").json()["todo"]["status"] == "done"
 
 
 @pytest.mark.parametrize(

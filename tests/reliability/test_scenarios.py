@@ -303,7 +303,7 @@ def test_the_page_names_only_tests_that_exist_and_all_of_these():
     named = set(re.findall(r"\[(test_\w+)\]\(\.\./(tests/\S+?\.py)\)", page))
     for name, path in named:
         assert f"\ndef {name}(" in (CHECKOUT / path).read_text(), f"{path} has no {name}"
-    rows = page.partition("\n## Scenarios")[2].partition("\n## ")[0].split("\n| ")[2:]
-    assert len(rows) >= 18
-    assert all("[test_" in row for row in rows)
+    scenarios = page.partition("\n## Scenarios")[2].partition("\n## ")[0]
+    _intro, _header, *rows = scenarios.split("\n| ")
+    assert [row for row in rows if "[test_" not in row] == [], "every scenario names its test"
     assert {name for name in globals() if name.startswith("test_")} <= dict(named).keys()

@@ -78,7 +78,12 @@ def test_a_terminal_is_shown_a_sign_in_link_and_closing_it_stops_coop(scratch):
     server = Server(scratch)
     screen, terminal = pty.openpty()
     argv = [*server.program, "serve", "--port", "0"]
-    process = subprocess.Popen(argv, env=server.env, preexec_fn=lambda: os.login_tty(terminal))
+
+    def in_the_terminal():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup it would be inherited as ignored
+        os.login_tty(terminal)
+
+    process = subprocess.Popen(argv, env=server.env, preexec_fn=in_the_terminal)
     os.close(terminal)
     with open(screen) as shown:
         link = next(found[0] for line in shown if (found := re.search(r"\S+/signin/\S+", line)))

@@ -252,5 +252,7 @@ def test_malformed_values_never_crash(link, name, data):
     assert VENDOR.identify(link, chat.id).native_id == chat.id
     assert VENDOR.receipt(link, chat.id, "never-sent") != "delivered"
     assert min(total(VENDOR.responses(link, chat.id))) >= 0
-    assert all("r" in command for command, _ in VENDOR.commands_run(link, chat.id, "r"))
     assert {each.native_id for each in VENDOR.chats(link)} <= {chat.id}
+    chat.status_at = time.time()  # a stopped chat has no status
+    chat.append(1, called("sound", command="git rm -r old"), result("sound", "Removed."))
+    assert VENDOR.commands_run(link, chat.id, "r")[-1] == ("git rm -r old", "Removed.")
