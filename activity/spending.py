@@ -42,7 +42,7 @@ def by_day(days: int, zone: tzinfo) -> Json:
     start = _midnight(first, zone)
     cells: defaultdict[Cell, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
     placed = Dispatch.objects.select_related("project", "session").only(
-        "created_at", "ended_at", "project__name", "session__vendor"
+        "todo", "created_at", "ended_at", "project__name", "session__vendor"
     )
     for span in spans_of(placed, start, now):
         for day, seconds in _split_at_midnights(span, zone):

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, replace
 
 from fleet.vendors.snapshot import WAIT_SLACK, PendingCall, Snapshot, mark_of
+from ledger.commands.readings import NAME_FOLLOWS
 
 
 @dataclass(frozen=True)
 class Reading:
     activity: str  # working, idle, needs_input, error, stopped or unknown
     waiting_on: str = ""  # the question, the vendor's words for an error, or the cause
-    evidence: str = ""  # the same throughout one wait or error, and different for the next
+    evidence: str = ""  # tells one wait or error from the next
     in_words: bool = False  # no dialog is open, so a message can answer the question
     last_words: str = ""
 
@@ -68,15 +69,19 @@ def _moved_on(snapshot: Snapshot) -> bool:
 
 
 def _dialog(snapshot: Snapshot, words: str) -> Reading:
+    """A vendor says that a chat waits before it says on what, so the name may follow later."""
     # The words come last: they improve when the pending call reaches the transcript.
-    identity = snapshot.prompt_id or (snapshot.status_at, snapshot.prompt)
-    return Reading("needs_input", words, mark_of(identity, "" if any(identity) else words))
+    only_words = words if snapshot.status_at is None and snapshot.pending else ""
+    name = snapshot.prompt_id or snapshot.prompt or only_words
+    evidence = mark_of(snapshot.status_at) + NAME_FOLLOWS + (name and mark_of(name))
+    return Reading("needs_input", words, evidence)
 
 
 def _between_turns(snapshot: Snapshot) -> Reading:
-    if snapshot.background:
+    marked = "\n".join(question.words for question in snapshot.questions)
+    if snapshot.background and not marked:
         return WORKING
-    if question := snapshot.question or closing_question(snapshot.last_words):
+    if question := marked or closing_question(snapshot.last_words):
         return Reading("needs_input", question, mark_of(question), in_words=True)
     return Reading("idle")
 

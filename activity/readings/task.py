@@ -1,9 +1,11 @@
 """The task that reads the chats of one host whose fingerprints have changed."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from django.conf import settings
+from django.db.models import Q
 
 from activity import words
 from activity.readings.decide import Reading, decide
@@ -15,7 +17,7 @@ from fleet.vendors.snapshot import Snapshot
 from fleet.worker import whereabouts
 from ledger.commands import readings
 from ledger.commands.readings import Observation
-from ledger.models import Session
+from ledger.models import Message, Session
 from ledger.wire.facade import digest
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
@@ -23,6 +25,8 @@ from ledger.wire.masking import excerpt
 Activity = Session.Activity
 KEPT_WORDS = 20_000
 KEPT_OF_A_STEP = 600
+# The messages after which a chat's earlier questions are over: the owner's words, or other work.
+ANSWERS = Q(entry__isnull=False) | Q(kind=Message.Kind.SET_UP)
 
 
 def read(host_id: int, session_ids: tuple[int, ...], ticket: str) -> None:
@@ -70,11 +74,19 @@ def keep(snapshots: dict[Session, Snapshot]) -> None:
     """Each session must have been loaded before its snapshot was taken."""
     observed = {}
     for session, snapshot in snapshots.items():
-        reading = decide(snapshot)
+        reading = decide(_without_answered(session, snapshot))
         if whereabouts.track(session, snapshot, _has_returned(session, reading)):
             continue  # it is read next under its new id
         observed[session] = _observation(session, snapshot, reading)
     readings.observe(observed)
+
+
+def _without_answered(session: Session, snapshot: Snapshot) -> Snapshot:
+    if not any(question.messages_since for question in snapshot.questions):
+        return snapshot
+    replies = {str(uid) for uid in session.messages.filter(ANSWERS).values_list("uid", flat=True)}
+    unanswered = (each for each in snapshot.questions if replies.isdisjoint(each.messages_since))
+    return replace(snapshot, questions=tuple(unanswered))
 
 
 def _has_returned(session: Session, reading: Reading) -> bool:

@@ -22,7 +22,8 @@ def is_right(typed: str) -> bool:
 
 def choose(origin: Origin, typed: str) -> None:
     try:
-        password_validation.validate_password(_canonical(typed))
+        # Padding with spaces makes no password longer.
+        password_validation.validate_password(" ".join(_canonical(typed).split()))
     except ValidationError as error:
         raise Refused(" ".join(error.messages)) from None
     secret_hash = hashers.make_password(_canonical(typed))  # slow, so before the transaction

@@ -30,17 +30,25 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Question:
+    """One that the vendor marks as such, and that opened no dialog."""
+
+    words: str
+    messages_since: tuple[str, ...] = ()  # Coop's, by id. Only the ledger knows which were replies.
+
+
+@dataclass(frozen=True)
 class Snapshot:
     status: Status  # the vendor's claim, which is a hypothesis
     status_at: float | None = None
     detail: str = ""  # the vendor's words for a failure, or why the chat is gone or unknown
     prompt: str = ""  # a dialog that the vendor's other records show as open now, in words
-    prompt_id: str = ""  # tells two dialogs with the same words apart
+    prompt_id: str = ""  # tells it from another dialog under the same status; empty until known
     pending: tuple[PendingCall, ...] = ()
     moved_at: float | None = None  # the newest event in the transcript
     turn_ended: bool = False  # the newest event ended the turn
     last_words: str = ""
-    question: str = ""  # the question on which the turn ended, if the vendor marks one
+    questions: tuple[Question, ...] = ()  # asked since a person last wrote in the chat itself
     background: bool = False  # a job that the chat started is still running
     rate_limited: bool = False
     resets_in: float | None = None  # seconds until a rate limit ends, if the vendor says

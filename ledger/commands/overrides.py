@@ -19,7 +19,7 @@ def _take_back(
     dispatch = live_dispatch(todo_id)
     if dispatch and dispatch.holds:
         end_binding(origin, dispatch, state, reason, outcome)
-        messages.tell(dispatch, Message.Kind.ENDED)
+        _dismiss(origin, dispatch)
     elif assignment := active_assignment(todo_id):
         assignments.end_unaccepted(origin, assignment, State.CANCELLED, reason)
     elif dispatch:
@@ -27,6 +27,16 @@ def _take_back(
     else:
         return False
     return True
+
+
+def _dismiss(origin: Origin, dispatch: Dispatch) -> None:
+    """At a prompt a chat would never hear, and would go on with the todo once it was answered."""
+    session = dispatch.session
+    has_other_work = session.dispatches.filter(ended_at=None).exists()
+    if session.is_at_prompt and session.can_be_stopped and not has_other_work:
+        sessions.request_stop(origin, session, dispatch.todo_id)
+    else:
+        messages.tell(dispatch, Message.Kind.ENDED)
 
 
 @command
@@ -65,22 +75,22 @@ def reopen(origin: Origin, todo_id: int, reason: str = "") -> Todo:
 
 
 @command
-def stop(origin: Origin, todo_id: int) -> Session | None:
-    """Stop the todo's chat. A result that it owes stays owed."""
+def stop(origin: Origin, todo_id: int, session_id: int | None = None) -> Session | None:
+    """Stop the todo's newest chat, or the one that is named. A result that it owes stays owed."""
     todo_numbered(todo_id)
     starting = active_assignment(todo_id)
-    if starting and starting.launches and not starting.accepted_at:
+    is_launching = starting and starting.launches and not starting.accepted_at
+    if starting and is_launching and session_id in (None, starting.session_id):
         assignments.cancel(origin, starting.pk, f"Stopped by {origin.actor} before acceptance.")
         return starting.session
-    dispatch = dispatches().filter(todo_id=todo_id).order_by("id").last()
-    if not dispatch:
-        raise Conflict(f"#{todo_id} has no chat to stop.")
-    if not dispatch.session.launched:
+    had = dispatches().filter(todo_id=todo_id).order_by("id")
+    if not (dispatch := (had.filter(session=session_id) if session_id else had).last()):
+        raise Conflict(f"#{todo_id} has no {'such ' if session_id else ''}chat to stop.")
+    if not (session := dispatch.session).launched:
         raise Conflict(
-            f"Coop did not launch {dispatch.session}, so it does not stop it. "
+            f"Coop did not launch {session}, so it does not stop it. "
             "End that chat yourself, or steal the todo."
         )
-    session = dispatch.session
     if not dispatch.is_live and (other := session.dispatches.filter(ended_at=None).first()):
         raise Conflict(f"That chat now has #{other.todo_id}. To stop it, stop that todo.")
     sessions.request_stop(origin, session, todo_id, by_owner=True)
@@ -97,10 +107,12 @@ def hand_over(origin: Origin, todo_id: int, plan: Plan, last_words: str, reason:
         raise Conflict(f"No chat holds #{todo_id}, so there is nothing to hand over. Run it.")
     if plan.candidate_id == dispatch.session.native_id:
         raise Conflict(f"That chat already holds #{todo_id}. Choose another.")
+    if not (plan.host.reachable or plan.host.is_office):
+        raise Conflict(f"{plan.host} is away, so #{todo_id} stays with its present worker.")
     if last_words := last_words or dispatch.session.last_words:
         words = f"The last words of {dispatch.session}:\n\n{last_words}"
         write_entry(origin, todo, Entry.Type.NOTE, words, dispatch)
-    if dispatch.session.launched:
+    if dispatch.session.can_be_stopped:
         stop(origin, todo_id)
     steal(origin, todo_id, reason)
     return assignments.prepare(origin, todo_id, plan)

@@ -12,6 +12,8 @@ from ledger.queries.lookups import todos_by_session
 Activity = Session.Activity
 # A chat's every step changes the rest, and is not worth an event.
 NEWSWORTHY = {"activity", "activity_waiting", "answer_at", "episode"}
+# Evidence that ends in this is of a dialog whose name is not known yet.
+NAME_FOLLOWS = "/"
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,16 @@ def _movement(session: Session, seen: Observation) -> dict[str, Any]:
 
 
 def _episode(session: Session, seen: Observation) -> dict[str, Any]:
-    if (session.episode_activity, session.episode_evidence) == (seen.activity, seen.evidence):
-        return {"activity_since": session.episode_since}
+    known = session.episode_evidence
+    if session.episode_activity == seen.activity and is_same_evidence(known, seen.evidence):
+        fuller = max(known, seen.evidence, key=len)
+        return {"activity_since": session.episode_since, "episode_evidence": fuller}
     return _new_episode(session, seen)
+
+
+def is_same_evidence(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    return longer.startswith(shorter) if shorter.endswith(NAME_FOLLOWS) else one == other
 
 
 def _new_episode(session: Session, seen: Observation) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from django.db.models import QuerySet
 from ledger.commands import messages
 from ledger.commands.bindings import restart_obligation
 from ledger.commands.core import COOP, command, record, update
-from ledger.models import Dispatch, Entry, Message, Standby
+from ledger.models import Dispatch, Message, Standby
 from ledger.queries.lookups import neighbours
+from ledger.queries.questions import open_questions
 
 
 @command
@@ -20,8 +21,7 @@ def stand_by(still_resting: QuerySet[Dispatch]) -> None:
 def come_back(dispatch: Dispatch) -> None:
     """Its messages now leave. Until now its question stayed open, so that nothing woke it."""
     Standby.objects.filter(dispatch=dispatch).delete()
-    replies = dispatch.todo.thread.filter(type=Entry.Type.REPLY)
-    if dispatch.question_id and replies.filter(pk__gt=dispatch.question_id).exists():
+    if dispatch.question_id and not open_questions(dispatch).exists():
         update(dispatch, question=None)
         restart_obligation(dispatch)
     if not neighbours(dispatch):

@@ -6,7 +6,12 @@ from ledger.models import Dispatch, Entry, Event, Todo
 
 
 def write_entry(
-    origin: Origin, todo: Todo, kind: Entry.Type, body: str, dispatch: Dispatch | None = None
+    origin: Origin,
+    todo: Todo,
+    kind: Entry.Type,
+    body: str,
+    dispatch: Dispatch | None = None,
+    answers: int | None = None,
 ) -> tuple[Entry, Event]:
     entry = Entry.objects.create(
         todo=todo,
@@ -15,6 +20,7 @@ def write_entry(
         body=body,
         created_at=clock.now(),
         dispatch=dispatch,
+        answers_id=answers,
         revision=todo.revision,
         source=origin.source,
     )

@@ -13,6 +13,7 @@ from ledger.commands.places import scope_for
 from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Message, Project, Todo
 from ledger.queries.lookups import in_use, live_dispatch, todo_numbered
+from ledger.queries.questions import open_questions
 from ledger.queries.queue import on_standby
 from ledger.wire.fields import fold
 from ledger.wire.refusals import Conflict
@@ -106,19 +107,37 @@ def _edit_conflict(todo: Todo, changed: dict[str, Any]) -> Conflict:
 
 
 @command
-def reply(origin: Origin, todo_id: int, body: str) -> tuple[Entry, Message | None]:
-    """Gives the message to the recorded worker, or None if the reply is only recorded."""
+def reply(
+    origin: Origin, todo_id: int, body: str, question: int | None = None
+) -> tuple[Entry, Message | None]:
+    """Gives the message to the recorded worker, or None if the reply is only recorded.
+
+    It answers every open question, unless it names one.
+    """
     todo = todo_numbered(todo_id)
+    if question:
+        _require_open(todo, question)
     update(todo, revision=todo.revision + 1)
-    entry, _ = write_entry(origin, todo, Entry.Type.REPLY, body)
+    entry, _ = write_entry(origin, todo, Entry.Type.REPLY, body, answers=question)
     dispatch = live_dispatch(todo.pk) or _invite_back(origin, todo)
     if not dispatch or (dispatch.assignment and not dispatch.holds):
         return entry, None
-    if dispatch.question_id and not on_standby().filter(pk=dispatch.pk).exists():
+    if dispatch.question_id and (unanswered := open_questions(dispatch).last()):
+        update(dispatch, question=unanswered)
+    elif dispatch.question_id and not on_standby().filter(pk=dispatch.pk).exists():
         update(dispatch, question=None)
         restart_obligation(dispatch)
     kind = Message.Kind.REPLY if dispatch.holds else Message.Kind.INVITATION
     return entry, messages.tell(dispatch, kind, entry=entry, revision=todo.revision)
+
+
+def _require_open(todo: Todo, question: int) -> None:
+    dispatch = live_dispatch(todo.pk)
+    if not (dispatch and open_questions(dispatch).filter(pk=question).exists()):
+        raise Conflict(
+            f"That question of #{todo.pk} is no longer open, so nothing was sent. "
+            "Look at the todo, and reply there."
+        )
 
 
 def _invite_back(origin: Origin, todo: Todo) -> Dispatch | None:

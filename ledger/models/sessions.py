@@ -74,3 +74,18 @@ class Session(models.Model):
     @property
     def can_be_reached(self) -> bool:
         return not (self.gone or self.stopped_by_owner or self.host.archived)
+
+    @property
+    def can_be_stopped(self) -> bool:
+        """Coop started it, and it is neither known to be over nor being stopped."""
+        survived = self.stopped_by_owner and self.activity == self.Activity.WORKING
+        return self.launched and not self.stop_due_at and (self.can_be_reached or survived)
+
+    @property
+    def is_at_prompt(self) -> bool:
+        """No message reaches it until a person has answered its dialog."""
+        return self.activity == self.Activity.NEEDS_INPUT and not self.asks_in_words
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.is_at_prompt or self.activity == self.Activity.ERROR

@@ -16,6 +16,7 @@ from ledger.models import (
     Outbox,
     RateLimit,
 )
+from ledger.queries.questions import is_answered
 from ledger.wire.fields import Json
 
 Type = Notification.Type
@@ -78,7 +79,7 @@ def _result_is_untouched() -> Q:
 
 def _question_is_open() -> Q:
     asked = Entry.objects.filter(pk=OuterRef("event__row"), dispatch__question__isnull=False)
-    return Q(Exists(asked)) & ~Q(_followed_by("entry.reply"))
+    return Q(Exists(asked.filter(~is_answered("pk"))))
 
 
 def _failure_is_unmended() -> Q:

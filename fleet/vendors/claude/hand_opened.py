@@ -26,14 +26,16 @@ def saved_request_pattern(link: Link, native_id: str) -> str:
 
 
 def dialog(link: Link, entry: Entry, tail: Tail, shells: Shells) -> tuple[str, str]:
-    """Its words and its call's id, where the chat's own transcript would mislead."""
+    """Its words, where the chat's own transcript would mislead, and what tells it from the next."""
     running = [call for call in tail.pending() if shells.of(call)]
     if running and entry.waiting_for == "sandbox request":
         return f"Permission to reach the network from {doing(running[0])}", ""
     if call := _subagents_call(link, entry, tail, shells):
         return asking(call), call.call_id
-    call = _beside_a_command(entry, tail, shells) or _saved_request(link, entry, tail)
-    return asking(call) if call else "", ""
+    if call := _beside_a_command(entry, tail, shells) or _saved_request(link, entry, tail):
+        return asking(call), ""
+    own = _candidate(tail, shells)
+    return "", asking(own.call) if own else ""
 
 
 def _subagents_call(link: Link, entry: Entry, tail: Tail, shells: Shells) -> Event | None:

@@ -119,7 +119,9 @@ def _waiting(link: Link, entry: Entry, job: Job | None, tail: Tail, seen: Snapsh
     calls, shells = tail.pending(), Shells(link, entry.pid)
     running = [call for call in calls if shells.of(call)]
     if job:
-        prompt, which = open_dialog(job, tail, entry.status_at, running), job.needs
+        # The job is written after the registry, so at first it names no dialog, or the last one.
+        prompt = open_dialog(job, tail, entry.status_at, running)
+        which = job.needs if prompt else ""
     else:
         prompt, which = hand_opened.dialog(link, entry, tail, shells)
     return replace(
@@ -128,5 +130,5 @@ def _waiting(link: Link, entry: Entry, job: Job | None, tail: Tail, seen: Snapsh
         detail=entry.waiting_for,
         pending=tuple(PendingCall(asking(call), call.at, call in running) for call in calls),
         prompt=prompt,
-        prompt_id=f"{entry.status_at} {which}",
+        prompt_id=which,
     )

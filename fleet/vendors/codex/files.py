@@ -10,6 +10,7 @@ from fleet.vendors.values import chat_id, parsed, text
 
 TAIL = 256 * 1024
 LONG_TURN = 32 * 1024 * 1024  # how far back a turn's question is looked for
+EXCHANGES = 20  # how many questions, and how many messages that may have answered them
 
 
 def rollouts(link: Link, native_ids: Sequence[str]) -> dict[str, list[FileInfo]]:
@@ -64,10 +65,11 @@ def recent_rows(link: Link, file: FileInfo, whole_turn: bool) -> list[Row]:
 
 def _landmarks(link: Link, file: FileInfo) -> list[bytes]:
     offset = max(file.size - LONG_TURN, 0)
-    kinds = (*USER_MESSAGES, b'"delivery":"async"', b'"type":"AgentMessage"')
-    said = [link.lines_with(file.path, [kind], offset=offset, last=1) for kind in kinds]
+    kinds = dict.fromkeys((*USER_MESSAGES, b'"delivery":"async"'), EXCHANGES)
+    kinds[b'"type":"AgentMessage"'] = 1
+    said = [link.lines_with(file.path, [k], offset=offset, last=n) for k, n in kinds.items()]
     edges = link.lines_with(file.path, [b'"type":"event_msg"', TURN_EDGE], last=3)
-    return [line for lines in (*said, edges) for line in lines]
+    return list(dict.fromkeys(line for lines in (*said, edges) for line in lines))
 
 
 def thread_name(link: Link, native_id: str) -> str:

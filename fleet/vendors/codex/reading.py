@@ -29,7 +29,6 @@ def snapshot(evidence: Evidence, now: float) -> Snapshot:
     turn = newest_turn(evidence.rows or [])
     state, detail = _state(evidence, turn)
     dialog = _dialog(evidence, turn)
-    question = turn.question if state == "idle" else ""
     found = Snapshot(
         "waiting" if dialog else state,
         detail=detail,
@@ -38,8 +37,8 @@ def snapshot(evidence: Evidence, now: float) -> Snapshot:
         moved_at=turn.moved_at,
         turn_ended=turn.outcome not in ("", "open"),
         last_words=turn.last_words,
-        question=question,
-        background=evidence.background and not question,
+        questions=tuple(turn.questions) if state == "idle" else (),
+        background=evidence.background,
         wakeable=not evidence.archived and (evidence.rows is not None or state != "gone"),
         recent=tuple(turn.steps[-RECENT_STEPS:]),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from fleet.vendors.snapshot import Step
+from fleet.vendors.snapshot import Question, Step
 from fleet.vendors.values import chat_id, joined, listed, moment, number, parsed, pick, text
 
 # Coop's own messages carry this before their id, which is how they are told from a person's.
@@ -38,7 +38,7 @@ class Turn:
     moved_at: float | None = None
     last_words: str = ""
     answered: bool = False  # a message has come since the last words
-    question: str = ""  # asked without blocking, and no message has come since
+    questions: list[Question] = field(default_factory=list)  # those that do not block
     blocking: dict[str, str] = field(default_factory=dict)  # unanswered questions, by call
     limit_ends_at: float = 0
     steps: list[Step] = field(default_factory=list)
@@ -121,16 +121,24 @@ def _follow_words(turn: Turn, row: Row) -> None:
 
 
 def _follow_questions(turn: Turn, row: Row) -> None:
-    if user_message(row):
-        turn.question = ""
+    if message := user_message(row):
+        turn.questions = _after(message, turn.questions)
     elif row.kind == "task_started":
         turn.blocking.clear()
-    elif row.kind == "AgentMessage":
-        turn.question = joined((turn.question, questions(row.body)))
+    elif row.kind == "AgentMessage" and (words := questions(row.body)):
+        turn.questions.append(Question(words))
     elif row.kind == "function_call" and text(row.body, "name") == "request_user_input":
         turn.blocking[text(row.body, "call_id")] = questions(parsed(text(row.body, "arguments")))
     elif row.kind == "function_call_output":
         turn.blocking.pop(text(row.body, "call_id"), None)
+
+
+def _after(message: Message, asked: list[Question]) -> list[Question]:
+    """A person's message answers them. One of Coop's may be only a reminder."""
+    if not message.client_id.startswith(FROM_COOP):
+        return []
+    message_id = message.client_id.removeprefix(FROM_COOP)
+    return [Question(each.words, (*each.messages_since, message_id)) for each in asked]
 
 
 def _step(row: Row) -> Step | None:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from activity.readings.decide import decide
-from fleet.vendors.snapshot import WAIT_SLACK, PendingCall, Snapshot
+from fleet.vendors.snapshot import WAIT_SLACK, PendingCall, Question, Snapshot
 
 PUSH = PendingCall("Permission to run: git push", issued_at=998)
 WAITING = Snapshot("waiting", status_at=1000, moved_at=998, last_words="Pushing now.")
@@ -80,7 +80,8 @@ def test_another_question_is_other_evidence():
 
 def test_a_question_in_words_can_be_answered_by_a_message():
     assert decide(Snapshot("idle", last_words="Which one?")).in_words
-    assert read(Snapshot("idle", question="Won?", last_words="Asked.")) == ("needs_input", "Won?")
+    marked = Snapshot("idle", questions=(Question("Won?"),), last_words="Asked.", background=True)
+    assert read(marked) == ("needs_input", "Won?")
     assert not decide(WAITING).in_words
 
 

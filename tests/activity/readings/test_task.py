@@ -7,8 +7,8 @@ from django.test.utils import CaptureQueriesContext
 
 from activity.readings import timeline
 from activity.readings.task import keep
-from fleet.vendors.snapshot import Step
-from ledger.commands import bindings, overrides, sessions
+from fleet.vendors.snapshot import Question, Snapshot, Step
+from ledger.commands import bindings, messages, overrides, sessions, todos
 from ledger.commands.readings import stop_watching
 from ledger.models import Event
 from tests.support.ledger import OWNER, WORKER, fresh
@@ -100,3 +100,40 @@ def test_the_timeline_follows_the_readings(dispatch, clock):
         ("working", 10),
     ]
     assert timeline.spans_between(began + timedelta(seconds=500), clock.now) == []
+
+
+def test_a_wait_that_is_named_late_is_one_wait_and_the_next_dialog_is_another(dispatch):
+    unnamed = Snapshot("waiting", status_at=1000)
+    first = reads(dispatch, unnamed).episode
+    assert reads(dispatch, prompting("touch first", status_at=1000)).episode == first
+    assert reads(dispatch, unnamed).episode == first
+    assert reads(dispatch, prompting("touch second", status_at=1000)).episode == first + 1
+    assert reads(dispatch, prompting("touch second", status_at=1001)).episode == first + 2
+
+
+def test_a_marked_question_outlasts_every_message_but_the_owners(dispatch):
+    reminder = str(messages.prompt(dispatch, "Record your result.").uid)
+    currency = Question("Which currency? (EUR / USD)", (reminder,))
+    session = reads(dispatch, idle(questions=(currency,)))
+    assert (session.activity, session.activity_waiting) == ("needs_input", currency.words)
+
+    reply = str(todos.reply(OWNER, dispatch.todo_id, "EUR")[1].uid)
+    answered = Question(currency.words, (reminder, reply))
+    assert reads(dispatch, idle(questions=(answered,))).activity == "idle"
+    later = idle(questions=(answered, Question("Round up?")))
+    assert reads(dispatch, later).activity_waiting == "Round up?"
+
+
+def test_the_timeline_counts_a_rest_on_an_open_question_as_a_wait(dispatch, clock):
+    def after(seconds, change):
+        change()
+        clock.advance(seconds)
+
+    after(1, lambda: reads(dispatch, working()))
+    after(2, lambda: bindings.ask(WORKER, dispatch.pk, "Red?"))
+    after(40, lambda: reads(dispatch, idle()))
+    after(5, lambda: todos.reply(OWNER, dispatch.todo_id, "Yes."))
+    after(20, lambda: bindings.ask(WORKER, dispatch.pk, "Dark red?"))
+    after(7, lambda: (overrides.stop(OWNER, dispatch.todo_id), reads(dispatch, STOPPED)))
+    spent = timeline.seconds_by_activity(fresh(dispatch))
+    assert spent == {"working": 3, "needs_input": 60, "idle": 5, "stopped": 7}

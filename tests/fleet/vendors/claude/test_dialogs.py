@@ -9,6 +9,7 @@ import pytest
 from activity.readings.decide import decide
 from fleet.vendors.claude import VENDOR
 from fleet.vendors.interface import total
+from ledger.commands.readings import is_same_evidence
 from tests.support.claude.bench import bash, claude_bench
 from tests.support.claude.home import SUBSCRIBER
 from tests.support.claude.model import Call, Reply, limit_until
@@ -32,10 +33,12 @@ def test_a_permission_prompt_in_the_transcript_and_then_the_next_one(bench):
     chat = bench.start(bench.cue([bash("touch first"), bash("touch second")]))
     first = bench.reads(chat, "needs_input", "Permission for Bash: touch first")
     until("the call", lambda: bench.snapshot(chat).pending)
-    assert bench.reads(chat, "needs_input") == first
+    again = bench.reads(chat, "needs_input", first.waiting_on)
+    assert is_same_evidence(again.evidence, first.evidence)
     assert not (bench.folder / "first").exists()
     answer(bench, chat, "touch first")
-    assert bench.reads(chat, "needs_input", "touch second").evidence != first.evidence
+    second = bench.reads(chat, "needs_input", "touch second")
+    assert not is_same_evidence(second.evidence, again.evidence)
     answer(bench, chat, "touch second")
     bench.reads(chat, "idle", "Done.")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from fleet.vendors.claude import VENDOR
+from ledger.commands.readings import is_same_evidence
 from tests.support.claude.bench import bash
 from tests.support.claude.model import Call, Reply
 from tests.support.claude.records import update
@@ -56,7 +57,8 @@ def test_each_subagents_prompt_shows_in_turn_though_the_main_turn_has_ended(benc
         until("the second call", lambda: VENDOR.fingerprints(bench.link, [chat]) != before)
         assert bench.reads(chat, "needs_input") == first
         terminal.press_until(ENTER, (bench.folder / "first").exists)
-        assert bench.reads(chat, "needs_input", "touch second").evidence != first.evidence
+        following = bench.reads(chat, "needs_input", "touch second")
+        assert not is_same_evidence(following.evidence, first.evidence)
         terminal.press_until(ENTER, (bench.folder / "second").exists)
         bench.reads(chat, "idle", "Done.")
 

@@ -2,6 +2,7 @@ import pytest
 
 from fleet.vendors.codex import VENDOR, typed_turn
 from fleet.vendors.interface import total
+from fleet.vendors.snapshot import Question
 from tests.support.codex.home import daemon
 from tests.support.codex.model import Call, obey
 from tests.support.codex.terminal import Terminal, open_by_hand
@@ -66,14 +67,17 @@ def test_a_blocking_question_shows_its_options_and_no_reply_answers_it(host):
     assert host.reading(thread, "needs_input") == waiting
 
 
-def test_a_question_that_does_not_block_stays_until_a_message_comes(host):
+def test_a_question_that_does_not_block_stays_until_a_person_writes(host):
     thread = host.worker()
     before = settled_fingerprint(host, thread)
     host.chat(thread, "ask: Use euros")
     assert fingerprint(host, thread) != before
     assert host.reading(thread, "needs_input").waiting_on == "Use euros (Yes / No)"
+    reminder = host.send(thread, "Record your result.")
+    asked = (Question("Use euros (Yes / No)", (reminder,)),)
+    until("the question to outlast it", lambda: host.snapshot(thread).questions == asked)
     host.chat(thread, "Yes")
-    assert host.snapshot(thread).question == ""
+    assert host.snapshot(thread).questions == ()
 
 
 def test_a_subagents_prompt_calls_and_tokens_are_its_parents(host):

@@ -15,10 +15,17 @@ export async function load(url) {
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
     if (response.status === 401 && !anyDraft()) location.reload();
+    sayWhy(response.status === 401 ? "signed-out" : "away");
     return response.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
   } catch {
+    sayWhy("away");
     return null;
   }
+}
+
+/** What the banner gives as the reason, whenever the page is not live. */
+function sayWhy(cause) {
+  for (const words of document.querySelectorAll("#offline [data-cause]")) words.hidden = words.dataset.cause !== cause;
 }
 
 /** Resolves to whether it worked, once the page is no older than this call. One runs at a time. */

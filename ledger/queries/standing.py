@@ -1,0 +1,283 @@
+"""Where a todo stands, and what can be done about it. Every door shows this and derives none."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from django.db.models import Exists, OuterRef
+
+from ledger.models import (
+    LIVE_STATES,
+    PENDING_STATES,
+    Assignment,
+    Dispatch,
+    Message,
+    QueueEntry,
+    Session,
+    Todo,
+)
+from ledger.queries import order
+from ledger.queries.lookups import starting_assignments, todo_numbered
+from ledger.queries.questions import is_answered
+from ledger.wire.fields import Json, quoted
+from ledger.wire.refusals import Conflict, Refused
+
+Activity = Session.Activity
+# Each is the operation of that name, but `attach`: its chat can be opened. `reply` is offered where
+# a worker that holds the todo would get it.
+Action = Literal["run", "cancel", "reply", "attach", "stop", "handover", "steal", "close", "reopen"]
+
+
+class Facts(NamedTuple):
+    todo: Todo
+    starting: Assignment | None = None  # active, and not accepted yet
+    dispatch: Dispatch | None = None  # live
+    answered: bool = False  # that dispatch's question has a reply, which has not left yet
+    blocked_by: tuple[int, ...] = ()
+    queue_entry: int | None = None  # waiting
+
+    @property
+    def session(self) -> Session | None:
+        work = self.dispatch or self.starting
+        return work.session if work else None
+
+
+class Standing(NamedTuple):
+    name: str
+    label: str
+    stage: str  # the board's column
+    glyph: str
+    tone: Literal["plain", "working", "waiting", "trouble", "done"] = "plain"
+    needs_owner: bool = False  # nothing moves until he acts, so it is in the inbox
+    note: str = ""  # what the label leaves unsaid
+    actions: tuple[Action, ...] = ()
+    mark: str = ""  # changes when the todo changes hands; see `require_as_seen`
+    since: datetime | None = None
+
+    @property
+    def is_routine(self) -> bool:
+        """A worker has it, or is about to, and wants nothing of you."""
+        return self.stage in ("starting", "working") and self.tone in ("plain", "working")
+
+    def as_json(self) -> Json:
+        return {
+            "name": self.name,
+            "label": self.label,
+            "note": self.note or None,
+            "needs_you": self.needs_owner,
+            "actions": list(self.actions),
+            "mark": self.mark,
+        }
+
+
+OPEN = Standing("open", "Open", "open", "open")
+BLOCKED = Standing("blocked", "Blocked", "blocked", "blocked")
+STARTING = Standing("starting", "Starting", "starting", "starting")
+AWAITS_OWNER = Standing(
+    "starting_needs_you", "Starting, needs you", "starting", "starting", "waiting", True
+)
+INVITED_BACK = Standing("invited_back", "Invited back", "starting", "starting")
+WORKING = Standing("working", "Working", "working", "working", "working")
+IDLE = Standing("idle", "Idle", "working", "working")
+UNREAD = Standing("unknown", "Accepted, no reading", "working", "working")
+ASKING = Standing("asking", "Asks you", "working", "waiting", "waiting", True)
+ANSWERED = Standing("answered", "Answered, waits for a place", "working", "working")
+# It may only have forgotten to report, so it is reminded before the owner is told.
+ENDED_ASKING = Standing("ended_asking", "Ended on a question", "working", "waiting", "waiting")
+AT_PROMPT = Standing("at_prompt", "Waiting for you", "working", "waiting", "waiting", True)
+ERROR = Standing("error", "Error", "working", "trouble", "trouble", True)
+EXITED = Standing("exited", "Exited", "working", "trouble", note="A reply wakes its chat.")
+STOPPING = Standing("stopping", "Stopping", "working", "trouble", "trouble")
+STOPPED = Standing("stopped", "Stopped", "working", "trouble", "trouble", True)
+DONE = Standing("done", "Done", "done", "done", "done")
+DROPPED = Standing("dropped", "Dropped", "done", "dropped")
+
+_BY_READING = {
+    "working": WORKING,
+    "idle": IDLE,
+    "needs_input": ENDED_ASKING,
+    "stopped": EXITED,
+}
+
+
+def derive(facts: Facts) -> Standing:
+    return _kind(facts)._replace(actions=_actions(facts), mark=_mark(facts), since=_since(facts))
+
+
+def _kind(facts: Facts) -> Standing:
+    todo, dispatch, session = facts.todo, facts.dispatch, facts.session
+    if dispatch and dispatch.holds:
+        return _while_held(dispatch, facts.answered)
+    if todo.status == Todo.Status.DONE:
+        closed = DROPPED if todo.outcome == Todo.Outcome.DROPPED else DONE
+        return closed._replace(note=_invitation(dispatch)) if dispatch else closed
+    if session and session.is_stuck:
+        return AWAITS_OWNER._replace(note="No worker has accepted yet.")
+    if facts.starting:
+        return _while_starting(facts.starting)
+    if dispatch:
+        return INVITED_BACK._replace(note=_invitation(dispatch))
+    return BLOCKED if facts.blocked_by else OPEN
+
+
+def _invitation(dispatch: Dispatch) -> str:
+    return f"Its worker on {dispatch.session.host} is invited to take it up again, or to answer."
+
+
+def _while_starting(assignment: Assignment) -> Standing:
+    if assignment.session or not assignment.waits_for_owner:
+        return STARTING._replace(note="No worker has accepted yet.")
+    if assignment.mode == "manual":
+        note = "Paste its brief into a chat of your choice. The first to enroll is invited."
+    else:
+        note = "Press Enter in the app on office. No worker has accepted yet."
+    return AWAITS_OWNER._replace(note=note)
+
+
+def _while_held(dispatch: Dispatch, answered: bool) -> Standing:
+    session = dispatch.session
+    if session.stop_due_at or (session.stopped_by_owner and session.activity == Activity.WORKING):
+        return STOPPING._replace(note=stopping_note(session))
+    if not session.can_be_reached:
+        how = "You stopped the chat" if session.stopped_by_owner else "The chat has stopped"
+        note = f"{how}, and its result is still owed. Close the todo, or hand it over."
+        return STOPPED._replace(note=note)
+    if session.is_stuck:
+        return ERROR if session.activity == Activity.ERROR else AT_PROMPT
+    if session.activity == Activity.UNKNOWN:
+        return UNREAD
+    if dispatch.question_id:
+        return ANSWERED if answered else ASKING
+    return _BY_READING[session.activity]
+
+
+def stopping_note(session: Session) -> str:
+    if not session.host.reachable:
+        return f"{session.host} is away, so the chat may run on. Coop stops it when that is back."
+    return f"Coop is stopping the chat on {session.host}."
+
+
+def _actions(facts: Facts) -> tuple[Action, ...]:
+    dispatch, session = facts.dispatch, facts.session
+    is_done, is_held = facts.todo.status == Todo.Status.DONE, bool(dispatch and dispatch.holds)
+    is_there = bool(session and session.can_be_reached and not session.stop_due_at)
+    offered: dict[Action, bool] = {
+        "run": not (is_done or dispatch or facts.starting),
+        "cancel": bool(facts.starting),
+        "reply": is_held and is_there,
+        "attach": is_there,
+        "handover": is_held,
+        "steal": bool(dispatch and not facts.starting),
+        "stop": bool(dispatch and not facts.starting and dispatch.session.can_be_stopped),
+        "close": not is_done,
+        "reopen": is_done,
+    }
+    return tuple(action for action, applies in offered.items() if applies)
+
+
+def _mark(facts: Facts) -> str:
+    """A new reading leaves it alone: the same chat has the same todo."""
+    todo, dispatch = facts.todo, facts.dispatch
+    if facts.starting:
+        state = f"a{facts.starting.pk}"
+    elif dispatch:
+        state = f"{'d' if dispatch.holds else 'i'}{dispatch.pk}"
+    elif todo.closed_at:
+        state = f"c{todo.closed_at.timestamp() * 1000:.0f}"
+    else:
+        state = f"q{facts.queue_entry}" if facts.queue_entry else "open"
+    return f"{todo.pk}:{state}"
+
+
+def _since(facts: Facts) -> datetime:
+    if facts.dispatch and facts.dispatch.holds:
+        return facts.dispatch.session.stop_due_at or facts.dispatch.session.activity_since
+    if facts.starting:
+        return facts.starting.created_at
+    return facts.todo.closed_at or facts.todo.created_at
+
+
+def facts_of(todos: Iterable[Todo]) -> dict[int, Facts]:
+    """Four queries at most, for any number of todos."""
+    by_id = {todo.pk: todo for todo in todos}
+    live = Dispatch.objects.filter(todo__in=by_id, state__in=LIVE_STATES)
+    live = live.select_related("session__host").annotate(answered=is_answered("question"))
+    dispatches = {dispatch.todo_id: dispatch for dispatch in live}
+    open_ids = [todo.pk for todo in by_id.values() if todo.status == Todo.Status.OPEN]
+    rows = starting_assignments().filter(todo__in=open_ids).select_related("host", "session__host")
+    starting = {assignment.todo_id: assignment for assignment in rows}
+    waiting = QueueEntry.objects.filter(state=QueueEntry.State.WAITING, todo__in=open_ids)
+    entries, blockers = dict(waiting.values_list("todo", "id")), order.blockers(open_ids)
+    return {
+        todo_id: Facts(
+            todo,
+            starting.get(todo_id),
+            dispatch := dispatches.get(todo_id),
+            bool(dispatch and dispatch.answered),
+            tuple(blockers.get(todo_id, ())),
+            entries.get(todo_id),
+        )
+        for todo_id, todo in by_id.items()
+    }
+
+
+def standing_of(todo: Todo) -> Standing:
+    return derive(facts_of([todo])[todo.pk])
+
+
+def require_as_seen(seen: str) -> None:
+    """Refuse a form or a button whose todos have changed hands since it was drawn.
+
+    `seen` holds the mark of each todo, with spaces between.
+    """
+    marks = {_todo_of(mark): mark for mark in seen.split()}
+    found = Todo.objects.defer("body", "search_text").in_bulk(marks)
+    for todo_id, facts in facts_of(found.get(n) or todo_numbered(n) for n in marks).items():
+        if (now := derive(facts)).mark != marks[todo_id]:
+            chat = f" ({facts.session})" if facts.session else ""
+            raise Conflict(
+                f"#{todo_id} has moved on since you looked, so nothing was changed. "
+                f"It now reads: {now.label}{chat}. Look again."
+            )
+
+
+def _todo_of(mark: str) -> int:
+    number, _, state = mark.partition(":")
+    if not (number.isdecimal() and len(number) < 10 and state):
+        raise Refused(f"seen must be the mark of a todo's standing, not {quoted(mark)}.")
+    return int(number)
+
+
+class FormerChat(NamedTuple):
+    """A chat that no longer has a todo. With a note, it may be at work on it all the same."""
+
+    session: Session
+    note: str
+    can_be_stopped: bool
+
+
+def former_chats(todo_id: int) -> list[FormerChat]:
+    """Newest first."""
+    had = Dispatch.objects.filter(todo=todo_id).values_list("session")
+    offered = Assignment.objects.filter(todo=todo_id).values_list("session")
+    live = Dispatch.objects.filter(session=OuterRef("pk"), ended_at=None)
+    worked = Dispatch.objects.filter(session=OuterRef("pk"), todo=todo_id).exclude(accepted_at=None)
+    unheard = Message.objects.filter(
+        session=OuterRef("pk"), todo=todo_id, kind=Message.Kind.ENDED, state__in=PENDING_STATES
+    )
+    sessions = (
+        Session.objects.filter(pk__in=had.union(offered))
+        .exclude(Exists(live.filter(todo=todo_id)))
+        .exclude(Exists(starting_assignments().filter(session=OuterRef("pk"), todo=todo_id)))
+        .annotate(unaware=Exists(unheard), busy=Exists(live), worked=Exists(worked))
+    )
+    return [
+        FormerChat(s, _former_note(s, s.unaware), s.worked and s.can_be_stopped and not s.busy)
+        for s in sessions.select_related("host").order_by("-id")
+    ]
+
+
+def _former_note(session: Session, unaware: bool) -> str:
+    if session.stop_due_at:
+        return stopping_note(session)
+    return "It has not yet heard that it no longer has this todo." if unaware else ""
