@@ -60,6 +60,7 @@ class Assignment(RunRequest):
     )
     marker = models.CharField(max_length=32, unique=True)
     prompt = models.TextField()
+    branch = models.TextField(blank=True, help_text="Of the checkout, once Coop has looked.")
     not_pulled = models.TextField(blank=True, help_text="Why Coop did not pull the checkout.")
     session = models.ForeignKey(
         Session, models.PROTECT, null=True, blank=True, related_name="assignments"

@@ -1,3 +1,5 @@
+from shlex import quote
+
 from django.db import models
 from django.db.models import Q
 
@@ -42,6 +44,7 @@ class Dispatch(models.Model):
     git_tips = models.JSONField(
         default=dict, help_text="Where HEAD and each branch stood at acceptance."
     )
+    holdings = models.JSONField(default=dict, help_text="What else the checkout held then.")
     question = models.ForeignKey(
         Entry,
         models.PROTECT,
@@ -98,6 +101,20 @@ class Dispatch(models.Model):
     def syncs(self) -> bool:
         """Whether its work starts from a pull and ends with a push."""
         return self.project is not None and self.project.syncs_on(self.session.host)
+
+    @property
+    def branch(self) -> str:
+        """At acceptance. Empty on a detached HEAD, outside a repository, or if Coop saw none."""
+        return str(self.holdings.get("branch", ""))
+
+    @property
+    def remote(self) -> str:
+        return str(self.holdings.get("remote", "origin"))
+
+    @property
+    def push_command(self) -> str:
+        """Empty where a push would publish the owner's own commits."""
+        return "" if self.holdings.get("owners") else f"git push {quote(self.remote)} HEAD"
 
 
 class Obligation(models.Model):

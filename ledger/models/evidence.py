@@ -83,6 +83,7 @@ class Check(models.Model):
     seconds = models.IntegerField(help_text="Its deadline.")
     report = models.ForeignKey(Entry, models.PROTECT, related_name="+", db_index=False)
     unpushed_because = models.TextField(blank=True)
+    uncommitted_because = models.TextField(blank=True)
     revision = models.IntegerField(help_text="The todo's revision that the report answers.")
     git_tips = models.JSONField(default=dict, help_text="Where HEAD and each branch stood.")
     created_at = models.DateTimeField()
