@@ -11,10 +11,11 @@ from pathlib import Path
 from coopsite import config, home
 from fleet.host.durable import write_file
 from ledger.wire.refusals import Refused
+from ledger.wire.vendors import REGISTRY
 
 # A service starts with none of the shell's environment. Workers get these from the shell that
 # installs it, and the rest from a login shell.
-PASSED = ("PATH", "LANG", "LC_ALL", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+PASSED = ("PATH", "LANG", "LC_ALL", "SHELL", *(each.home_variable for each in REGISTRY.values()))
 
 START_LOG = "service.log"
 OPEN_FILES = 10_240  # the most that every macOS grants; a job gets 256 unless it asks

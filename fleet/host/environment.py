@@ -13,9 +13,11 @@ import subprocess
 import sys
 import tempfile
 
+from ledger.wire.vendors import REGISTRY
+
 USUAL_FOLDERS = (
     "~/.local/bin",
-    "~/.claude/local",
+    *(folder for vendor in REGISTRY.values() for folder in vendor.program_folders),
     "~/.npm-global/bin",
     "~/.bun/bin",
     "~/.volta/bin",
@@ -27,9 +29,8 @@ USUAL_FOLDERS = (
 # Coop's own, those of a chat from which Coop was started, and a shell's notes to itself.
 WITHHELD = {
     "DJANGO_SETTINGS_MODULE",
-    "CLAUDECODE",
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_THREAD_ID",
+    *(vendor.chat_variable for vendor in REGISTRY.values()),
+    *(name for vendor in REGISTRY.values() for name in vendor.inside_variables),
     "OLDPWD",
     "PWD",
     "SHLVL",

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from fleet.vendors import vendor_named
 from fleet.worker import reminders
 from fleet.worker.notices import done_call
 from ledger import clock
@@ -13,6 +12,7 @@ from ledger.commands import messages
 from ledger.commands.core import COOP, command, record, update
 from ledger.models import PENDING_STATES, Assignment, Dispatch, Message, RateLimit, Session
 from ledger.queries.queue import on_standby, rate_limited
+from ledger.wire.vendors import REGISTRY
 
 LONGEST_PAUSE = timedelta(minutes=30)
 
@@ -34,7 +34,7 @@ def holding() -> dict[str, datetime | None]:
 
 def in_words() -> dict[str, str]:
     return {
-        vendor: f"Waits for the rate limit of {vendor_named(vendor).title} to end."
+        vendor: f"Waits for the rate limit of {REGISTRY[vendor].title} to end."
         for vendor in holding()
     }
 

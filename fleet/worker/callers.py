@@ -18,6 +18,7 @@ from ledger.queries.lookups import dispatch_numbered, session_of_chat
 from ledger.queries.shapes import WORKER_DOOR
 from ledger.wire.fields import storable
 from ledger.wire.refusals import Forbidden, NotFound, Refused
+from ledger.wire.vendors import REGISTRY
 
 
 class Binding(NamedTuple):
@@ -47,7 +48,7 @@ class Caller:
     def identity(self) -> Identity:
         if identity := vendor_named(self.vendor).identify(self.link, self.claimed_id):
             return identity._replace(folder=storable(identity.folder))
-        raise Forbidden(f"{vendor_named(self.vendor).title} has no such chat on {self.host}.")
+        raise Forbidden(f"{REGISTRY[self.vendor].title} has no such chat on {self.host}.")
 
     @cached_property
     def session(self) -> Session | None:

@@ -14,12 +14,12 @@ from control.signin.guard import device_of
 from control.workspace import times
 from control.workspace.markdown import rendered
 from control.workspace.navigation import navigation_for
-from fleet.vendors import vendor_named
 from ledger.models import Session
 from ledger.queries.shapes import title_of
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 from ledger.wire.terms import NO_PROJECT
+from ledger.wire.vendors import ANY_TITLE, REGISTRY
 
 register = template.Library()
 register.filter("markdown", rendered)
@@ -38,7 +38,7 @@ DOORS = {
     "telegram": "on Telegram",
     "pippa": "in a Pippa conversation",
 }
-CHAT_SCHEMES = ("https://", "claude://", "codex://")
+CHAT_SCHEMES = ("https://", *(vendor.link_scheme for vendor in REGISTRY.values()))
 
 
 @register.simple_tag(takes_context=True)
@@ -80,7 +80,12 @@ def project_title(name: str) -> str:
 
 @register.filter
 def vendor_title(name: str) -> str:
-    return vendor_named(name).title
+    return REGISTRY[name].title
+
+
+@register.simple_tag
+def any_vendor() -> str:
+    return ANY_TITLE
 
 
 @register.filter
