@@ -19,6 +19,7 @@ from coopsite.boot import set_up_django
 from coopsite.serve import children, listeners
 from coopsite.serve.logs import LOG_FILE, Log
 from coopsite.serve.supervisor import Part, Supervisor
+from fleet.host.ownership import lasting_id
 
 
 def serve(bind: str, port: int, as_json: bool) -> None:
@@ -48,7 +49,9 @@ def _open_ledger(folder: Path) -> None:
     from coopsite.storage import backups, postgres
 
     postgres.refuse_to_strand_sqlite()
+    backups.refuse_lost_ledger()
     backups.migrate_safely()
+    lasting_id(str(backups.owner_file()))
     for role, file in (("control", CONTROL_TOKEN), ("operator", OPERATOR_TOKEN)):
         tokens.adopt(role, role, (folder / file).read_text().strip())
 

@@ -1,5 +1,6 @@
 """The part that answers HTTP and WebSockets."""
 
+import asyncio
 import gc
 import socket
 
@@ -10,15 +11,17 @@ from coopsite import asgi
 from coopsite.serve import listeners
 from coopsite.serve.liveness import Liveness
 from coopsite.serve.request_limits import BoundedProtocol
+from coopsite.storage.backups import ledger_opens
 from ledger.wire.fields import REQUEST_LIMIT
 
 
 def run(name: str, liveness: Liveness, sockets: list[socket.socket], bind: str) -> None:
     async def application(scope: asgi.Message, receive: asgi.Receive, send: asgi.Send) -> None:
         if scope["type"] == "http" and scope["path"] == "/healthz":
-            parts = liveness.running()
-            healthy = all(parts.values())
-            await asgi.send_json(send, 200 if healthy else 503, {"ok": healthy, "parts": parts})
+            parts, ledger = liveness.running(), await asyncio.to_thread(ledger_opens)
+            healthy = ledger and all(parts.values())
+            report = {"ok": healthy, "parts": parts, "ledger": ledger}
+            await asgi.send_json(send, 200 if healthy else 503, report)
         else:
             _allow(scope["server"][0])  # the address of this machine's that the request came to
             await asgi.application(scope, receive, send)

@@ -14,6 +14,7 @@ from coopsite import home
 from coopsite.databases import LEDGER_FILE
 from coopsite.storage import files, rows, schema
 from fleet.host.durable import replacing
+from fleet.host.layout import Layout
 from ledger.wire.refusals import Busy, Refused
 
 logger = logging.getLogger(__name__)
@@ -27,11 +28,42 @@ def folder() -> Path:
 
 
 def ledger_exists() -> bool:
-    is_there = connection.vendor != "sqlite" or (home.folder() / LEDGER_FILE).exists()
+    file = home.folder() / LEDGER_FILE  # which SQLite would fill, if it were opened empty
+    is_there = connection.vendor != "sqlite" or (file.exists() and file.stat().st_size > 0)
     return is_there and schema.holds_a_ledger()
 
 
+def ledger_opens() -> bool:
+    """Asked on a new connection, since an open one goes on reading a file that was deleted."""
+    connection.close()
+    try:
+        return ledger_exists()
+    except (DatabaseError, OSError):
+        return False
+    finally:
+        connection.close()
+
+
+def owner_file() -> Path:
+    """It names this Coop to its hosts, and shows that the home has had a ledger."""
+    return Path(Layout(str(home.folder())).owner)
+
+
+def refuse_lost_ledger() -> None:
+    """A new one would give out the old numbers again, and its backups would push out the good."""
+    kept = sorted(folder().glob("[!.]*.sqlite3"), key=lambda path: path.stat().st_mtime)
+    traces = [*([folder()] if kept else []), *filter(Path.exists, [owner_file()])]
+    if traces and not ledger_exists():
+        newest = next((path for path in reversed(kept) if "damaged" not in path.name), "FILE")
+        raise Refused(
+            f"The ledger of {home.folder()} is missing or empty. Bring it back from a backup with "
+            f"`coop restore {newest}`. If this machine is another Coop's host, set COOP_HOME to "
+            f"another folder. To start afresh instead, move {' and '.join(map(str, traces))} away."
+        )
+
+
 def require_ledger() -> None:
+    refuse_lost_ledger()
     if not ledger_exists():
         raise Refused(f"There is no ledger in {home.folder()} yet. `coop serve` makes one.")
 
@@ -113,7 +145,9 @@ def keep_daily() -> None:
     for abandoned in folder().glob(".daily-*"):
         abandoned.unlink()
     ledger = home.folder() / LEDGER_FILE
-    if ledger.exists() and shutil.disk_usage(ledger).free < 2 * ledger.stat().st_size:
+    if not ledger_opens():
+        logger.error("No daily backup: the ledger is gone. Stop Coop, and run `coop restore`")
+    elif ledger.exists() and shutil.disk_usage(ledger).free < 2 * ledger.stat().st_size:
         logger.error("No daily backup: it would leave the ledger too little room on the disk")
     else:
         logger.info("Backed up to %s", keep("daily"))

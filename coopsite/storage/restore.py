@@ -13,10 +13,12 @@ from control.models import Device, Password, Ticket, Token
 from coopsite import home
 from coopsite.databases import LEDGER_FILE
 from coopsite.storage import backups, files, postgres, rows, schema
+from fleet.host.durable import write_file
 from ledger import invariants, numbering
 from ledger.commands import recovery
-from ledger.models import LIVE_STATES, Dispatch, Todo
+from ledger.models import LIVE_STATES, Dispatch, Host, Todo
 from ledger.wire.refusals import Refused
+from ledger.wire.terms import OFFICE
 
 Chat = dict[str, object]
 
@@ -44,6 +46,9 @@ def restore(backup: Path, confirm: Callable[[int], None]) -> Restored:
         else:
             with postgres.filled_from_draft() as draft:
                 restored = _prepare(backup, draft, confirm)
+        # On a new machine too, this is the Coop that the backup's hosts belong to.
+        if owner := Host.objects.get(name=OFFICE).facts.get("owner"):
+            write_file(backups.owner_file(), owner.encode())
     return restored
 
 

@@ -22,7 +22,7 @@ def boot(order: dict[str, Any]) -> None:
     sys.path.insert(0, library)
     from fleet.host.helper import main
 
-    main(home, library, on_office=bool(order["home"]), visiting=order["visiting"])
+    main(home, library, bool(order["home"]), order["visiting"], order["owner"])
 
 
 def _is_intact(library: str, files: dict[str, str]) -> bool:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from fleet.host import files, processes, sockets, streams
+from fleet.host import files, ownership, processes, streams
 from fleet.host.channel import Channel, in_background
 from fleet.host.durable import remove_file
 from fleet.host.environment import Environment
@@ -23,11 +23,11 @@ PING_SECONDS = 3
 SILENT_PINGS = 5  # after so many are missed, the link is dead though nothing has closed it
 
 
-def main(home: str, library: str, on_office: bool, visiting: bool) -> None:
+def main(home: str, library: str, on_office: bool, visiting: bool, owner: str) -> None:
     """A visiting helper only answers calls: it leaves workers to the host's lasting link."""
     layout = Layout(home)
-    if not on_office and sockets.is_served(layout.hub_socket):
-        sys.exit(f"A Coop server runs in {home} there. Use it as `office`, or as another user.")
+    if not on_office:
+        ownership.claim(layout, owner, visiting)
     os.makedirs(layout.run, 0o700, exist_ok=True)
     os.chdir(os.path.expanduser("~"))
     place_todo(layout, library)
@@ -109,6 +109,8 @@ def _facts(layout: Layout, environment: Environment) -> dict[str, str]:
         "python": sys.version.split()[0],
         "claude_home": folder("CLAUDE_CONFIG_DIR", "~/.claude"),
         "codex_home": folder("CODEX_HOME", "~/.codex"),
+        "host_id": ownership.lasting_id(layout.host_id),
+        "owner": ownership.read_id(layout.owner),
     }
 
 

@@ -11,6 +11,8 @@ class Layout:
     def __init__(self, home: str) -> None:
         self.home = home
         self.todo = os.path.join(home, "bin", "todo")
+        self.owner = os.path.join(home, "owner")  # the id of the Coop that this home belongs to
+        self.host_id = os.path.join(home, "host-id")  # the same by whichever name it is reached
         self.accepted = os.path.join(home, "accepted")
         self.spool = os.path.join(home, "spool")
         self.checks = os.path.join(home, "checks")

@@ -27,14 +27,15 @@ LOADER = (
 GET_PYTHON = "Install Python 3.9 or newer there, so that `python3` runs it in a command over ssh."
 
 
-def start_helper(pipe: Pipe, office_home: Path | None, visiting: bool) -> HostFacts:
+def start_helper(pipe: Pipe, office_home: Path | None, visiting: bool, owner: str) -> HostFacts:
     """Without `office_home` the host is in the fleet. Raises HostAway, with the reason."""
     talk = _Talk(pipe)
     try:
         python = sys.executable if office_home else "python3"
         talk.say(f"exec {shlex.join([python, '-IS', '-Xutf8', '-c', LOADER, 'coop-helper'])}")
         _check_python(talk.hear(PYTHON_IS, f"Python did not start on the host. {GET_PYTHON}"))
-        talk.say(json.dumps({**_programs(), "home": str(office_home or ""), "visiting": visiting}))
+        order = {"home": str(office_home or ""), "visiting": visiting, "owner": owner}
+        talk.say(json.dumps({**_programs(), **order}))
         return HostFacts(
             **json.loads(talk.hear(GREETING, "Coop's helper did not start on the host."))
         )

@@ -26,9 +26,11 @@ WorkerHandler = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 class Connection:
-    def __init__(self, pipe: Pipe, office_home: Path | None, visiting: bool = False) -> None:
+    def __init__(
+        self, pipe: Pipe, office_home: Path | None, visiting: bool = False, owner: str = ""
+    ) -> None:
         try:
-            self.facts = start_helper(pipe, office_home, visiting)
+            self.facts = start_helper(pipe, office_home, visiting, owner)
         except BaseException:
             pipe.close()
             raise

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from fleet.host.layout import Layout
+from fleet.host.ownership import lasting_id
 from fleet.links.connection import Connection
 from fleet.links.keeper import UNTRIED, Keeper
 from fleet.links.link import Link
@@ -29,6 +31,7 @@ class Hub:
         on_change: Callable[[], None],
     ) -> None:
         self._home = home.absolute()
+        self._owner = lasting_id(Layout(str(self._home)).owner)
         self._ssh_config = ssh_config
         self._on_call = on_call
         self._on_change = on_change
@@ -114,4 +117,4 @@ class Hub:
     def _dial_ssh(self, target: str, visiting: bool) -> Connection:
         from fleet.links.ssh.dial import ssh_pipe  # only a fleet pays paramiko's memory
 
-        return Connection(ssh_pipe(target, self._ssh_config), None, visiting)
+        return Connection(ssh_pipe(target, self._ssh_config), None, visiting, self._owner)

@@ -25,6 +25,8 @@ class HostFacts(NamedTuple):
     python: str  # its version
     claude_home: str  # CLAUDE_CONFIG_DIR or ~/.claude
     codex_home: str  # CODEX_HOME or ~/.codex
+    host_id: str = ""  # tells one machine under two names from two machines
+    owner: str = ""  # the id of the Coop that it belongs to
 
 
 class LinkStatus(NamedTuple):

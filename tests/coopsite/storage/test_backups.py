@@ -120,3 +120,24 @@ def test_a_ledger_from_a_newer_coop_is_refused_untouched(scratch):
         assert ran.returncode == 1
         assert "newer Coop (it has ledger.9999_new)" in ran.stderr
     assert server.ledger.read_bytes() == before
+
+
+def test_a_lost_ledger_is_unhealthy_and_is_never_replaced_by_a_new_one(scratch):
+    with Server(scratch) as server:
+        server.control("add", {"title": "Keep me"})
+        until("office's link", lambda: count(server.ledger, "ledger_host WHERE reachable"))
+        assert server.coop("backup", backup := server.home / "kept").returncode == 0
+        server.ledger.unlink()
+        health = server.get("/healthz", role=None)
+        assert (health.status_code, health.json()["ledger"]) == (503, False)
+    owner = (server.coop_home / "owner").read_text()
+    server.ledger.write_bytes(b"")
+    for argv in (["serve", "--port", "0"], ["doctor"], ["backup", "empty"]):
+        ran = server.coop(*argv)
+        assert (ran.returncode, "`coop restore " in ran.stderr) == (1, True), ran.stderr
+
+    (server.coop_home / "owner").unlink()  # as on a new machine
+    assert server.coop("restore", backup, "--yes").returncode == 0
+    assert (server.coop_home / "owner").read_text() == owner
+    with Server(scratch) as server:
+        assert server.control("add", {"title": "Next"}).json()["todo"]["id"] == 2

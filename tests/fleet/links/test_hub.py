@@ -260,3 +260,25 @@ def test_office_is_refused_as_its_own_fleet_host(office, laptop):
 
     with pytest.raises(HostAway, match="A Coop server runs in"):
         link_to_target(office.home, "laptop")
+
+
+@live
+def test_a_second_coop_gets_neither_a_hosts_workers_nor_its_spool(office, laptop, scratch):
+    office.keep(laptop="laptop")
+    facts = office.hub.link("laptop").facts
+    assert link_to_target(office.home, "laptop").facts.host_id == facts.host_id != ""
+    office.hub.keep({})
+    until("the helper to end", lambda: not sockets.is_served(f"{facts.coop_home}/run/helper.sock"))
+    assert "spooled" in todo(Path(facts.coop_home), "done", "Fixed.").stdout
+
+    taken = []
+    with Hub(scratch / "second", str(scratch / "ssh_config"), taken.append, lambda: None) as second:
+        with pytest.raises(HostAway, match="belongs to another Coop"):
+            link_to_target(scratch / "second", "laptop")
+        second.keep({"laptop": "laptop"})
+        assert f"remove {facts.coop_home}/owner" in until(
+            "the refusal", lambda: second.status("laptop").problem
+        )
+
+    office.keep(laptop="laptop")
+    assert (office.calls, taken) == ([("laptop", "done", True)], [])
