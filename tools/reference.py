@@ -95,7 +95,7 @@ def operations(heading, listed):
 
 
 def generated():
-    from control.operations import COMMANDS, READS
+    from ledger.wire.operations import COMMANDS, READS
 
     parts = {
         "coop": coop_commands(),

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from django import forms
 from django.http import QueryDict
 
-from control.operations import command_named, perform
+from control.operations import perform
 from ledger.commands.core import Origin
 from ledger.wire import terms
 from ledger.wire.fields import TITLE_LIMIT, Field, Json
+from ledger.wire.operations import command_named
+from ledger.wire.operations.declaration import ADMIN
 from ledger.wire.refusals import Refused
 
 
@@ -30,7 +32,7 @@ class CorrectionForm(forms.Form):
     def __init__(self, correction: Correction, row: Any, data: QueryDict | None = None) -> None:
         super().__init__(data.copy() if data is not None else None, label_suffix="")
         self.name = correction.command
-        self.command = command_named(self.name)
+        self.command = command_named(self.name, ADMIN)
         # In the form, so that a second submit is the same request though the row has changed.
         self.subject = correction.subject(row)
         for name, value in {"key": uuid.uuid4().hex, **self.subject}.items():

@@ -10,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from control.api.access import refuse_launched_chat
-from control.operations.declaration import OPERATOR
 from ledger.transfer import exporting
 from ledger.wire.fields import choice, normalise
+from ledger.wire.operations.declaration import OPERATOR
 from ledger.wire.refusals import Busy
 
 WRITERS = {"jsonl": exporting.write_jsonl, "csv": exporting.write_csv}

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from functools import cache
 
 from control.api import answers, export
-from control.operations import COMMANDS, READS
-from control.operations.declaration import Read
 from fleet.worker import verbs as worker
 from ledger.wire import facade
 from ledger.wire.fields import Json, json_schema
+from ledger.wire.operations import COMMANDS, READS
+from ledger.wire.operations.declaration import Operation, read
 from ledger.wire.worker_verbs import VERBS
 
 _REFUSALS = {
@@ -55,7 +55,7 @@ def _post(
     }
 
 
-def _get(path: str, read: Read) -> Json:
+def _get(path: str, read: Operation) -> Json:
     parameters = [
         {
             "name": name,
@@ -71,12 +71,12 @@ def _get(path: str, read: Read) -> Json:
 
 def _export() -> Json:
     about = "Everything as JSON Lines, or the todos as CSV."
-    path = _get("export", Read(about, export.FIELDS, dict, export.ExportView.roles))
+    path = _get("export", read("export", about, export.FIELDS, export.ExportView.roles))
     path["get"]["responses"]["200"]["content"] = {kind: {} for kind in export.MEDIA_TYPES.values()}
     return path
 
 
-def _control_request(name: str, action: facade.Action) -> Json:
+def _control_request(name: str, action: Operation) -> Json:
     source = json_schema(facade.SOURCE)
     source["properties"]["surface"]["enum"] = list(facade.SURFACES)
     params = json_schema(action.fields)
@@ -108,8 +108,8 @@ def openapi() -> Json:
         paths[f"/api/commands/{worker.PREFIX}{name}"] = _post(
             verb.help, ["worker"], body, answers.WORKER
         )
-    for path, read in READS.items():
-        paths[f"/api/{path}"] = _get(path, read)
+    for path, each in READS.items():
+        paths[f"/api/{path}"] = _get(path, each)
     paths["/api/export"] = _export()
     return {
         "openapi": "3.1.0",

@@ -1,9 +1,10 @@
 from django.urls import path, re_path
 
 from control.api.export import ExportView
+from control.api.facade import ControlView
 from control.api.views import CommandView, NowhereView, ReadView, SchemaView
-from control.facade.views import ControlView
-from control.operations import READS
+from ledger.wire.operations import READS
+from ledger.wire.operations.declaration import API
 
 urlpatterns = [
     path("control", ControlView.as_view()),
@@ -11,6 +12,7 @@ urlpatterns = [
     *(
         path(route.replace("{", "<").replace("}", ">"), ReadView.as_view(read=read))
         for route, read in READS.items()
+        if API in read.doors
     ),
     path("export", ExportView.as_view()),
     path("schema", SchemaView.as_view()),

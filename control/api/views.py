@@ -9,11 +9,12 @@ from control.api.access import refuse_launched_chat, require_role, token_of
 from control.api.errors import json_body
 from control.api.schema import openapi
 from control.models import Token
-from control.operations import command_named, perform
-from control.operations.declaration import Read
+from control.operations import look_up, perform
 from fleet.worker import verbs as worker
 from ledger.commands.core import Origin
-from ledger.wire.fields import Json, line, normalise
+from ledger.wire.fields import Json, line
+from ledger.wire.operations import command_named
+from ledger.wire.operations.declaration import Operation
 from ledger.wire.refusals import NotFound, Refused
 
 HEADER = line("", 200)
@@ -32,11 +33,12 @@ class CommandView(APIView):
             require_role(request, ["worker"])
             verb = name.removeprefix(worker.PREFIX)
             return Response(worker.answer_request(verb, json_body(request)))
-        require_role(request, command_named(name).roles)
+        origin = self._origin(request)
+        require_role(request, command_named(name, origin.door).roles)
         refuse_launched_chat(_header(request, "Coop-Chat"))
         if not (key := _header(request, "Idempotency-Key")):
             raise Refused("Send an Idempotency-Key header: any text that is new for this request.")
-        return Response(perform(name, json_body(request), self._origin(request), key))
+        return Response(perform(name, json_body(request), origin, key))
 
     def _origin(self, request: Request) -> Origin:
         token = token_of(request)
@@ -54,11 +56,11 @@ class ReadView(APIView):
 
     def get(self, request: Request, **in_path: str) -> Response:
         given = {**_query(self.read, request), **in_path}
-        return Response(self.read.answer(**normalise(self.read.fields, given, "This read")))
+        return Response(look_up(self.read.name, given))
 
 
-def _query(read: Read, request: Request) -> Json:
-    flags = [name for name, field in read.fields.items() if field.schema["type"] == "boolean"]
+def _query(read: Operation, request: Request) -> Json:
+    flags = [name for name, field in read.fields.items() if field.type == "boolean"]
     return {
         name: SPELLED_FLAGS.get(value.lower(), value) if name in flags else value
         for name, value in request.query_params.dict().items()

@@ -7,11 +7,9 @@ from contextlib import closing
 from typing import TypeVar
 
 from fleet.nudges import Listener
-from ledger.wire.fields import number
 
 T = TypeVar("T")
 
-WAIT = number("Seconds to wait if there is nothing yet.", 0, 60).optional(0)
 # Each waiting request holds one of the web server's threads.
 _places = threading.BoundedSemaphore(3)
 

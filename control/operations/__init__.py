@@ -1,8 +1,9 @@
-"""The explicit list of what the operator's API, the workspace and the admin can do."""
+"""The handler of each operation in `ledger.wire.operations`, and how a door calls one."""
 
+from collections import Counter
 from typing import Any
 
-from control.operations import (
+from control.operations import (  # noqa: F401 (each binds its handlers)
     access,
     activity,
     chief,
@@ -12,43 +13,27 @@ from control.operations import (
     queue,
     review,
     setup,
-    telegram,
     todos,
     transfer,
 )
-from control.operations.declaration import Command, Read
+from control.operations.binding import HANDLERS
 from ledger.commands.core import Origin
 from ledger.wire.facade import digest
-from ledger.wire.fields import Json, normalise, quoted
-from ledger.wire.refusals import NotFound
+from ledger.wire.fields import Json, normalise
+from ledger.wire.operations import DECLARED, READS, command_named
 
-_AREAS = (
-    todos,
-    transfer,
-    handoff,
-    places,
-    corrections,
-    setup,
-    telegram,
-    access,
-    activity,
-    chief,
-    review,
-    queue,
-)
-COMMANDS: dict[str, Command] = {n: c for area in _AREAS for n, c in area.COMMANDS.items()}
-READS: dict[str, Read] = {path: read for area in _AREAS for path, read in area.READS.items()}
-
-
-def command_named(name: str) -> Command:
-    if name not in COMMANDS:
-        raise NotFound(f"There is no command {quoted(name)}. /api/schema lists them.")
-    return COMMANDS[name]
+_declared, _handled = Counter(each.name for each in DECLARED), Counter(list(HANDLERS))
+if _unpaired := (_declared - _handled) + (_handled - _declared):
+    raise LookupError(f"Each needs one declaration and one handler: {', '.join(_unpaired)}.")
 
 
 def perform(name: str, params: Any, origin: Origin, key: str) -> Json:
     """Check a command's fields and run it, once for each key."""
-    command = command_named(name)
-    values = normalise(command.fields, params, name)
-    answer, replayed = command.run(origin, values, f"command:{key}", digest([name, values]))
+    values = normalise(command_named(name, origin.door).fields, params, name)
+    answer, replayed = HANDLERS[name].run(origin, values, f"command:{key}", digest([name, values]))
     return {**answer, "replayed": replayed}
+
+
+def look_up(path: str, params: Json) -> Json:
+    """Check a read's fields and answer it."""
+    return HANDLERS[path].answer(**normalise(READS[path].fields, params, "This read"))

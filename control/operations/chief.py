@@ -9,21 +9,17 @@ from activity import words
 from activity.chief import acts, rules
 from activity.chief.work import Work, work_of
 from activity.notify.tidying import sweep_alarms
-from control.api.waiting import WAIT, wait_for
-from control.operations.declaration import OPERATOR_AND_CHIEF, Command, Read
+from control.api.waiting import wait_for
+from control.operations.binding import handles
 from fleet.worker import reminders
 from ledger.commands import obligations
 from ledger.commands.core import Origin
 from ledger.models import Obligation
 from ledger.queries.lookups import live_dispatch, todo_numbered
 from ledger.queries.shapes import obligation_json, session_json, todo_json
-from ledger.wire import terms
-from ledger.wire.fields import Json, number, text
+from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 from ledger.wire.refusals import Conflict
-
-WEEK = 7 * 24 * 3600
-NEXT_LOOK = number("Seconds until the next look; by default obligation_seconds.", 1, WEEK)
 
 
 def _held(todo_id: int) -> tuple[Work, Obligation]:
@@ -41,11 +37,13 @@ def _looked(origin: Origin, obligation: Obligation, seconds: int | None, parked:
     return {"obligation": obligation_json(obligation)}
 
 
+@handles("chief.park")
 def park(origin: Origin, id: int, reason: str, seconds: int | None = None) -> Json:
     _, obligation = _held(id)
     return _looked(origin, obligation, seconds, excerpt(reason, 500))
 
 
+@handles("chief.wake")
 def wake(origin: Origin, id: int, text: str = "", seconds: int | None = None) -> Json:
     work, obligation = _held(id)
     if not work.case.reachable:
@@ -56,6 +54,7 @@ def wake(origin: Origin, id: int, text: str = "", seconds: int | None = None) ->
     return _looked(origin, obligation, seconds)
 
 
+@handles("chief.escalate")
 def escalate(origin: Origin, id: int, text: str, seconds: int | None = None) -> Json:
     work, obligation = _held(id)
     if is_new := not rules.is_repeat(work.case):
@@ -63,6 +62,7 @@ def escalate(origin: Origin, id: int, text: str, seconds: int | None = None) -> 
     return {**_looked(origin, obligation, seconds, rules.ESCALATED), "escalated": is_new}
 
 
+@handles("chief/due")
 def due(after: int, wait: int) -> Json:
     if settings.COOP.chief != "external":
         raise Conflict('The built-in chief holds the role. Set chief = "external" in config.toml.')
@@ -88,33 +88,3 @@ def _due_json(work: Work, obligation: Obligation) -> Json:
         "excuse": work.case.excuse or None,
         "suggestion": rules.look(work.case, settings.COOP).action,
     }
-
-
-COMMANDS = {
-    "chief.park": Command(
-        "Leave an owed result alone until the next look.",
-        {"id": terms.TODO, "reason": terms.REASON.needed(), "seconds": NEXT_LOOK},
-        park,
-        roles=OPERATOR_AND_CHIEF,
-    ),
-    "chief.wake": Command(
-        "Ask a todo's worker for its result, waking its chat if need be. It answers no prompt.",
-        {"id": terms.TODO, "text": text("What to tell it.", 10_000), "seconds": NEXT_LOOK},
-        wake,
-        roles=OPERATOR_AND_CHIEF,
-    ),
-    "chief.escalate": Command(
-        "Tell the owner of an owed result. The same evidence is never escalated twice.",
-        {"id": terms.TODO, "text": text("What is wrong.", 10_000).needed(), "seconds": NEXT_LOOK},
-        escalate,
-        roles=OPERATOR_AND_CHIEF,
-    ),
-}
-
-READS = {
-    "chief/due": Read(
-        "The obligations that wait for an external chief.",
-        {"after": number("The `next` of an earlier answer.", 0, 2**62).optional(0), "wait": WAIT},
-        due,
-    )
-}

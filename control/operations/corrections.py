@@ -2,16 +2,14 @@
 
 from django.db import connection, transaction
 
-from control.operations.declaration import Command, Read
+from control.operations.binding import handles
 from ledger.commands import redaction
 from ledger.commands.core import Origin, Provisional
 from ledger.commands.discharge import discharge
 from ledger.queries.lookups import todo_numbered
 from ledger.queries.shapes import todo_json
-from ledger.wire import terms
-from ledger.wire.fields import Json, choice, number, text
+from ledger.wire.fields import Json
 
-SECRET_LIMIT = 10_000
 OUT_OF_REACH = (
     "backups and exports made before now, Coop's own daily backups among them",
     "the transcripts of chats that were shown it",
@@ -24,6 +22,7 @@ def out_of_reach() -> list[str]:
     return [*OUT_OF_REACH, *(OUT_OF_REACH_ON_POSTGRES if connection.vendor != "sqlite" else ())]
 
 
+@handles("redact")
 def redact(origin: Origin, secret: str) -> Json:
     """Provisional, because a stored answer keeps a hash of its request."""
     answer = Provisional(rows=redaction.redact(origin, secret), out_of_reach=out_of_reach())
@@ -44,27 +43,7 @@ def _summary(rows: dict[str, int], wiped: bool) -> str:
     return f"{removed} The disk is full or busy, so its files may keep old copies: redact again."
 
 
+@handles("discharge")
 def discharge_obligation(origin: Origin, obligation_id: int, todo: str, reason: str) -> Json:
     todo_id = discharge(origin, obligation_id, reason, "" if todo == "open" else todo)
     return {"todo": todo_json(todo_numbered(todo_id))}
-
-
-COMMANDS = {
-    "redact": Command(
-        "Remove a pasted secret from every place in the ledger. This cannot be undone.",
-        {"secret": text("The secret, exactly as it was pasted.", SECRET_LIMIT).needed()},
-        redact,
-    ),
-    "discharge": Command(
-        "Waive the result that a worker owes. Its binding ends, and it is told.",
-        {
-            "obligation_id": number("The obligation's number, which is not the todo's.").needed(),
-            "todo": choice("What becomes of the todo.", ["open", "completed", "dropped"]).optional(
-                "open"
-            ),
-            "reason": terms.REASON.needed(),
-        },
-        discharge_obligation,
-    ),
-}
-READS: dict[str, Read] = {}

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import connection
 
-from control.operations.declaration import Command, Read
+from control.operations.binding import handles
 from fleet.launch import hosts
 from fleet.links.shapes import HostFacts
 from fleet.vendors import vendor_named
@@ -15,32 +15,10 @@ from ledger.commands.core import Origin, Provisional
 from ledger.models import Checkout, Host, Named, Project, Scope
 from ledger.queries.lookups import in_use, named
 from ledger.queries.shapes import host_json, project_json
-from ledger.wire import terms
-from ledger.wire.fields import Json, Shape, choice, flag, fold, line, name, number, text
+from ledger.wire.fields import Json, fold
+from ledger.wire.operations.places import OWN_SETTINGS, RISK
 from ledger.wire.refusals import Refused
-
-NAME = name("Its name.").needed()
-RISK = "The check runs the worker's code as you, with no prompt and outside the vendor's sandbox."
-OWN_SETTINGS = "settings"
-PERMISSION_FIELDS = {"claude": "permission_mode", "codex": "codex_permission"}
-
-
-def permissions_of(vendor: str) -> dict[str, str]:
-    own = "Only what your own settings allow. Untouched, they stop a worker at its first commit."
-    return {**vendor_named(vendor).permissions, OWN_SETTINGS: own}
-
-
-PROJECT_SETTINGS: Shape = {
-    **{
-        field: choice(
-            f"What its {vendor_named(vendor).title} workers may do unasked.",
-            list(permissions_of(vendor)),
-        )
-        for vendor, field in PERMISSION_FIELDS.items()
-    },
-    "sync": flag("Pull at the start and push at the end on office too."),
-    "instructions": text("What each of its workers is told, besides the todo.", 10_000),
-}
+from ledger.wire.vendors import REGISTRY
 
 
 def locate(host: str, path: str, **fields: Any) -> Json:
@@ -50,6 +28,7 @@ def locate(host: str, path: str, **fields: Any) -> Json:
     return {**fields, "host": host, "path": path, "problems": problems}
 
 
+@handles("project.add", locate)
 def add_project(
     origin: Origin, name: str, host: str, path: str, problems: list[str], **settings: Any
 ) -> Json:
@@ -61,6 +40,7 @@ def add_project(
     return {**set_project(origin, name, **settings), "new": new, "problems": problems}
 
 
+@handles("project.set")
 def set_project(
     origin: Origin,
     name: str,
@@ -69,14 +49,15 @@ def set_project(
     **chosen: str,
 ) -> Json:
     permissions = {
-        vendor: "" if chosen[field] == OWN_SETTINGS else chosen[field]
-        for vendor, field in PERMISSION_FIELDS.items()
-        if field in chosen
+        vendor.name: "" if permission == OWN_SETTINGS else permission
+        for vendor in REGISTRY.values()
+        if (permission := chosen.get(vendor.permission_field))
     }
     project = places.configure_project(origin, name, permissions, sync, instructions)
     return {"project": project_json(project)}
 
 
+@handles("project.check")
 def set_check(
     origin: Origin, name: str, command: str = "", off: bool = False, seconds: int | None = None
 ) -> Json:
@@ -97,6 +78,7 @@ def look_at_host(name: str, ssh_target: str) -> Json:
     return {"name": name, "ssh_target": ssh_target, **found}
 
 
+@handles("host.add", look_at_host)
 def add_host(
     origin: Origin,
     name: str,
@@ -124,99 +106,47 @@ def check_hosts(name: str | None = None) -> Json:
         return {"hosts": list(pool.map(check, chosen))}
 
 
-def _upkeep(model: type[Named], shown: Callable[[Any], Json]) -> dict[str, Command]:
+@handles("host.check", check_hosts)
+def checked_hosts(origin: Origin, hosts: list[Json]) -> Json:
+    return Provisional(hosts=hosts)
+
+
+def _bind_upkeep(model: type[Named], shown: Callable[[Any], object], *related: str) -> None:
     what = str(model._meta.model_name)
 
+    @handles(f"{what}.rename")
     def rename(origin: Origin, name: str, new_name: str) -> Json:
         return {what: shown(places.rename(origin, model, name, new_name))}
 
-    def archiver(archived: bool) -> Callable[..., Json]:
-        return lambda origin, name: {what: shown(places.archive(origin, model, name, archived))}
+    @handles(f"{what}.archive")
+    def archive(origin: Origin, name: str) -> Json:
+        return {what: shown(places.archive(origin, model, name, True))}
 
-    return {
-        f"{what}.rename": Command(f"Rename a {what}.", {"name": NAME, "new_name": NAME}, rename),
-        f"{what}.archive": Command(
-            f"Stop offering a {what}. Its history stays.", {"name": NAME}, archiver(True)
-        ),
-        f"{what}.restore": Command(
-            f"Offer an archived {what} again.", {"name": NAME}, archiver(False)
-        ),
-    }
+    @handles(f"{what}.restore")
+    def restore(origin: Origin, name: str) -> Json:
+        return {what: shown(places.archive(origin, model, name, False))}
 
-
-def scope_json(scope: Scope) -> Json:
-    return {"name": scope.name, "archived": scope.archived}
+    @handles(f"{what}s")
+    def list_all() -> Json:
+        return {"items": list(map(shown, model._default_manager.prefetch_related(*related)))}
 
 
-COMMANDS = {
-    "project.add": Command(
-        "Add a project, or give it a checkout on another host.",
-        {
-            "name": NAME,
-            "path": text("The checkout's whole path on that host.", 4096).needed(),
-            "host": terms.HOST.optional(terms.OFFICE),
-            **PROJECT_SETTINGS,
-        },
-        add_project,
-        locate,
-    ),
-    "project.set": Command(
-        "Change what a project's workers may and must do.",
-        {"name": NAME, **PROJECT_SETTINGS},
-        set_project,
-    ),
-    "project.check": Command(
-        f"Set the command that must pass before a worker's todo closes. {RISK}",
-        {
-            "name": NAME,
-            "command": line("A line for /bin/sh, run in the checkout. 0 is a pass.", 2000),
-            "seconds": number("Its deadline. It begins as 900.", 1, 6 * 3600),
-            "off": flag("Have no check."),
-        },
-        set_check,
-    ),
-    "host.add": Command(
-        "Check a machine through the path that a launch takes, and add it.",
-        {"name": NAME, "ssh_target": line("Whatever your own ssh takes to reach it.").needed()},
-        add_host,
-        look_at_host,
-    ),
-    "host.check": Command(
-        "Check one host, or all: programs, sign-in, and whether git can push.",
-        {"name": NAME.optional()},
-        lambda origin, hosts: Provisional(hosts=hosts),
-        check_hosts,
-    ),
-    **_upkeep(Project, project_json),
-    **_upkeep(Host, host_json),
-    **_upkeep(Scope, scope_json),
-}
+_bind_upkeep(Project, project_json, "checkouts__host")
+_bind_upkeep(Host, host_json)
+_bind_upkeep(Scope, lambda scope: {"name": scope.name, "archived": scope.archived})
 
 
-def list_projects() -> Json:
-    projects = Project.objects.prefetch_related("checkouts__host")
-    return {"items": [project_json(project) for project in projects]}
-
-
+@handles("permissions")
 def list_permissions() -> Json:
+    own = "Only what your own settings allow. Untouched, they stop a worker at its first commit."
     return {
         "items": [
             {
-                "vendor": vendor,
-                "title": vendor_named(vendor).title,
-                "field": field,
-                "choices": permissions_of(vendor),
+                "vendor": vendor.name,
+                "title": vendor.title,
+                "field": vendor.permission_field,
+                "choices": {**vendor_named(vendor.name).permissions, OWN_SETTINGS: own},
             }
-            for vendor, field in PERMISSION_FIELDS.items()
+            for vendor in REGISTRY.values()
         ]
     }
-
-
-READS = {
-    "projects": Read("Every project.", {}, list_projects),
-    "permissions": Read("What a project can let its workers do unasked.", {}, list_permissions),
-    "hosts": Read("Every host.", {}, lambda: {"items": list(map(host_json, Host.objects.all()))}),
-    "scopes": Read(
-        "Every scope.", {}, lambda: {"items": list(map(scope_json, Scope.objects.all()))}
-    ),
-}

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from control.operations.declaration import Command, Read
-from control.operations.handoff import RUN
+from control.operations.binding import handles
 from fleet.launch.plans import plan_for
 from fleet.queue import overview
 from fleet.queue.rules import numbers
@@ -13,14 +12,11 @@ from ledger.commands.core import Origin
 from ledger.models import Host, Project, Todo
 from ledger.queries.lookups import in_use
 from ledger.queries.queue import entry_numbered
-from ledger.wire import terms
-from ledger.wire.fields import Json, flag, many, number
+from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 
-IDS = many("The todos' numbers.", terms.TODO)
-MOST_WORKERS = 1000
 
-
+@handles("queue.add")
 def add(origin: Origin, ids: list[int], **request: Any) -> Json:
     """All of them or none, so that priority decides among the whole selection."""
     if not ids:
@@ -39,12 +35,14 @@ def add(origin: Origin, ids: list[int], **request: Any) -> Json:
     }
 
 
+@handles("queue.cancel")
 def cancel(origin: Origin, all: bool, ids: list[int] | None = None) -> Json:
     if all == bool(ids):
         raise Refused("Name the todos to take out of the queue, or say all.")
     return {"items": overview.described(queue.cancel(origin, None if all else ids))}
 
 
+@handles("queue.pause")
 def pause(origin: Origin, ids: list[int] | None = None) -> Json:
     if ids is None:
         queue.pause(origin, f"Paused by {origin.actor}.")
@@ -53,6 +51,7 @@ def pause(origin: Origin, ids: list[int] | None = None) -> Json:
     return overview.overview()
 
 
+@handles("queue.resume")
 def resume(origin: Origin, ids: list[int] | None = None) -> Json:
     if ids is None:
         queue.resume(origin)
@@ -61,6 +60,7 @@ def resume(origin: Origin, ids: list[int] | None = None) -> Json:
     return overview.overview()
 
 
+@handles("queue.limit")
 def limit(origin: Origin, reset: bool, host: str = "", project: str = "", **most: Any) -> Json:
     if bool(host) == bool(project):
         raise Refused("A limit is for a host or for a project. Name one of the two.")
@@ -74,42 +74,9 @@ def limit(origin: Origin, reset: bool, host: str = "", project: str = "", **most
     return {"limits": overview.limits()}
 
 
-COMMANDS = {
-    "queue.add": Command(
-        "Run todos when they are ready. If one is refused, none is queued.",
-        {
-            "ids": IDS.needed(),
-            **{name: RUN[name] for name in ("project", "vendor", "host", "effort", "changes")},
-        },
-        add,
-    ),
-    "queue.cancel": Command(
-        "Take todos out of the queue before they start. They stay open.",
-        {"ids": IDS, "all": flag("Every entry that waits.").optional(False)},
-        cancel,
-    ),
-    "queue.pause": Command("Pause these todos' entries, or the whole queue.", {"ids": IDS}, pause),
-    "queue.resume": Command(
-        "Resume these todos' entries, or the whole queue.", {"ids": IDS}, resume
-    ),
-    "queue.limit": Command(
-        "Set how many workers the queue lets run on a host or in a project.",
-        {
-            "host": terms.HOST,
-            "project": terms.PROJECT._replace(help="The project."),
-            "workers": number("How many may run at once.", 0, MOST_WORKERS),
-            "per_checkout": number("How many may change one checkout at once.", 1, MOST_WORKERS),
-            "reset": flag("What is not given goes back to its default.").optional(False),
-        },
-        limit,
-    ),
-}
+handles("queue")(overview.overview)
 
-READS = {
-    "queue": Read("What runs from the queue, what waits and for what.", {}, overview.overview),
-    "queue/{id}": Read(
-        "One queue entry as it stands.",
-        {"id": number("The entry's number, which is not the todo's.").needed()},
-        lambda id: {"entry": overview.described([entry_numbered(id)])[0]},
-    ),
-}
+
+@handles("queue/{id}")
+def show_entry(id: int) -> Json:
+    return {"entry": overview.described([entry_numbered(id)])[0]}

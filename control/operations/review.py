@@ -5,9 +5,8 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from activity import spending
-from control.operations.declaration import Command, Read
+from control.operations.binding import handles
 from control.operations.handoff import look_at_worker
-from control.operations.todos import AFTER, LIMIT
 from fleet.vendors.snapshot import Snapshot
 from fleet.worker import replies
 from ledger.commands import overrides, reviews
@@ -16,12 +15,10 @@ from ledger.models import Check, Entry, Evidence
 from ledger.queries.evidence import check_json, evidence, evidence_json, result_numbered, to_review
 from ledger.queries.lookups import todo_numbered
 from ledger.queries.shapes import entry_json, todo_json
-from ledger.wire import terms
-from ledger.wire.fields import Json, line, number, quoted, text
+from ledger.wire.fields import Json, quoted
 from ledger.wire.masking import mask
 from ledger.wire.refusals import Refused
 
-RESULT = number("The id of the result that you saw. A newer one is then a conflict.")
 NEWEST = 20
 REOPENED = "Its worker cannot be reached, so the todo is open again. The next one sees your reply."
 
@@ -41,6 +38,7 @@ def result_json(row: Evidence) -> Json:
     }
 
 
+@handles("todos/{id}/evidence")
 def evidence_of(id: int) -> Json:
     todo = todo_numbered(id)
     rows = evidence().filter(dispatch__todo=todo).order_by("-id")[:NEWEST]
@@ -48,10 +46,12 @@ def evidence_of(id: int) -> Json:
     return {"items": list(map(result_json, rows)), "checks": list(map(check_json, checks))}
 
 
+@handles("results/{id}/diff")
 def diff(id: int) -> Json:
     return {"items": result_numbered(id).diff}
 
 
+@handles("review")
 def waiting(limit: int, after: int = 0) -> Json:
     rows = (
         to_review()
@@ -73,6 +73,7 @@ def _zones() -> dict[str, str]:
     return {name.lower(): name for name in available_timezones()}
 
 
+@handles("usage")
 def usage(days: int, zone: str) -> Json:
     known = _zones()
     if zone.lower() not in known:
@@ -80,6 +81,7 @@ def usage(days: int, zone: str) -> Json:
     return spending.by_day(days, ZoneInfo(known[zone.lower()]))
 
 
+@handles("review.good")
 def looks_good(origin: Origin, id: int, result: int | None = None) -> Json:
     judged = reviews.judge(origin, id, Evidence.Verdict.GOOD, result)
     return {"result": evidence_json(judged), "message": f"#{id} looks good."}
@@ -89,6 +91,7 @@ def plan_sending_back(result: int | None = None, **reply: Any) -> Json:
     return {**look_at_worker(**reply), "result": result}
 
 
+@handles("review.back", plan_sending_back)
 def send_back(
     origin: Origin, todo_id: int, body: str, worker: Snapshot | None, result: int | None
 ) -> Json:
@@ -98,44 +101,3 @@ def send_back(
         overrides.reopen(origin, todo_id)
         answer["message"] = REOPENED
     return {**answer, "result": evidence_json(judged)}
-
-
-COMMANDS = {
-    "review.good": Command(
-        "Record that a todo's result looks good, and take it out of the inbox.",
-        {"id": terms.TODO, "result": RESULT},
-        looks_good,
-    ),
-    "review.back": Command(
-        "Send a todo's result back to its worker, with a reply.",
-        {"id": terms.TODO, "body": text("What is to change.").needed(), "result": RESULT},
-        send_back,
-        plan_sending_back,
-    ),
-}
-
-READS = {
-    "todos/{id}/evidence": Read(
-        "What Coop saw of each binding's work, and the checks; newest first.",
-        {"id": terms.TODO},
-        evidence_of,
-    ),
-    "results/{id}/diff": Read(
-        "A result's patches, one for each commit and file.",
-        {"id": number("The result's id, which is not the todo's.").needed()},
-        diff,
-    ),
-    "review": Read(
-        "The results that you have not reviewed, oldest first.",
-        {"after": AFTER, "limit": LIMIT},
-        waiting,
-    ),
-    "usage": Read(
-        "Tokens and time, by day, project and vendor.",
-        {
-            "days": number("How many days, up to today.", 1, 366).optional(14),
-            "zone": line("The time zone whose days are meant.", 100).optional("UTC"),
-        },
-        usage,
-    ),
-}

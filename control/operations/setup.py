@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from control.client.changes import differences
-from control.operations.declaration import OPERATOR, Command, Read
+from control.operations.binding import handles
 from fleet.launch import hosts
 from fleet.reach import link_for
 from fleet.vendors.codex import setup
@@ -13,12 +13,9 @@ from fleet.vendors.interface import VendorError
 from ledger.commands.core import Origin, record
 from ledger.models import Host
 from ledger.queries.lookups import in_use
-from ledger.wire import terms
-from ledger.wire.fields import Json, Shape
+from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 from ledger.wire.refusals import Conflict
-
-WHERE: Shape = {"host": terms.HOST.optional(terms.OFFICE)}
 
 
 @contextmanager
@@ -34,6 +31,7 @@ def _shown(change: setup.Change) -> Json:
     return {"path": change.path, "lines": lines}
 
 
+@handles("setup/codex")
 def plan_codex(host: str) -> Json:
     machine = in_use(Host, host)
     with _refusing():
@@ -52,18 +50,8 @@ def change_codex(host: str) -> Json:
     return {"host": machine, "changes": shown}
 
 
+@handles("setup.codex", change_codex)
 def record_codex(origin: Origin, host: Host, changes: list[Json]) -> Json:
     if changes:
         record(origin, "set_up", host, vendor="codex", paths=[each["path"] for each in changes])
     return {"host": host.name, "changes": changes}
-
-
-COMMANDS = {
-    "setup.codex": Command(
-        "Give Codex on a host the worker's tools, in its config.toml.",
-        WHERE,
-        record_codex,
-        change_codex,
-    ),
-}
-READS = {"setup/codex": Read("What setup.codex would change.", WHERE, plan_codex, OPERATOR)}

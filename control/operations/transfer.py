@@ -7,11 +7,11 @@ from pathlib import Path
 
 from django.conf import settings
 
-from control.operations.declaration import Command, Read
+from control.operations.binding import HANDLERS, Handler, handles
 from ledger.commands.core import Origin, Provisional
 from ledger.transfer import arrivals, importing
-from ledger.transfer.shape import FORMATS, PART_LIMIT, check_limit, hashed
-from ledger.wire.fields import Json, choice, flag, line, number, text
+from ledger.transfer.shape import check_limit, hashed
+from ledger.wire.fields import Json
 from ledger.wire.refusals import Busy, Conflict
 
 ABANDONED_SECONDS = 3600
@@ -38,6 +38,11 @@ def _store_part(upload: str, offset: int, lines: str) -> Json:
     return {"size": offset + len(part)}
 
 
+@handles("import_part", _store_part)
+def _stored(origin: Origin, size: int) -> Json:
+    return Provisional(size=size)
+
+
 def _clear_abandoned(folder: Path) -> None:
     for path in folder.iterdir():
         with suppress(FileNotFoundError):
@@ -57,7 +62,7 @@ def _uploaded(upload: str) -> list[Json]:
         _path(upload).unlink(missing_ok=True)
 
 
-class _Import(Command):
+class _Import(Handler):
     """Its rows are made ready before the transaction, and cleared away however that ends."""
 
     def run(self, origin: Origin, values: Json, key: str, digest: str = "") -> tuple[Json, bool]:
@@ -79,29 +84,4 @@ def _import(origin: Origin, name: str, ready: arrivals.Plan | importing.Prepared
     return importing.bring_in(origin, name, ready).summary()
 
 
-UPLOAD = line("Any name that is new for this import.", 100).needed()
-
-COMMANDS = {
-    "import_part": Command(
-        "Upload part of an import. The ledger does not change.",
-        {
-            "upload": UPLOAD,
-            "offset": number("How many bytes come before this part.", 0).optional(0),
-            "lines": text("JSON Lines, one todo each, cut anywhere.", PART_LIMIT).optional(""),
-        },
-        lambda origin, size: Provisional(size=size),
-        _store_part,
-    ),
-    "import": _Import(
-        "Add the uploaded todos that are not here yet: all or none. No work starts.",
-        {
-            "upload": UPLOAD,
-            "format": choice("Where they come from.", list(FORMATS)).needed(),
-            "name": line("The name of the file or folder.").optional(""),
-            "dry_run": flag("Only say what would be added.").optional(False),
-        },
-        _import,
-        _gather,
-    ),
-}
-READS: dict[str, Read] = {}
+HANDLERS["import"] = _Import(_import, _gather)

@@ -26,9 +26,9 @@ from ledger.queries.prepared import prepared
 from ledger.queries.queue import waiting_among
 from ledger.search import words
 from ledger.wire.fields import Json
+from ledger.wire.operations.declaration import PAGE as PAGE
 from ledger.wire.refusals import Refused
 
-PAGE = 40
 THREAD_TAIL = 20
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)

@@ -19,13 +19,6 @@ from ledger.wire.fields import (
 )
 from ledger.wire.refusals import Refused, TooLarge
 
-FORMATS = {
-    "beads": "Beads",
-    "backlog": "Backlog.md",
-    "github": "GitHub",
-    "csv": "CSV",
-    "coop": "Coop's export",
-}
 EXPORT_VERSION = 1
 
 # An import is one transaction, and these keep it well inside other writers' patience.
@@ -36,8 +29,6 @@ LIMITS = {
     "scopes and projects": 1_000,
     "bytes of text": 128 * 2**20,
 }
-# Escaped, a part of this many ASCII characters still fits in a request.
-PART_LIMIT = 1_000_000
 # Leaves numbers for the todos that come later.
 LARGEST_NUMBER = 10**9
 YEARS = range(1900, 9000)

@@ -1,80 +1,27 @@
-"""The control facade's seven actions, its two sources, and the key that they derive."""
+"""The control facade's actions, its two sources, and the key that they derive."""
 
 import hashlib
 import json
 from typing import Any, NamedTuple
 
-from ledger.wire import terms
-from ledger.wire.fields import (
-    Field,
-    Json,
-    Shape,
-    choice,
-    fold,
-    foreign_id,
-    line,
-    normalise,
-    text,
-)
+from ledger.wire.fields import Field, Json, Shape, choice, fold, foreign_id, line, normalise, text
+from ledger.wire.operations import COMMANDS, READS
+from ledger.wire.operations.declaration import PIPPA, TELEGRAM, Action, Operation
 from ledger.wire.refusals import Forbidden, Refused
 
 
-class Action(NamedTuple):
-    help: str
-    fields: Shape
-    writes: bool = False
+def actions_for(surface: str) -> dict[str, Operation]:
+    """The operations that name this door, each with the name and the fields that it has there."""
+    actions = {}
+    for each in (*READS.values(), *COMMANDS.values()):
+        if surface in each.doors:
+            name, fields, help = each.action or Action(each.name, each.fields)
+            actions[name] = each._replace(fields=fields, help=help or each.help)
+    return actions
 
 
-ACTIONS = {
-    "list": Action(
-        "Find todos: 40 at most, by priority and then newest first.",
-        {"scope": terms.SCOPE, "status": terms.STATUS.optional("active"), "q": terms.WORDS},
-    ),
-    "show": Action(
-        "Read one todo, with its thread, its assignment and what its worker is doing.",
-        {"kind": terms.KIND, "id": terms.TODO},
-    ),
-    "options": Action(
-        "See the projects, hosts and open chats that a todo can be run with.",
-        {"scope": terms.SCOPE, "project": terms.PROJECT, "host": terms.HOST},
-    ),
-    "add": Action(
-        "Write a todo down. It starts nothing.",
-        {
-            "scope": terms.SCOPE.optional(terms.DEFAULT_SCOPE),
-            "title": terms.TITLE.needed(),
-            "body": terms.BODY.optional(""),
-            "priority": terms.PRIORITY.optional("normal"),
-        },
-        writes=True,
-    ),
-    "run": Action(
-        "Ask for a todo to be handed to a chat. No worker has accepted when this returns.",
-        {
-            "kind": terms.KIND,
-            "id": terms.TODO,
-            "vendor": terms.VENDOR.optional("claude"),
-            "project": terms.PROJECT.needed(),
-            "candidate": terms.CANDIDATE,
-            "changes": terms.CHANGES.optional(True),
-            "host": terms.HOST.optional(terms.OFFICE),
-            "effort": terms.EFFORT.optional(terms.DEFAULT_EFFORT),
-        },
-        writes=True,
-    ),
-    "reply": Action(
-        "Add to a todo's thread. It goes to the todo's recorded worker and to no other chat.",
-        {"kind": terms.KIND, "id": terms.TODO, "body": text("What to say.").needed()},
-        writes=True,
-    ),
-    "cancel": Action(
-        "Withdraw an assignment that no worker has accepted yet.",
-        {"assignment_id": terms.ASSIGNMENT},
-        writes=True,
-    ),
-}
-
-SURFACES = ("pippa", "telegram")
+SURFACES = (PIPPA, TELEGRAM)
+ACTIONS = actions_for(PIPPA)
 SOURCE: Shape = {
     "surface": line("Where the message was written: pippa or telegram.").needed(),
     "conversation_id": foreign_id("The conversation or Telegram chat.").needed(),
@@ -96,9 +43,13 @@ class Request(NamedTuple):
     source: Json
 
     @property
+    def operation(self) -> Operation:
+        return actions_for(self.source["surface"])[self.action]
+
+    @property
     def key(self) -> str:
         """The same message asking the same thing is the same request."""
-        fields = ACTIONS[self.action].fields
+        fields = self.operation.fields
         params = {
             name: fold(value) if fields[name].caseless else value
             for name, value in self.params.items()
@@ -108,10 +59,13 @@ class Request(NamedTuple):
 
 
 def parse_request(body: Any) -> Request:
-    request = normalise(REQUEST, body, "The request")
-    action = request["action"]
+    """Which actions there are depends on the source, so that is read first."""
+    any_action = REQUEST["action"]._replace(parse=_OBJECT.parse)
+    request = normalise({**REQUEST, "action": any_action}, body, "The request")
     source = _parse_source(request["source"])
-    return Request(action, normalise(ACTIONS[action].fields, request["params"], action), source)
+    actions = actions_for(source["surface"])
+    action = choice("", list(actions)).parse("action", request["action"])
+    return Request(action, normalise(actions[action].fields, request["params"], action), source)
 
 
 def _parse_source(given: Any) -> Json:

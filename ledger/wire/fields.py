@@ -30,10 +30,18 @@ class Field(NamedTuple):
     required: bool = False
     default: Any = None
     caseless: bool = False
+    switches: bool = False
 
     @property
     def type(self) -> object:
         return self.schema["type"]
+
+    @property
+    def is_long(self) -> bool:
+        return bool(self.schema.get("maxLength") == BODY_LIMIT)
+
+    def about(self, help: str) -> Field:
+        return self._replace(help=help)
 
     def needed(self) -> Field:
         return self._replace(required=True, default=None)
@@ -146,6 +154,11 @@ def flag(help: str) -> Field:
         return value
 
     return Field(help, {"type": "boolean"}, parse)
+
+
+def switch(help: str) -> Field:
+    """A setting that is turned on, turned off, or left as it is."""
+    return flag(help)._replace(switches=True)
 
 
 def number(help: str, least: int = 1, most: int = LARGEST_ID) -> Field:

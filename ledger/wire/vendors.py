@@ -17,7 +17,7 @@ class VendorEntry(NamedTuple):
     home_variable: str  # moves the folder of its settings and records
     default_home: str
     permission_field: str  # of `project add` and `project set`
-    permission_help: str
+    permissions: tuple[str, ...]  # its choices, which the vendor's package explains
     link_scheme: str  # opens a chat in its app
     inside_variables: tuple[str, ...] = ()  # also tell a program that it runs inside a chat
     program_folders: tuple[str, ...] = ()  # where its installer puts it, off the PATH
@@ -34,7 +34,7 @@ CLAUDE = VendorEntry(
     home_variable="CLAUDE_CONFIG_DIR",
     default_home="~/.claude",
     permission_field="permission_mode",
-    permission_help="default (nothing), acceptEdits, commit, sandbox, auto, or settings (your own)",
+    permissions=("sandbox", "default", "acceptEdits", "commit", "auto", "bypassPermissions"),
     link_scheme="claude://",
     inside_variables=("CLAUDECODE",),
     program_folders=("~/.claude/local",),
@@ -46,7 +46,7 @@ CODEX = VendorEntry(
     home_variable="CODEX_HOME",
     default_home="~/.codex",
     permission_field="codex_permission",
-    permission_help="commit, push, sandbox, or settings (your own)",
+    permissions=("sandbox", "commit", "push"),
     link_scheme="codex://",
 )
 

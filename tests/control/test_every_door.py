@@ -10,9 +10,9 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from control.models import Token
-from control.operations import COMMANDS, READS
 from control.signin.guard import admits_socket
 from control.signin.links import new_link
+from ledger.wire.operations import COMMANDS, READS
 from tests.support.ledger import a_todo, accepted
 from tests.support.server import CHECKOUT
 from tests.support.signin import signed_in_client

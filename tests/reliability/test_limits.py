@@ -14,10 +14,10 @@ import pytest
 from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
-from control.operations import COMMANDS, READS
 from ledger.transfer.shape import LIMITS
 from ledger.wire import facade, worker_verbs
 from ledger.wire.fields import BODY_LIMIT, REQUEST_LIMIT, TITLE_LIMIT
+from ledger.wire.operations import COMMANDS, READS
 from tests.reliability.fuzz import PLAIN_TEXT, idle_server
 from tests.support.api import pippa
 from tests.support.homes import query

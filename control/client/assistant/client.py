@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from control.client.home import CONTROL_TOKEN, coop_home
 from control.client.transport import NotConfirmed, NotSent, exchange, read_token, server_url
-from ledger.wire.facade import ACTIONS, parse_request
+from ledger.wire.facade import parse_request
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 
@@ -30,7 +30,7 @@ class Client:
         try:
             return self._ask("/api/control", request._asdict())
         except NotConfirmed as cause:
-            if not ACTIONS[request.action].writes:
+            if not request.operation.writes:
                 raise
             raise NotConfirmed(
                 f"Coop did not confirm {request.action}, which may have taken effect. {cause} "

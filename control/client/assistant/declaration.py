@@ -1,7 +1,8 @@
 """The one declaration of the tool, made from the facade's field table, in each vendor's form."""
 
-from ledger.wire.facade import ACTIONS, REQUEST, Action
+from ledger.wire.facade import ACTIONS, REQUEST
 from ledger.wire.fields import Field, Json, Shape, number
+from ledger.wire.operations.declaration import Operation
 
 NAME = "coop"
 ARGUMENTS: Shape = {
@@ -27,7 +28,7 @@ def description() -> str:
     return "\n".join([RULES, *(_summary(name, action) for name, action in ACTIONS.items())])
 
 
-def _summary(name: str, action: Action) -> str:
+def _summary(name: str, action: Operation) -> str:
     fields = ", ".join(key + "*" * field.required for key, field in action.fields.items())
     return f"{name}({fields}): {action.help}"
 

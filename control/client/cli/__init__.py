@@ -2,6 +2,7 @@
 
 import io
 import sys
+from importlib import import_module
 
 from control.client.cli.frame import Cli, Failed
 
@@ -21,16 +22,16 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "options": ("running", "See the projects, hosts and open chats to run a todo with"),
         "run": ("running", "Hand todos to coding agents"),
         "queue": ("queue", "See and steer the todos that run when they are ready"),
-        "reply": ("workers", "Add to a todo's thread, and tell its worker"),
-        "cancel": ("workers", "Withdraw an assignment that no worker has accepted"),
-        "steal": ("workers", "Take a todo back from its worker"),
-        "stop": ("workers", "Stop a todo's chat"),
+        "reply": ("todos", "Add to a todo's thread, and tell its worker"),
+        "cancel": ("running", "Withdraw an assignment that no worker has accepted"),
+        "steal": ("running", "Take a todo back from its worker"),
+        "stop": ("running", "Stop a todo's chat"),
         "handover": ("running", "Stop a todo's chat and run the todo elsewhere"),
     },
     "Results": {
         "review": ("review", "List the results to review, accept one, or send one back"),
         "evidence": ("review", "See a todo's commits, check, time and tokens"),
-        "usage": ("usage", "See tokens and hours by day, project or vendor"),
+        "usage": ("review", "See tokens and hours by day, project or vendor"),
     },
     "Moving in and out": {
         "import": ("importing", "Bring todos in from Beads, Backlog.md, GitHub, CSV or Coop"),
@@ -40,7 +41,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "project": ("places", "Add, list and change projects"),
         "host": ("places", "Add, list and check machines"),
         "setup": ("setup", "Set up codex, telegram or assistant"),
-        "mcp": ("mcp", "Serve the assistant's tool over MCP"),
+        "mcp": ("access", "Serve the assistant's tool over MCP"),
         "scope": ("places", "List, rename and archive scopes"),
     },
     "Access": {
@@ -110,7 +111,7 @@ def main(argv: list[str], home_verbs: str = "") -> int:
         print(_no_such_command(verb), file=sys.stderr)
         return 2
     module, about = found
-    functions = vars(__import__(f"{__name__}.{module}" if module else home_verbs, fromlist=["_"]))
+    functions = vars(import_module(f"{__name__}.{module}" if module else home_verbs))
     # Where Python has taken the name, it ends in an underscore.
     act = functions.get(verb.replace("-", "_")) or functions[f"{verb}_"]
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,4 +1,4 @@
-"""Signing in, tokens, and removing a secret."""
+"""Signing in, tokens, the assistant's MCP server, and removing a secret."""
 
 import sys
 
@@ -8,8 +8,7 @@ from control.client.transport import Json
 
 
 def login(cli: Cli) -> None:
-    cli.parse()
-    answer = cli.command("login")
+    answer = cli.call("login")
     cli.finish(answer, lambda: _invitation(answer))
 
 
@@ -46,10 +45,7 @@ def token(cli: Cli) -> None:
     if action == "list":
         _list_tokens(cli)
         return
-    cli.argument("name", metavar="NAME")
-    if action == "create":
-        cli.argument("--role", required=True, help="control, operator, chief or worker")
-    answer = cli.command(f"token.{action}", **vars(cli.parse()))
+    answer = cli.call(f"token.{action}", "name")
     cli.finish(answer, lambda: answer.get("secret") or _changed(answer["token"]))
 
 
@@ -60,10 +56,16 @@ def _changed(token: Json) -> str:
 
 
 def _list_tokens(cli: Cli) -> None:
-    cli.parse()
-    answer = cli.read("tokens")
+    answer = cli.call("tokens")
     rows = [(t["name"], t["role"], local_time(t["created_at"]), t["file"]) for t in answer["items"]]
     cli.finish(answer, lambda: table(("TOKEN", "ROLE", "SINCE", "FILE"), rows))
+
+
+def mcp(cli: Cli) -> None:
+    cli.parse()
+    from control.client.assistant.server import serve  # the SDK takes half a second to import
+
+    serve()
 
 
 def redact(cli: Cli) -> None:

@@ -1,21 +1,19 @@
 """What every verb of `coop` does alike: arguments, calls to the server, and output."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
+from argparse import Namespace
+from collections.abc import Callable, Collection
+from typing import Any
 
-from control.client.cli.arguments import Arguments
-from control.client.cli.terminal import printable
+from control.client.cli.arguments import Parser
+from control.client.cli.terminal import one_line, printable
 from control.client.home import OPERATOR_TOKEN, coop_home
-from control.client.transport import Json, NotConfirmed, NotSent, exchange, read_token, server_url
-
-TYPE_CHECKING = False  # a command has no time to import typing
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from types import SimpleNamespace
-    from typing import Any
+from control.client.transport import NotConfirmed, NotSent, exchange, read_token, server_url
+from ledger.wire import vendors
+from ledger.wire.fields import BODY_LIMIT, Json
+from ledger.wire.operations import OPERATIONS
 
 LONGEST_ADDRESS = 60_000  # the server cuts a longer request off unanswered
 WORKER_REFUSAL = (
@@ -34,23 +32,13 @@ def calling_chat() -> str:
     """The chat that this runs in, if any, so that the server can refuse a worker as this does."""
     if os.environ.get("COOP_WORKER"):
         raise Failed(WORKER_REFUSAL, "forbidden")
-    return os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID") or ""
-
-
-def number(written: str) -> int:
-    try:
-        return int(written.strip().removeprefix("#"))
-    except ValueError:
-        from argparse import ArgumentTypeError
-
-        raise ArgumentTypeError(f"{written!r} is not a number such as 12") from None
+    chat = vendors.calling_chat()
+    return chat[1] if chat else ""
 
 
 def words_or_stdin(written: str | None) -> str | None:
     if written != "-":
         return written
-    from ledger.wire.fields import BODY_LIMIT
-
     try:
         with open(0, encoding="utf-8-sig", newline="", closefd=False) as source:
             words = source.read(BODY_LIMIT + 1)
@@ -63,21 +51,18 @@ def words_or_stdin(written: str | None) -> str | None:
 
 class Cli:
     def __init__(self, verb: str, about: str, argv: list[str]) -> None:
-        self.arguments = Arguments(f"coop {verb}", f"{about}.")
-        self.argument, self.refuse = self.arguments.declare, self.arguments.refuse
+        self.arguments = Parser(f"coop {verb}", f"{about}.")
+        self.argument, self.refuse = self.arguments.declare, self.arguments.error
         self.argument("--json", action="store_true", help="print JSON and nothing else")
         self.json = False
         self._argv = argv
-
-    def todo_argument(self) -> None:
-        self.argument("id", type=number, metavar="ID", help="the todo's number")
 
     def action(self, **actions: str) -> str:
         """For a verb with several actions: which one. The first is the default."""
         given = next((word for word in self._argv if not word.startswith("-")), None)
         if given and given.lower() in actions:
             self._argv.remove(given)
-            self.arguments.program += f" {given.lower()}"
+            self.arguments.prog += f" {given.lower()}"
             self.arguments.description = f"{actions[given.lower()]}."
             return given.lower()
         listed = (f"  {name:<10}{about}" for name, about in actions.items())
@@ -86,10 +71,29 @@ class Cli:
             self.refuse(f"there is no action {given!r}; choose from {', '.join(actions)}")
         return next(iter(actions))
 
-    def parse(self) -> SimpleNamespace:
-        arguments = self.arguments.parse(self._argv)
+    def parse(self) -> Namespace:
+        arguments = self.arguments.read(self._argv)
         self.json = vars(arguments).pop("json")
         return arguments
+
+    def request(self, name: str, *words: str, without: Collection[str] = ()) -> Json:
+        """Parse an operation's fields, `words` as positional ones, and the verb's own arguments."""
+        fields = OPERATIONS[name].fields
+        self.arguments.declare_fields(fields, words, without)
+        given = vars(self.parse())
+        for key in fields.keys() & given.keys():
+            if f"{key}..." in words:
+                given[key] = " ".join(given[key])
+            if fields[key].is_long:
+                given[key] = words_or_stdin(given[key])
+            if given[key] == []:
+                given[key] = None
+        return given
+
+    def call(self, name: str, *words: str, without: Collection[str] = ()) -> Json:
+        """Parse an operation's fields, and give its answer."""
+        given = self.request(name, *words, without=without)
+        return (self.command if OPERATIONS[name].writes else self.read)(name, **given)
 
     @property
     def can_ask(self) -> bool:
@@ -100,8 +104,9 @@ class Cli:
         return self._call(f"/api/commands/{name}", params, headers)
 
     def read(self, path: str, /, **query: Any) -> Json:
-        pairs = [f"{name}={_escaped(value)}" for name, value in query.items() if value is not None]
-        if len(address := f"/api/{path}?{'&'.join(pairs)}") > LONGEST_ADDRESS:
+        asked = {k: v for k, v in query.items() if v is not None and f"{{{k}}}" not in path}
+        pairs = [f"{name}={_escaped(value)}" for name, value in asked.items()]
+        if len(address := f"/api/{path.format(**query)}?{'&'.join(pairs)}") > LONGEST_ADDRESS:
             raise Failed("That is too much to look for. Use fewer words.", "too_large")
         return self._call(address, None, {})
 
@@ -125,6 +130,10 @@ class Cli:
             print(json.dumps(answer))
         elif describe:
             print(describe())
+
+    def tell(self, answer: Json) -> None:
+        """Finish with an answer that has a message of its own."""
+        self.finish(answer, lambda: one_line(answer["message"]))
 
     def say(self, words: str) -> None:
         """Progress, which --json leaves out."""

@@ -6,7 +6,6 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 from control.client.cli.frame import Cli, Failed
@@ -15,8 +14,8 @@ from control.client.transport import Json
 from ledger.transfer import reading
 from ledger.transfer.reading import dates, words
 from ledger.transfer.reading.rows import key
-from ledger.transfer.shape import FORMATS, PART_LIMIT
 from ledger.wire.fields import TITLE_LIMIT, storable
+from ledger.wire.operations.upkeep import FORMATS, PART_LIMIT
 from ledger.wire.refusals import Refused
 from ledger.wire.terms import PRIORITIES
 from ledger.wire.wording import counted
@@ -71,7 +70,7 @@ def import_(cli: Cli) -> None:
     cli.finish(answer, lambda: "\n".join(_report(answer)))
 
 
-def _read(cli: Cli, given: SimpleNamespace) -> reading.Reading:
+def _read(cli: Cli, given: argparse.Namespace) -> reading.Reading:
     def progress(count: int) -> None:
         if count % TOLD_EVERY == 0:
             _show_progress(cli, f"Reading: {count:,} todos")
@@ -84,7 +83,7 @@ def _read(cli: Cli, given: SimpleNamespace) -> reading.Reading:
         raise Failed(storable(message), refusal.code) from None
 
 
-def _send(cli: Cli, found: reading.Reading, given: SimpleNamespace) -> Json:
+def _send(cli: Cli, found: reading.Reading, given: argparse.Namespace) -> Json:
     upload, lines = os.urandom(16).hex(), "".join(json.dumps(todo) + "\n" for todo in found.todos)
     for offset in range(0, len(lines) or 1, PART_LIMIT):
         _show_progress(cli, f"Sending: {offset / (len(lines) or 1):.0%}")

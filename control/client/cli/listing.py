@@ -1,10 +1,11 @@
 """Reading todos."""
 
-from control.client.cli.frame import Cli, number
+from control.client.cli.frame import Cli
 from control.client.cli.queue import standing
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
 from control.client.cli.todos import headline
 from control.client.transport import Json
+from ledger.wire.fields import fold
 
 INBOX_HINTS = (
     (("question", "escalation"), "`coop reply ID TEXT` answers a worker."),
@@ -14,17 +15,13 @@ INBOX_HINTS = (
 
 def list_(cli: Cli) -> None:
     cli.argument("words", nargs="*", metavar="WORDS", help="words that must all occur in the todo")
-    cli.argument("--status", help="active (the default: open or taken), open, taken or done")
-    cli.argument("--scope", "-s")
-    cli.argument("-q", nargs="+", default=[], metavar="WORDS", help="the same as WORDS")
-    cli.argument("--ready", action="store_true", help="only those that can start now")
+    cli.argument("-q", nargs="+", metavar="WORDS", help="the same as WORDS")
     cli.argument("--all", "-a", action="store_true", help="every match, and not the first 40")
-    given = cli.parse()
-    words = " ".join(given.words + given.q)
-    filters = {"status": given.status, "scope": given.scope, "q": words or None}
-    filters["ready"] = "true" if given.ready else None
-    answer = cli.read("todos", **filters, limit=1000 if given.all else None)
-    while given.all and answer["more"]:
+    filters = cli.request("todos", without=["limit", "cursor"])
+    filters["q"] = " ".join(filters.pop("words") + (filters["q"] or [])) or None
+    every = filters.pop("all")
+    answer = cli.read("todos", **filters, limit=1000 if every else None)
+    while every and answer["more"]:
         page = cli.read("todos", **filters, limit=1000, cursor=answer["next"])
         answer = {**page, "items": answer["items"] + page["items"]}
     cli.finish(
@@ -41,8 +38,6 @@ def _no_match(cli: Cli, status: str | None, scope: str | None, **_: object) -> s
 
 
 def _is_a_scope(cli: Cli, name: str) -> bool:
-    from ledger.wire.fields import fold
-
     return any(fold(scope["name"]) == fold(one_line(name)) for scope in cli.read("scopes")["items"])
 
 
@@ -68,9 +63,7 @@ def _standing(todo: Json) -> str:
 
 
 def show(cli: Cli) -> None:
-    cli.todo_argument()
-    answer = cli.read(f"todos/{cli.parse().id}")
-
+    answer = cli.call("todos/{id}", "id")
     cli.finish(
         answer, lambda: "\n\n".join(filter(None, _sections(answer) + _evidence(cli, answer)))
     )
@@ -162,18 +155,15 @@ def inbox(cli: Cli) -> None:
     if action == "seen":
         _mark_seen(cli)
         return
-    cli.parse()
-    answer = cli.read("inbox")
+    answer = cli.call("inbox")
     cli.finish(answer, lambda: _inbox_text(answer["items"]))
 
 
 def _mark_seen(cli: Cli) -> None:
-    cli.argument("todo", type=number, nargs="?", metavar="ID", help="the todo's number")
-    cli.argument("--all", "-a", action="store_true", help="of every todo")
-    given = cli.parse()
-    if given.all == (given.todo is not None):
+    given = cli.request("inbox.seen", "todo", without=["ids"])
+    if bool(given["all"]) == (given["todo"] is not None):
         cli.refuse("give a todo's number, or --all")
-    answer = cli.command("inbox.seen", **vars(given))
+    answer = cli.command("inbox.seen", **given)
     cli.finish(answer, lambda: f"Marked {answer['seen']} as seen.")
 
 

@@ -1,11 +1,11 @@
 """Projects, hosts and scopes."""
 
-import argparse
 import os
 
 from control.client.cli.frame import Cli
 from control.client.cli.terminal import indented, one_line, styled, table
 from control.client.transport import Json
+from ledger.wire.vendors import REGISTRY
 
 UPKEEP = {
     "rename": "Give one a new name",
@@ -15,10 +15,8 @@ UPKEEP = {
 
 
 def _upkeep(cli: Cli, what: str, action: str) -> None:
-    cli.argument("name", metavar="NAME")
-    if action == "rename":
-        cli.argument("new_name", metavar="NEW_NAME")
-    answer = cli.command(f"{what}.{action}", **vars(cli.parse()))
+    words = ["name", "new_name"] if action == "rename" else ["name"]
+    answer = cli.call(f"{what}.{action}", *words)
     cli.finish(answer, lambda: one_line(f"{action.capitalize()}d: {answer[what]['name']}"))
 
 
@@ -49,8 +47,7 @@ def project(cli: Cli) -> None:
 
 
 def _list_projects(cli: Cli) -> None:
-    cli.parse()
-    answer = cli.read("projects")
+    answer = cli.call("projects")
     rows = [
         (_named(project), _permissions(project), host, path)
         for project in answer["items"]
@@ -61,11 +58,7 @@ def _list_projects(cli: Cli) -> None:
 
 def _set_check(cli: Cli) -> None:
     cli.arguments.epilog = "The check runs the worker's code as you, with no prompt."
-    cli.argument("name", metavar="NAME")
-    cli.argument("command", nargs="?", metavar="COMMAND", help="in quotes, such as 'make test'")
-    cli.argument("--seconds", type=int, help="its deadline; 900 at first")
-    cli.argument("--off", action="store_true", help="have no check")
-    answer = cli.command("project.check", **vars(cli.parse()))
+    answer = cli.call("project.check", "name", "command")
     cli.finish(answer, lambda: one_line(f"{answer['message']}{_check_of(answer['project'])}"))
 
 
@@ -78,32 +71,13 @@ def _permissions(project: Json) -> str:
 
 
 def _save_project(cli: Cli, action: str) -> None:
-    cli.argument("name", metavar="NAME")
-    if action == "add":
-        cli.argument("path", metavar="PATH", help="the checkout")
-        cli.argument("--host", help="the host that has it; office by default")
-    cli.argument(
-        "--permission-mode",
-        metavar="MODE",
-        help="what Claude Code workers may do unasked: default (nothing), acceptEdits, commit, "
-        "auto, bypassPermissions, or settings (your own)",
-    )
-    cli.argument(
-        "--codex-permission",
-        metavar="LEVEL",
-        help="what Codex workers may do unasked: commit, push, or settings (your own)",
-    )
-    sync_help = "pull at the start and push at the end on office too"
-    cli.argument("--sync", action=argparse.BooleanOptionalAction, help=sync_help)
-    cli.argument("--instructions", metavar="TEXT", help="what each worker is told; '' for nothing")
-    given = vars(cli.parse())
+    given = cli.request(f"project.{action}", *(["name", "path"] if action == "add" else ["name"]))
     if action == "add" and (given["host"] or "office").strip().lower() == "office":
         given["path"] = os.path.abspath(os.path.expanduser(given["path"]))
     answer = cli.command(f"project.{action}", **given)
-    unsaid = given["permission_mode"] is None and given["codex_permission"] is None
-    first = answer.get("new") or (
-        action == "set" and given["sync"] is given["instructions"] is None
-    )
+    said = {name for name, value in given.items() if value is not None}
+    unsaid = not any(vendor.permission_field in said for vendor in REGISTRY.values())
+    first = answer.get("new") or (action == "set" and said == {"name"})
     if cli.can_ask and unsaid and first:
         answer |= cli.command("project.set", name=given["name"], **_ask_permissions(cli))
     cli.finish(
@@ -151,15 +125,12 @@ def host(cli: Cli) -> int:
     elif action == "list":
         _list_hosts(cli)
     elif action == "add":
-        cli.argument("name", metavar="NAME")
-        cli.argument("ssh_target", metavar="SSH_TARGET", help="whatever your own ssh takes")
-        added = cli.command("host.add", **vars(cli.parse()))
+        added = cli.call("host.add", "name", "ssh_target")
         cli.finish(
             added, lambda: _with_problems(f"Added {_host_line(added['host'])}", added["problems"])
         )
     else:
-        cli.argument("name", nargs="?", metavar="NAME", help="all of them by default")
-        answer = cli.command("host.check", **vars(cli.parse()))
+        answer = cli.call("host.check", "name")
         reports = [_with_problems(_host_line(host), host["problems"]) for host in answer["hosts"]]
         cli.finish(answer, lambda: "\n".join(reports))
         return int(any(host["problems"] for host in answer["hosts"]))
@@ -176,8 +147,7 @@ def _host_line(host: Json) -> str:
 
 
 def _list_hosts(cli: Cli) -> None:
-    cli.parse()
-    answer = cli.read("hosts")
+    answer = cli.call("hosts")
     rows = [
         (
             _named(h),
@@ -195,6 +165,5 @@ def scope(cli: Cli) -> None:
     if action in UPKEEP:
         _upkeep(cli, "scope", action)
         return
-    cli.parse()
-    answer = cli.read("scopes")
+    answer = cli.call("scopes")
     cli.finish(answer, lambda: table(("SCOPE",), [(_named(scope),) for scope in answer["items"]]))

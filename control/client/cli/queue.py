@@ -2,7 +2,7 @@
 
 import time
 
-from control.client.cli.frame import Cli, Failed, number
+from control.client.cli.frame import Cli, Failed
 from control.client.cli.terminal import local_time, one_line, styled, table
 from control.client.transport import Json
 
@@ -20,13 +20,7 @@ def queue(cli: Cli) -> None:
     elif action == "cancel":
         _cancel(cli)
     else:
-        if action != "list":
-            cli.argument("ids", type=number, nargs="*", metavar="ID", help="a todo's number")
-        given = cli.parse()
-        listing = action == "list"
-        answer = (
-            cli.read("queue") if listing else cli.command(f"queue.{action}", ids=given.ids or None)
-        )
+        answer = cli.call("queue") if action == "list" else cli.call(f"queue.{action}", "ids")
         cli.finish(answer, lambda: _overview(answer))
 
 
@@ -62,23 +56,16 @@ def standing(entry: Json) -> str:
 
 
 def _cancel(cli: Cli) -> None:
-    cli.argument("ids", type=number, nargs="*", metavar="ID", help="a todo's number")
-    cli.argument("--all", "-a", action="store_true", help="every entry that waits")
-    given = cli.parse()
-    if given.all == bool(given.ids):
+    given = cli.request("queue.cancel", "ids")
+    if bool(given["all"]) == bool(given["ids"]):
         cli.refuse("name the todos, or say --all")
-    answer = cli.command("queue.cancel", **vars(given))
+    answer = cli.command("queue.cancel", **given)
     taken = ", ".join(f"#{entry['todo_id']}" for entry in answer["items"])
     cli.finish(answer, lambda: f"Took {taken} out of the queue." if taken else "Nothing waits.")
 
 
 def _limit(cli: Cli) -> None:
-    cli.argument("workers", type=int, nargs="?", metavar="WORKERS", help="how many may run at once")
-    cli.argument("--host")
-    cli.argument("--project", "-p")
-    cli.argument("--per-checkout", type=int, metavar="N", help="how many may change one checkout")
-    cli.argument("--reset", action="store_const", const=True, help="go back to the defaults")
-    given = vars(cli.parse())
+    given = cli.request("queue.limit", "workers")
     sets = any(value is not None for value in given.values())
     if sets and not (given["host"] or given["project"]):
         cli.refuse("say whose limit it is, as in --host office or --project NAME")

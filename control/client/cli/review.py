@@ -1,22 +1,26 @@
-"""Evidence and reviews."""
+"""Evidence, reviews, and what the work has cost."""
 
-from control.client.cli.frame import Cli, words_or_stdin
+import os
+
+from control.client.cli.frame import Cli
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
-from control.client.evidence import facts
+from control.client.evidence import amount, facts
 from control.client.transport import Json
+from control.client.usage import sums_by
+from ledger.wire.wording import duration
 
 LISTED = 15
 LINE_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def evidence(cli: Cli) -> None:
-    cli.todo_argument()
     cli.argument("--diff", action="store_true", help="with the newest result's diff")
-    given = cli.parse()
-    answer = cli.read(f"todos/{given.id}/evidence")
-    if given.diff and answer["items"]:
+    given = cli.request("todos/{id}/evidence", "id")
+    with_diff = given.pop("diff")
+    answer = cli.read("todos/{id}/evidence", **given)
+    if with_diff and answer["items"]:
         answer["diff"] = cli.read(f"results/{answer['items'][0]['id']}/diff")["items"]
-    nothing = f"#{given.id} has no evidence yet. Coop records it when a worker's work ends."
+    nothing = f"#{given['id']} has no evidence yet. Coop records it when a worker's work ends."
     parts = [*sections(answer), *map(_patch_text, answer.get("diff", []))]
     cli.finish(answer, lambda: "\n\n".join(parts) or nothing)
 
@@ -79,16 +83,8 @@ def review(cli: Cli) -> None:
         waiting = cli.read("review", limit=1000)
         cli.finish(waiting, lambda: _waiting_table(waiting["items"]))
         return
-    cli.todo_argument()
-    if action == "back":
-        cli.argument(
-            "body", nargs="+", metavar="BODY", help="what is to change; - reads standard input"
-        )
-    given = vars(cli.parse())
-    if action == "back":
-        given["body"] = words_or_stdin(" ".join(given["body"]))
-    answer = cli.command(f"review.{action}", **given)
-    cli.finish(answer, lambda: one_line(answer["message"]))
+    words = ["id", "body..."] if action == "back" else ["id"]
+    cli.tell(cli.call(f"review.{action}", *words, without=["result"]))
 
 
 def _waiting_table(items: list[Json]) -> str:
@@ -104,3 +100,31 @@ def _waiting_table(items: list[Json]) -> str:
 
 def _changed(result: Json) -> str:
     return str(len(result["commits"]) if result["state"] == "recorded" else result["state"])
+
+
+def usage(cli: Cli) -> None:
+    cli.argument("--by", type=str.lower, choices=("day", "project", "vendor"), default="day")
+    cli.argument("--zone", default=_own_zone(), help="whose days are meant; %(default)s here")
+    given = cli.request("usage")
+    by = given.pop("by")
+    answer = cli.read("usage", **given)
+    cli.finish(answer, lambda: _usage_table(answer["items"], by))
+
+
+def _own_zone() -> str:
+    link = os.path.realpath("/etc/localtime")
+    named = link.rpartition("zoneinfo")[2].partition("/")[2] if "zoneinfo" in link else "UTC"
+    return os.environ.get("TZ", "").removeprefix(":") or named
+
+
+def _usage_table(items: list[Json], by: str) -> str:
+    rows = [
+        (
+            name,
+            *(amount(total[f"{kind}_tokens"]) for kind in ("input", "cached", "output")),
+            *(duration(total[f"{kind}_seconds"]) for kind in ("working", "waiting")),
+        )
+        for name, total in sorted(sums_by(items, by).items())
+    ]
+    headings = (by.upper(), "INPUT", "CACHED", "OUTPUT", "WORKING", "WAITING")
+    return table(headings, rows) if rows else "No work was done in those days."

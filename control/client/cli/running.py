@@ -1,16 +1,16 @@
-"""Handing todos to chats."""
+"""Handing todos to chats, and taking them back."""
 
+from control.client.cli.arguments import number
 from control.client.cli.following import follow
-from control.client.cli.frame import Cli, Failed, number
+from control.client.cli.frame import Cli, Failed
 from control.client.cli.queue import await_change, enqueue, standing
 from control.client.cli.terminal import one_line, printable, table
+from control.client.cli.todos import headline
 from control.client.transport import Json
 
 
 def options(cli: Cli) -> None:
-    cli.argument("--project", "-p", help="only the open chats in this project")
-    cli.argument("--host", help="only the open chats on this host")
-    answer = cli.read("options", **vars(cli.parse()))
+    answer = cli.call("options", without=["scope"])
     cli.finish(answer, lambda: _option_tables(answer))
 
 
@@ -33,24 +33,18 @@ def _option_tables(answer: Json) -> str:
     )
 
 
-def _run_arguments(cli: Cli) -> None:
-    cli.argument("--project", "-p", help="from `coop options`, or :none; by default the todo's own")
-    cli.argument("--vendor", help="claude (the default) or codex")
-    cli.argument("--host", help="office by default")
-    cli.argument("--mode", help="remote (the default), new, existing or manual")
-    cli.argument("--candidate", metavar="KEY", help="an open chat, from `coop options`")
-    cli.argument("--effort", help="low, medium, high (the default), xhigh or max")
+def _run_request(cli: Cli, name: str, *words: str) -> Json:
     cli.argument(
         "--no-changes", dest="changes", action="store_false", default=None, help="only investigate"
     )
     cli.argument("--wait", "-w", action="store_true", help="show each step until it has ended")
+    return cli.request(name, *words, without=["id"])
 
 
 def run(cli: Cli) -> int:
     cli.argument("ids", type=number, nargs="+", metavar="ID")
-    _run_arguments(cli)
     cli.argument("--when-ready", action="store_true", help="queue them; see `coop queue`")
-    request = vars(cli.parse())
+    request = _run_request(cli, "run")
     ids = list(dict.fromkeys(request.pop("ids")))
     return (
         _queue(cli, ids, request) if request.pop("when_ready") else _start(cli, "run", ids, request)
@@ -79,10 +73,7 @@ def _follow_entry(cli: Cli, entry: Json) -> Json:
 
 
 def handover(cli: Cli) -> int:
-    cli.todo_argument()
-    _run_arguments(cli)
-    cli.argument("--reason", "-r")
-    request = vars(cli.parse())
+    request = _run_request(cli, "handover", "id")
     return _start(cli, "handover", [request.pop("id")], request)
 
 
@@ -109,3 +100,18 @@ def _start(cli: Cli, command: str, ids: list[int], request: Json) -> int:
         "error" not in a and (not wait or a["assignment"]["state"] == "resolved") for a in answers
     ]
     return 0 if all(fine) else 1
+
+
+def cancel(cli: Cli) -> None:
+    answer = cli.call("cancel", "assignment_id", without=["reason"])
+    ended = answer["assignment"]
+    cli.finish(answer, lambda: f"Cancelled assignment {ended['id']}. #{ended['todo_id']} is open.")
+
+
+def steal(cli: Cli) -> None:
+    answer = cli.call("steal", "id")
+    cli.finish(answer, lambda: f"Took back {headline(answer['todo'])}")
+
+
+def stop(cli: Cli) -> None:
+    cli.tell(cli.call("stop", "id"))

@@ -1,15 +1,10 @@
 """Text for a terminal. Whatever comes from the ledger passes through `printable` or `table`."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 import unicodedata
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from collections.abc import Sequence
 
 # Control characters, and the marks that reorder what follows them.
 _UNPRINTABLE = dict.fromkeys(

@@ -6,12 +6,14 @@ from django.http import HttpRequest, JsonResponse, QueryDict
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from control.operations import command_named, perform
+from control.operations import perform
 from control.signin.guard import origin_of
 from control.workspace.quick_add import parse_line
 from control.workspace.views.pages import TODOS, workspace
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json, line
+from ledger.wire.operations import command_named
+from ledger.wire.operations.declaration import WORKSPACE
 from ledger.wire.refusals import Refused
 
 KEY = line("The form's own key.", 64)
@@ -62,7 +64,7 @@ def _for_each(ids: list[int], run: Callable[[int], Json]) -> Json:
 def _params(name: str, form: QueryDict) -> Json:
     """Of two fields with one name the last counts, so a hidden "false" can precede a checkbox."""
     params: Json = {}
-    for field_name, field in command_named(name).fields.items():
+    for field_name, field in command_named(name, WORKSPACE).fields.items():
         if field_name not in form:
             continue
         kind, value = field.schema["type"], form[field_name]

@@ -4,8 +4,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from control.operations import READS
-from control.operations.places import OWN_SETTINGS
+from control.operations import look_up
 from control.workspace.cards import card_of
 from control.workspace.views.pages import query_of, workspace
 from fleet.launch.options import options
@@ -13,6 +12,7 @@ from ledger.models import LIVE_STATES, Host, Project
 from ledger.queries.lookups import dispatches, in_use
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
+from ledger.wire.operations.places import OWN_SETTINGS
 
 CHATS_ON_A_HOST = 8
 HOST = {"host": terms.HOST.optional(terms.OFFICE)}
@@ -73,7 +73,7 @@ def host_dialog(request: HttpRequest) -> HttpResponse:
 
 @workspace
 def codex_dialog(request: HttpRequest) -> HttpResponse:
-    plan = READS["setup/codex"].answer(**query_of(request, HOST))
+    plan = look_up("setup/codex", query_of(request, HOST))
     return render(request, "workspace/dialogs/codex.html", plan)
 
 
@@ -82,7 +82,7 @@ def project_dialog(request: HttpRequest, part: str) -> HttpResponse:
     """A new project has both parts: a checkout, and what its workers may do unasked."""
     name = query_of(request, {"name": terms.PROJECT}).get("name")
     project = in_use(Project, name) if name else None
-    vendors = READS["permissions"].answer()["items"]
+    vendors = look_up("permissions", {})["items"]
     for vendor in vendors:
         choices = vendor["choices"].items()
         vendor["choices"] = [(key, PERMISSION_NAMES.get(key, key), says) for key, says in choices]

@@ -5,8 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from control.operations.places import RISK
-from control.operations.review import RESULT, result_json
+from control.operations.review import result_json
 from control.workspace.diffs import commits_of
 from control.workspace.views.pages import query_of, workspace
 from ledger.models import Evidence, Project
@@ -14,6 +13,8 @@ from ledger.queries.evidence import result_numbered, to_review
 from ledger.queries.lookups import in_use
 from ledger.wire import terms
 from ledger.wire.fields import Json
+from ledger.wire.operations.places import RISK
+from ledger.wire.operations.review import RESULT
 
 
 @workspace

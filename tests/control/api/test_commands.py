@@ -1,7 +1,7 @@
 import pytest
 
-from control.operations import COMMANDS, READS
 from ledger.models import Event
+from ledger.wire.operations import COMMANDS, READS
 from tests.support import ledger
 
 

@@ -6,9 +6,9 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import tomlkit
@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     apply: Callable[[], None]
 
 
-def set_up(cli: Cli, arguments: SimpleNamespace) -> None:
+def set_up(cli: Cli, arguments: Namespace) -> None:
     planners = {"claude": _plan_claude, "codex": _plan_codex}
     vendors = [vendor for vendor in planners if shutil.which(vendor)]
     if not vendors:

@@ -1,11 +1,11 @@
-from types import SimpleNamespace
+from argparse import Namespace
 
 from control.client.cli.frame import Cli
 from control.client.cli.setup.asking import agree
 from control.client.cli.terminal import one_line
 
 
-def set_up(cli: Cli, arguments: SimpleNamespace) -> None:
+def set_up(cli: Cli, arguments: Namespace) -> None:
     answer = cli.read("setup/codex", host=arguments.host)
     agree(cli, answer["changes"], arguments.yes)
     if answer["changes"]:

@@ -7,9 +7,9 @@ import secrets
 import sys
 import time
 import tomllib
+from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import tomlkit
 
@@ -30,7 +30,7 @@ BY_HAND = (
 )
 
 
-def set_up(cli: Cli, arguments: SimpleNamespace) -> None:
+def set_up(cli: Cli, arguments: Namespace) -> None:
     path = Path(coop_home(), "config.toml")
     written = parsed(path, tomllib.loads)
     if not (arguments.yes or cli.can_ask):

@@ -1,83 +1,79 @@
-import contextlib
-import random
-import re
+import json
 
 import pytest
 
 from control.client import cli
-
-VALUES = ["12", "#3", "4,5", "Fix it", "닭", "", "high", "-"]
-ODD_WORDS = ["--", "-5", "- a b", "--jso", "--body=x"]
-VERBS = [verb for verbs in cli.VERBS.values() for verb in verbs]
+from ledger.wire import fields
+from ledger.wire.operations import OPERATIONS
 
 
-class Declared(Exception):
+class Sent(Exception):
     pass
 
 
-class OnlyDeclaring(cli.Cli):
-    def parse(self):
-        raise Declared(self.arguments)
+@pytest.fixture
+def sent(monkeypatch):
+    """What a command line asks of the server."""
 
+    def call(self, path, body, headers):
+        raise Sent(path if body is None else {k: v for k, v in body.items() if v is not None})
 
-def declared_by(*words):
-    with pytest.raises(Declared) as declared:
-        cli.main(list(words), home_verbs="coopsite.commands")
-    return declared.value.args[0]
+    def run(line):
+        with pytest.raises(Sent) as raised:
+            cli.main(line.split())
+        return json.loads(json.dumps(raised.value.args[0]))
 
-
-def read_plainly(arguments):
-    """Made-up command lines that need no argparse, each with what it is read as."""
-    options = re.findall(r"(?<![\w-])--?[a-z][\w-]*", arguments.parser().format_help())
-    chance, read = random.Random(1), {}
-    for _ in range(1000):
-        words = chance.choices([*VALUES * 3, *options, *ODD_WORDS], k=chance.randrange(7))
-        with contextlib.suppress(Exception):
-            read[tuple(words)] = arguments.read_plainly(words)
-    return read
-
-
-@pytest.fixture(autouse=True)
-def _only_declaring(monkeypatch):
-    monkeypatch.setattr(cli, "Cli", OnlyDeclaring)
-
-
-@pytest.mark.parametrize("verb", VERBS)
-def test_what_is_read_plainly_is_what_argparse_reads(verb):
-    actions = re.findall(r"^  (\S+)", declared_by(verb).epilog, re.MULTILINE)
-    for arguments in [declared_by(verb), *(declared_by(verb, action) for action in actions)]:
-        parser, read = arguments.parser(), read_plainly(arguments)
-        assert read == {words: vars(parser.parse_args(words)) for words in read}
-
-
-@pytest.mark.parametrize("verb", ["add", "edit", "list", "show", "reply", "options"])
-def test_everyday_verbs_need_no_argparse(verb):
-    assert len(read_plainly(declared_by(verb))) >= 3
+    monkeypatch.setattr(cli.Cli, "_call", call)
+    return run
 
 
 @pytest.mark.parametrize(
-    ("command", "line", "read"),
+    ("line", "asked"),
     [
-        ("project check", "shop --seconds 9 true", {"command": "true", "seconds": 9}),
-        ("project check", "shop --seconds 9 -- -x", {"command": "-x"}),
-        ("run", "1 --project shop 2", {"ids": [1, 2], "project": "shop"}),
-        ("reply", "1 use -- --force here", {"body": ["use", "--force", "here"]}),
+        ("project check shop --seconds 9 true", {"name": "shop", "command": "true", "seconds": 9}),
+        ("project check shop --seconds 9 -- -x", {"name": "shop", "command": "-x", "seconds": 9}),
+        ("project set shop --no-sync", {"name": "shop", "sync": False}),
+        ("run 1 -p shop 2 --when-ready", {"ids": [1, 2], "project": "shop"}),
+        ("handover #1", {"id": 1}),
+        ("reply 1 use -- --force here", {"id": 1, "body": "use --force here"}),
+        ("add Fix it --after 4,5 --after #6", {"title": "Fix it", "after": [4, 5, 6]}),
+        ("queue pause", {}),
+        ("show #7", "/api/todos/7?"),
     ],
 )
-def test_an_option_may_stand_between_arguments(command, line, read):
-    assert read.items() <= vars(declared_by(*command.split()).parse(line.split())).items()
+def test_a_command_line_asks_for_what_it_says_and_no_more(sent, line, asked):
+    assert sent(line) == asked
 
 
 @pytest.mark.parametrize(
-    ("verb", "line", "said"),
+    ("field", "words", "value"),
     [
-        ("add", "Fix --body two words", "'words'. Words that belong together go in quotes."),
-        ("add", "Fix --priorty high", "Did you mean --priority?"),
-        ("edit", "1 --Title=x", "Did you mean --title?"),
-        ("reply", "1 use --force here", "after `--`"),
+        (fields.line("100% new."), "--new-field x", "x"),
+        (fields.number(""), "--new-field 3", 3),
+        (fields.flag(""), "--new-field", True),
+        (fields.flag("").optional(True), "--no-new-field", False),
+        (fields.switch(""), "--no-new-field", False),
+        (fields.many("", fields.line("")), "--new-field a,b --new-field c", ["a,b", "c"]),
     ],
 )
-def test_a_stray_word_is_refused_with_the_way_out(verb, line, said, capsys):
+def test_a_new_field_becomes_an_option(sent, monkeypatch, capsys, field, words, value):
+    monkeypatch.setitem(OPERATIONS["run"].fields, "new_field", field)
+    assert sent(f"run 1 {words}") == {"id": 1, "new_field": value}
+    with pytest.raises(SystemExit, match="0"):
+        cli.main(["run", "--help"])
+    assert words.split()[0] in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("add Fix --body two words", "'words'. Words that belong together go in quotes."),
+        ("add Fix --priorty high", "Did you mean --priority?"),
+        ("edit 1 --Title=x", "Did you mean --title?"),
+        ("reply 1 use --force here", "after `--`"),
+    ],
+)
+def test_a_stray_word_is_refused_with_the_way_out(line, said, capsys):
     with pytest.raises(SystemExit, match="2"):
-        declared_by(verb).parse(line.split())
+        cli.main(line.split())
     assert said in capsys.readouterr().err

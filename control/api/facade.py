@@ -1,31 +1,40 @@
-from collections.abc import Callable
+"""The narrow door for Pippa and Telegram: operations cut to the size of a chat message."""
 
 from django.conf import settings
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from control.api.access import refuse_launched_chat
-from control.operations import COMMANDS
-from fleet.launch.options import options
+from control.api.errors import json_body
+from control.operations import look_up
+from control.operations.binding import HANDLERS
 from ledger.commands.core import Origin
 from ledger.queries.lookups import assignment_numbered
 from ledger.queries.shapes import assignment_json
-from ledger.queries.todos import detail, listing
-from ledger.wire.facade import Request
-from ledger.wire.fields import Json
-
-_READS: dict[str, Callable[..., Json]] = {
-    "list": listing,
-    "show": lambda id: detail(id),
-    "options": options,
-}
+from ledger.queries.todos import detail
+from ledger.wire import facade
+from ledger.wire.fields import Json, normalise
+from ledger.wire.operations import OPERATIONS
 
 
-def answer(request: Request) -> Json:
+class ControlView(APIView):
+    roles = ("control",)
+
+    def post(self, request: Request) -> Response:
+        return Response(answer(facade.parse_request(json_body(request))))
+
+
+def answer(request: facade.Request) -> Json:
     refuse_launched_chat(request.source["conversation_id"])
-    values = {name: value for name, value in request.params.items() if name != "kind"}
-    if read := _READS.get(request.action):
-        return read(**values)
-    key = request.key
-    first, replayed = COMMANDS[request.action].run(_origin(request.source), values, key)
+    operation = OPERATIONS[request.operation.name]
+    params = {name: value for name, value in request.params.items() if name != "kind"}
+    if request.action == "show":  # a chat is not shown the queue's entry
+        return detail(params["id"])
+    if not operation.writes:
+        return look_up(operation.name, params)
+    values, key = normalise(operation.fields, params, request.action), request.key
+    first, replayed = HANDLERS[operation.name].run(_origin(request.source), values, key)
     since = _since_then(first) if replayed and request.action == "run" else {}
     return {**first, **since, "key": key, "replayed": replayed}
 

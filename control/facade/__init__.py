@@ -1,1 +1,0 @@
-"""The narrow door for Pippa and Telegram: seven actions, cut to the size of a chat message."""

@@ -1,0 +1,39 @@
+"""How a declared operation gets its handler, and the one way to run a command."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from ledger.commands.core import Origin, once, stored_answer
+from ledger.wire.fields import Json
+
+F = TypeVar("F", bound=Callable[..., Json])
+
+
+class Handler(NamedTuple):
+    # A read's is called with the fields; a command's inside the transaction, with the origin too.
+    answer: Callable[..., Json]
+    # Called before that, with the fields. It may ask hosts, and gives what `answer` is called with.
+    gather: Callable[..., Json] | None = None
+
+    def run(self, origin: Origin, values: Json, key: str, digest: str = "") -> tuple[Json, bool]:
+        """Gives a command's answer, and whether it is a replay."""
+        if self.gather:
+            if (answer := stored_answer(key, digest)) is not None:
+                return answer, True
+            values = self.gather(**values)
+        return once(key, lambda: self.answer(origin, **values), digest)
+
+
+HANDLERS: dict[str, Handler] = {}
+
+
+def handles(name: str, gather: Callable[..., Json] | None = None) -> Callable[[F], F]:
+    """Bind a function to the operation of that name in `ledger.wire.operations`."""
+
+    def bind(answer: F) -> F:
+        if name in HANDLERS:
+            raise LookupError(f"The operation {name} has a handler already.")
+        HANDLERS[name] = Handler(answer, gather)
+        return answer
+
+    return bind

@@ -1,0 +1,80 @@
+"""Projects, hosts and scopes."""
+
+from ledger.wire import terms
+from ledger.wire.fields import Shape, choice, flag, line, name, number, switch, text
+from ledger.wire.operations.declaration import (
+    OPERATOR,
+    Operation,
+    command,
+    read,
+)
+from ledger.wire.vendors import REGISTRY
+
+NAME = name("Its name.").needed()
+WHERE: Shape = {"host": terms.HOST.optional(terms.OFFICE)}
+RISK = "The check runs the worker's code as you, with no prompt and outside the vendor's sandbox."
+OWN_SETTINGS = "settings"
+PROJECT_SETTINGS: Shape = {
+    **{
+        vendor.permission_field: choice(
+            f"What its {vendor.title} workers may do unasked.", (*vendor.permissions, OWN_SETTINGS)
+        )
+        for vendor in REGISTRY.values()
+    },
+    "sync": switch("Pull at the start and push at the end on office too."),
+    "instructions": text("What each of its workers is told, besides the todo.", 10_000),
+}
+
+
+def _upkeep(what: str) -> list[Operation]:
+    return [
+        command(f"{what}.rename", f"Rename a {what}.", {"name": NAME, "new_name": NAME}),
+        command(f"{what}.archive", f"Stop offering a {what}. Its history stays.", {"name": NAME}),
+        command(f"{what}.restore", f"Offer an archived {what} again.", {"name": NAME}),
+        read(f"{what}s", f"Every {what}.", {}),
+    ]
+
+
+OPERATIONS = [
+    command(
+        "project.add",
+        "Add a project, or give it a checkout on another host.",
+        {
+            "name": NAME,
+            "path": text("The checkout's whole path on that host.", 4096).needed(),
+            **WHERE,
+            **PROJECT_SETTINGS,
+        },
+    ),
+    command(
+        "project.set",
+        "Change what a project's workers may and must do.",
+        {"name": NAME, **PROJECT_SETTINGS},
+    ),
+    command(
+        "project.check",
+        f"Set the command that must pass before a worker's todo closes. {RISK}",
+        {
+            "name": NAME,
+            "command": line("A line for /bin/sh, run in the checkout. 0 is a pass.", 2000),
+            "seconds": number("Its deadline. It begins as 900.", 1, 6 * 3600),
+            "off": flag("Have no check."),
+        },
+    ),
+    command(
+        "host.add",
+        "Check a machine through the path that a launch takes, and add it.",
+        {"name": NAME, "ssh_target": line("Whatever your own ssh takes to reach it.").needed()},
+    ),
+    command(
+        "host.check",
+        "Check one host, or all: programs, sign-in, and whether git can push.",
+        {"name": name("Its name; all of them if left out.")},
+    ),
+    *_upkeep("project"),
+    *_upkeep("host"),
+    *_upkeep("scope"),
+    read("permissions", "What a project can let its workers do unasked.", {}),
+    command("setup.codex", "Give Codex on a host the worker's tools, in its config.toml.", WHERE),
+    read("setup/codex", "What setup.codex would change.", WHERE, OPERATOR),
+]

@@ -1,0 +1,44 @@
+"""Running todos when they are ready, and steering the queue."""
+
+from ledger.wire import terms
+from ledger.wire.fields import flag, many, number
+from ledger.wire.operations.declaration import (
+    command,
+    read,
+)
+from ledger.wire.operations.handoff import PLACED
+
+IDS = many("The todos' numbers.", terms.TODO)
+MOST_WORKERS = 1000
+
+OPERATIONS = [
+    command(
+        "queue.add",
+        "Run todos when they are ready. If one is refused, none is queued.",
+        {"ids": IDS.needed(), **PLACED},
+    ),
+    command(
+        "queue.cancel",
+        "Take todos out of the queue before they start. They stay open.",
+        {"ids": IDS, "all": flag("Every entry that waits.").optional(False)},
+    ),
+    command("queue.pause", "Pause these todos' entries, or the whole queue.", {"ids": IDS}),
+    command("queue.resume", "Resume these todos' entries, or the whole queue.", {"ids": IDS}),
+    command(
+        "queue.limit",
+        "Set how many workers the queue lets run on a host or in a project.",
+        {
+            "host": terms.HOST,
+            "project": terms.PROJECT.about("The project."),
+            "workers": number("How many may run at once.", 0, MOST_WORKERS),
+            "per_checkout": number("How many may change one checkout at once.", 1, MOST_WORKERS),
+            "reset": flag("What is not given goes back to its default.").optional(False),
+        },
+    ),
+    read("queue", "What runs from the queue, what waits and for what.", {}),
+    read(
+        "queue/{id}",
+        "One queue entry as it stands.",
+        {"id": number("The entry's number, which is not the todo's.").needed()},
+    ),
+]

@@ -1,0 +1,48 @@
+"""Evidence, checks, reviews, and what the work has cost."""
+
+from ledger.wire import terms
+from ledger.wire.fields import line, number, text
+from ledger.wire.operations.declaration import (
+    AFTER,
+    LIMIT,
+    command,
+    read,
+)
+
+RESULT = number("The id of the result that you saw. A newer one is then a conflict.")
+
+OPERATIONS = [
+    command(
+        "review.good",
+        "Record that a todo's result looks good, and take it out of the inbox.",
+        {"id": terms.TODO, "result": RESULT},
+    ),
+    command(
+        "review.back",
+        "Send a todo's result back to its worker, with a reply.",
+        {"id": terms.TODO, "body": text("What is to change.").needed(), "result": RESULT},
+    ),
+    read(
+        "todos/{id}/evidence",
+        "What Coop saw of each binding's work, and the checks; newest first.",
+        {"id": terms.TODO},
+    ),
+    read(
+        "results/{id}/diff",
+        "A result's patches, one for each commit and file.",
+        {"id": number("The result's id, which is not the todo's.").needed()},
+    ),
+    read(
+        "review",
+        "The results that you have not reviewed, oldest first.",
+        {"after": AFTER, "limit": LIMIT},
+    ),
+    read(
+        "usage",
+        "Tokens and time, by day, project and vendor.",
+        {
+            "days": number("How many days, up to today.", 1, 366).optional(14),
+            "zone": line("The time zone whose days are meant.", 100).optional("UTC"),
+        },
+    ),
+]
