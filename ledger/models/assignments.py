@@ -58,6 +58,7 @@ class Assignment(RunRequest):
     applied_effort = models.CharField(
         max_length=6, blank=True, help_text="What was really applied."
     )
+    applied_model = models.TextField(blank=True, default="", help_text="As its evidence shows.")
     marker = models.CharField(max_length=32, unique=True)
     prompt = models.TextField()
     branch = models.TextField(blank=True, help_text="Of the checkout, once Coop has looked.")

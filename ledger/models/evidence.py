@@ -39,6 +39,7 @@ class Evidence(models.Model):
     other_commits = models.IntegerField(default=0, help_text="Pulled, or another worker's.")
     shared = models.BooleanField(default=False, help_text="Another worker had the checkout too.")
 
+    model = models.TextField(blank=True, default="", help_text="The one that gave the result.")
     input_tokens = models.BigIntegerField(null=True, blank=True)
     cached_tokens = models.BigIntegerField(null=True, blank=True)
     output_tokens = models.BigIntegerField(null=True, blank=True)

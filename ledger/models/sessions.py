@@ -33,6 +33,7 @@ class Session(models.Model):
         null=True, blank=True, help_text="The start of the wait that has been escalated."
     )
     answer_at = models.TextField(blank=True, help_text="Where a person answers it.")
+    model = models.TextField(blank=True, default="", help_text="The one that last answered.")
     last_words = models.TextField(blank=True)
     recent = models.JSONField(default=list, help_text="Its newest words and tool calls, masked.")
     watched = models.BooleanField(default=False, help_text="Coop keeps its reading up to date.")

@@ -14,7 +14,10 @@ STORED = Path(__file__).with_name("stored")
 # What a migration has renamed or moved: an old "table" with its new name, or an old "table.column"
 # with the SQL that gives its value today. The row is called `it`, as in
 # "ledger_todo.scope": "(SELECT name FROM ledger_scope WHERE id = it.scope_id)".
-MOVED = {}
+MOVED = {
+    "ledger_assignment.effort": "applied_effort",
+    "ledger_assignment.requested_effort": "effort",
+}
 
 # No server is started, because it would try to reach the ledger's hosts.
 OPEN_AND_READ = """
