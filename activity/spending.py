@@ -15,8 +15,9 @@ TIME_KINDS = ("working", "waiting", "unknown")
 TOKENS = tuple(f"{kind}_tokens" for kind in TOKEN_KINDS)
 MEASURES = (*TOKENS, *(f"{k}_seconds" for k in TIME_KINDS))
 DAY = timedelta(days=1)
+UNKNOWN_MODEL = "unknown"
 
-Cell = tuple[date, str, str]  # day, project, vendor
+Cell = tuple[date, str, str, str]  # day, project, vendor, model
 
 
 def _kind(activity: str) -> str:
@@ -41,16 +42,24 @@ def by_day(days: int, zone: tzinfo) -> Json:
     first = last - DAY * (days - 1)
     start = _midnight(first, zone)
     cells: defaultdict[Cell, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-    placed = Dispatch.objects.select_related("project", "session").only(
-        "todo", "created_at", "ended_at", "project__name", "session__vendor"
+    placed = Dispatch.objects.select_related("project", "session", "evidence").only(
+        "todo",
+        "created_at",
+        "ended_at",
+        "project__name",
+        "session__vendor",
+        "session__model",
+        "evidence__model",
     )
     for span in spans_of(placed, start, now):
         for day, seconds in _split_at_midnights(span, zone):
             cells[_cell(day, span.dispatch)][f"{_kind(span.activity)}_seconds"] += seconds
     counted = Evidence.objects.filter(result_at__gte=start, output_tokens__isnull=False)
-    where = ("result_at", "dispatch__project__name", "dispatch__session__vendor")
-    for at, project, vendor, *tokens in counted.values_list(*where, *TOKENS):
-        cell = cells[at.astimezone(zone).date(), project or NO_PROJECT, vendor]
+    where = ("result_at", "dispatch__project__name", "dispatch__session__vendor", "model")
+    for at, project, vendor, model, *tokens in counted.values_list(*where, *TOKENS):
+        cell = cells[
+            at.astimezone(zone).date(), project or NO_PROJECT, vendor, model or UNKNOWN_MODEL
+        ]
         for measure, amount in zip(TOKENS, tokens, strict=True):
             cell[measure] += amount
     items = [_item(cell, amounts) for cell, amounts in sorted(cells.items())]
@@ -58,17 +67,20 @@ def by_day(days: int, zone: tzinfo) -> Json:
 
 
 def _cell(day: date, dispatch: Dispatch) -> Cell:
-    return day, dispatch.project.name if dispatch.project else NO_PROJECT, dispatch.session.vendor
+    project = dispatch.project.name if dispatch.project else NO_PROJECT
+    model = dispatch.evidence.model if hasattr(dispatch, "evidence") else dispatch.session.model
+    return day, project, dispatch.session.vendor, model or UNKNOWN_MODEL
 
 
 def _item(cell: Cell, amounts: defaultdict[str, float]) -> Json:
-    day, project, vendor = cell
+    day, project, vendor, model = cell
     measures = {measure: round(amounts[measure]) for measure in MEASURES}
     tokens = sum(measures[measure] for measure in TOKENS)
     return {
         "day": day.isoformat(),
         "project": project,
         "vendor": vendor,
+        "model": model,
         "tokens": tokens,
         **measures,
     }

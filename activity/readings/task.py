@@ -128,6 +128,7 @@ def _details(session: Session, snapshot: Snapshot) -> dict[str, object]:
         "link": link,
         "answer_at": link or words.place_to_answer(session),
         "last_words": _kept(snapshot.last_words),
+        "model": storable(snapshot.model),
         "recent": steps,
     }
     return {name: value for name, value in found.items() if value}

@@ -9,6 +9,7 @@ from ledger.models import Entry, Session, Todo
 from ledger.models.assignments import State
 from ledger.wire import terms
 from ledger.wire.fields import Json
+from ledger.wire.run_options import EFFORTS
 
 TEXT = {"type": "string"}
 NUMBER = {"type": "integer"}
@@ -75,7 +76,8 @@ OBJECTS = {
         project=TEXT,
         host=TEXT,
         folder=TEXT,
-        effort=maybe(one_of(terms.EFFORTS)),
+        model=maybe(TEXT),
+        effort=maybe(one_of(EFFORTS)),
         changes=FLAG,
         sandboxed=FLAG,
         created_at=TIME,

@@ -28,6 +28,8 @@ def facts(result: Json) -> Iterator[Fact]:
         yield Fact("Commits", "none: the folder is not a repository")
     else:
         yield from _of_the_repository(result)
+    if result["model"]:
+        yield Fact("Model", result["model"])
     yield Fact("Time", _time(result["seconds"]))
     yield _tokens(result)
     if result["problem"]:

@@ -48,6 +48,7 @@ class Snapshot:
     moved_at: float | None = None  # the newest event in the transcript
     turn_ended: bool = False  # the newest event ended the turn
     last_words: str = ""
+    model: str = ""  # that of the newest answer
     questions: tuple[Question, ...] = ()  # asked since a person last wrote in the chat itself
     background: bool = False  # a job that the chat started is still running
     rate_limited: bool = False

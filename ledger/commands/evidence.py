@@ -36,5 +36,7 @@ def witness(dispatch_id: int, result_at: datetime, sighting: Json | None) -> Non
 def keep(evidence: Evidence, due_at: datetime | None, **found: Any) -> None:
     news = {name: value for name, value in found.items() if getattr(evidence, name) != value}
     update(evidence, due_at=due_at, **news)
+    if "model" in news and evidence.dispatch.assignment:
+        update(evidence.dispatch.assignment, applied_model=evidence.model)
     if news:
         record(COOP, "gathered", evidence, todo_id=evidence.dispatch.todo_id, state=evidence.state)

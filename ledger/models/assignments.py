@@ -108,6 +108,11 @@ class Assignment(RunRequest):
         return self.state in ACTIVE_STATES
 
     @property
+    def answering_model(self) -> str:
+        """Its chat's, until the evidence is in. The chat may go on to other work."""
+        return self.applied_model or (self.session.model if self.session else "")
+
+    @property
     def waits_for_owner(self) -> bool:
         """Whether he has to paste a brief or press Enter."""
         return not self.launches and self.mode != "existing"

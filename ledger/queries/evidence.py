@@ -74,6 +74,7 @@ def evidence_json(row: Evidence) -> Json:
         "ended": dispatch.state,
         "ended_at": moment(row.result_at),
         "vendor": dispatch.session.vendor,
+        "model": row.model or None,
         "host": dispatch.session.host.name,
         "project": dispatch.project.name if dispatch.project else None,
         "state": row.state,

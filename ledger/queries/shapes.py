@@ -65,6 +65,7 @@ def assignment_json(assignment: Assignment) -> Json:
         "project": assignment.project.name,
         "host": assignment.host.name,
         "folder": assignment.folder,
+        "model": assignment.answering_model or None,
         "effort": assignment.applied_effort or None,
         "changes": assignment.changes,
         "sandboxed": assignment.sandboxed,

@@ -31,7 +31,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
     "Results": {
         "review": ("review", "List the results to review, accept one, or send one back"),
         "evidence": ("review", "See a todo's commits, check, time and tokens"),
-        "usage": ("review", "See tokens and hours by day, project or vendor"),
+        "usage": ("review", "See tokens and hours by day, project, vendor or model"),
     },
     "Moving in and out": {
         "import": ("importing", "Bring todos in from Beads, Backlog.md, GitHub, CSV or Coop"),

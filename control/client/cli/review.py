@@ -103,7 +103,9 @@ def _changed(result: Json) -> str:
 
 
 def usage(cli: Cli) -> None:
-    cli.argument("--by", type=str.lower, choices=("day", "project", "vendor"), default="day")
+    cli.argument(
+        "--by", type=str.lower, choices=("day", "project", "vendor", "model"), default="day"
+    )
     cli.argument("--zone", default=_own_zone(), help="whose days are meant; %(default)s here")
     given = cli.request("usage")
     by = given.pop("by")

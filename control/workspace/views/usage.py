@@ -1,6 +1,7 @@
-"""Tokens and hours by day, in the browser's zone, split by project or by vendor."""
+"""Tokens and hours by day, in the browser's zone, split by project, vendor or model."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import date, timedelta
 
 from django.http import HttpRequest, HttpResponse
@@ -16,7 +17,11 @@ from ledger.wire.fields import Json, choice, number
 from ledger.wire.wording import duration
 
 PERIODS = (7, 14, 30, 90)
-SPLITS = {"project": project_title, "vendor": vendor_title}
+SPLITS: dict[str, Callable[[str], str]] = {
+    "project": project_title,
+    "vendor": vendor_title,
+    "model": str,
+}
 SHOWN = {
     "days": number("How many days, up to today.", 1, 366).optional(14),
     "by": choice("What the bars are split by.", tuple(SPLITS)).optional("project"),

@@ -37,6 +37,7 @@ class Event:
     copied: bool = False  # from the chat that this one was forked from
     reply_id: str = ""  # the blocks of one reply are separate rows, and each repeats its usage
     usage: Record = field(default_factory=dict)
+    model: str = ""
 
 
 def events_in(lines: Iterable[bytes]) -> list[Event]:
@@ -72,9 +73,10 @@ def _assistant(row: Record) -> Iterator[Event]:
         resets_at = number(row, "quotaLimits", "resetsAt")
         words = _words(message.get("content"))
         yield Event("error", words, rate_limited=limited, resets_at=resets_at)
-    elif text(message, "model") != "<synthetic>":
+    elif (model := text(message, "model")) != "<synthetic>":
+        reply_id, usage = text(message, "id"), part(message, "usage")
         for event in _reply(message):
-            yield replace(event, reply_id=text(message, "id"), usage=part(message, "usage"))
+            yield replace(event, reply_id=reply_id, usage=usage, model=model)
 
 
 def _reply(message: Record) -> Iterator[Event]:

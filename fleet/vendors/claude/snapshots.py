@@ -48,6 +48,7 @@ def _transcribed(tail: Tail) -> Snapshot:
         moved_at=max((event.at for event in moves), default=0) or None,
         turn_ended=bool(moves) and moves[-1].kind in ("ended", "error"),
         last_words=_shortened(said.words) if said else "",
+        model=reply.model if (reply := tail.newest("said", "called")) else "",
         recent=tuple(map(_step, tail.of("said", "called")[-RECENT_STEPS:])),
     )
 

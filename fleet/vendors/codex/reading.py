@@ -37,6 +37,7 @@ def snapshot(evidence: Evidence, now: float) -> Snapshot:
         moved_at=turn.moved_at,
         turn_ended=turn.outcome not in ("", "open"),
         last_words=turn.last_words,
+        model=turn.model,
         questions=tuple(turn.questions) if state == "idle" else (),
         background=evidence.background,
         wakeable=not evidence.archived and (evidence.rows is not None or state != "gone"),

@@ -37,6 +37,7 @@ class Turn:
     error: object = None
     moved_at: float | None = None
     last_words: str = ""
+    model: str = ""
     answered: bool = False  # a message has come since the last words
     questions: list[Question] = field(default_factory=list)  # those that do not block
     blocking: dict[str, str] = field(default_factory=dict)  # unanswered questions, by call
@@ -93,6 +94,8 @@ def newest_turn(history: Iterable[Row]) -> Turn:
         _follow_words(turn, row)
         if row.kind == "token_count":
             turn.limit_ends_at = _limit_end(pick(row.body, "rate_limits"))
+        elif row.kind == "token_usage_record":
+            turn.model = text(row.body, "model")
         turn.moved_at = row.at or turn.moved_at
     return turn
 

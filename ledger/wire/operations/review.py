@@ -39,7 +39,7 @@ OPERATIONS = [
     ),
     read(
         "usage",
-        "Tokens and time, by day, project and vendor.",
+        "Tokens and time, by day, project, vendor and model.",
         {
             "days": number("How many days, up to today.", 1, 366).optional(14),
             "zone": line("The time zone whose days are meant.", 100).optional("UTC"),
