@@ -2,6 +2,7 @@
 
 from fleet.vendors import vendor_named
 from ledger.models import Session
+from ledger.queries.standing import stopped_note
 from ledger.wire.masking import excerpt
 from ledger.wire.wording import duration
 
@@ -39,9 +40,8 @@ def no_answer(session: Session) -> str:
 
 
 def stopped(session: Session) -> str:
-    how = "You stopped the chat" if session.stopped_by_owner else "The chat has stopped"
     return _paragraphs(
-        f"{how}, and its result is still owed. Close the todo, or hand it over.",
+        stopped_note(session),
         "" if session.stopped_by_owner else excerpt(session.activity_waiting, 300),
         _last_words(session),
         _open_it(session),

@@ -1,5 +1,6 @@
 """What needs the owner now. It follows from the present state, so it needs no tidying."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,13 +9,16 @@ from django.db.models.expressions import RawSQL
 
 from activity import words
 from ledger.commands.notifications import short_title
-from ledger.models import Dispatch, Notification, Session, Todo
-from ledger.queries.lookups import todos_by_session
+from ledger.models import LIVE_STATES, Dispatch, Notification, Session, Todo
+from ledger.queries.lookups import starting_assignments
 from ledger.queries.notifications import QUEUE_TABLES, is_of_whole_queue, standing
 from ledger.queries.shapes import moment, session_json
+from ledger.queries.standing import STOPPED, STOPPING, Facts, Standing, derive, facts_of
 from ledger.wire.fields import Json
 
 Type = Notification.Type
+Cause = Notification.Cause
+Episode = tuple[int | None, int]  # a session, and its number for one wait
 
 # What holds a worker up comes first, oldest first; then news, newest first.
 BLOCKING = (Type.ESCALATION, Type.WAITING, Type.QUESTION)
@@ -34,10 +38,12 @@ class Item:
     notification_id: int | None = None  # a wait has none in its first minute
     about_queue: bool = False  # its todo is only where the queue stands
     queue_heading: str = ""  # for news of the whole queue, which is about no one todo
+    question_id: int | None = None
+    standing: Standing | None = None  # where that, and no notification, is what needs him
 
     @property
     def dismissible(self) -> bool:
-        return self.type in DISMISSIBLE
+        return self.type in DISMISSIBLE and self.notification_id is not None
 
     def as_json(self) -> Json:
         return {
@@ -51,13 +57,20 @@ class Item:
             "answer_at": (self.session.answer_at if self.session else "") or None,
             "session": session_json(self.session) if self.session else None,
             "notification_id": self.notification_id,
+            "question_id": self.question_id,
             "dismissible": self.dismissible,
         }
 
 
 def items() -> list[Item]:
-    rows = list(_standing())
-    blocking = [each for each in rows if each.type in BLOCKING]
+    rows, held_up = list(_with_cause()), _held_up()
+    # What a stopped chat asked can no longer be answered.
+    ended = {f.todo.pk for f, stands in held_up if stands.name in (STOPPING.name, STOPPED.name)}
+    blocking = [
+        each
+        for each in rows
+        if each.type in BLOCKING and not (each.todo_id in ended and _is_of_its_chat(each))
+    ]
     escalated = {
         _episode(each) for each in blocking if each.type == Type.ESCALATION and _is_new(each)
     }
@@ -69,12 +82,12 @@ def items() -> list[Item]:
     news = [each for kind in NEWS for each in reversed(rows) if each.type == kind]
     workers = _workers([each for each in shown + news if not each.session])
     found = [_item(each, each.session or workers.get(each.todo_id)) for each in shown]
-    found += _untold_waits({_episode(each) for each in shown})
+    found += _untold(held_up, {_episode(each) for each in shown})
     found.sort(key=lambda item: item.since)
     return found + [_item(each, workers.get(each.todo_id)) for each in news]
 
 
-def _standing() -> QuerySet[Notification]:
+def _with_cause() -> QuerySet[Notification]:
     parts = [standing(*BLOCKING), *(standing(kind).order_by("-id")[:MOST_NEWS] for kind in NEWS)]
     # SQLite takes no LIMIT in a part of a UNION, unless that part is a subquery.
     compiled = [part.values("pk").query.sql_with_params() for part in parts]
@@ -85,11 +98,16 @@ def _standing() -> QuerySet[Notification]:
     return related.defer("todo__body", "todo__search_text")
 
 
+def _is_of_its_chat(notification: Notification) -> bool:
+    of_host = notification.cause in (Cause.HOST_UNKNOWN, Cause.HOST_ERROR)
+    return not of_host and notification.event.table not in QUEUE_TABLES
+
+
 def _is_new(notification: Notification) -> bool:
     return notification.seen_at is None
 
 
-def _episode(notification: Notification) -> tuple[int | None, int]:
+def _episode(notification: Notification) -> Episode:
     return notification.session_id, notification.episode
 
 
@@ -102,7 +120,7 @@ def _workers(notifications: list[Notification]) -> dict[int, Session]:
 
 def _item(notification: Notification, session: Session | None) -> Item:
     since = notification.created_at
-    if session and notification.cause == Notification.Cause.EPISODE:
+    if session and notification.cause == Cause.EPISODE:
         since = session.episode_since or since
     return Item(
         notification.type,
@@ -114,31 +132,34 @@ def _item(notification: Notification, session: Session | None) -> Item:
         notification.pk,
         notification.event.table in QUEUE_TABLES,
         notification.heading if is_of_whole_queue(notification.event) else "",
+        notification.event.row if notification.type == Type.QUESTION else None,
     )
 
 
-def _stuck_sessions() -> QuerySet[Session]:
-    """A dialog or an error shows at once. A question in plain words waits for its notice."""
-    stuck = Q(activity="error") | Q(activity="needs_input", asks_in_words=False)
-    return Session.objects.filter(stuck, watched=True).select_related("host")
+def _held_up() -> list[tuple[Facts, Standing]]:
+    """Every todo whose standing may need the owner though nothing has told him."""
+    stuck = Q(session__activity__in=("error", "needs_input"))
+    out_of_reach = Q(session__stopped_by_owner=True) | Q(session__gone=True)
+    live = Dispatch.objects.filter(state__in=LIVE_STATES)
+    live = live.filter(stuck | out_of_reach | Q(session__host__archived=True))
+    starting = starting_assignments().filter(stuck | Q(launches=False))
+    todos = Todo.objects.filter(pk__in=live.values("todo").union(starting.values("todo")))
+    found = facts_of(todos.defer("body", "search_text").order_by("id"))
+    return [(facts, derive(facts)) for facts in found.values()]
 
 
-def _untold_waits(told: set[tuple[int | None, int]]) -> list[Item]:
-    untold = [each for each in _stuck_sessions() if (each.pk, each.episode) not in told]
-    if not untold:
-        return []
-    todo_ids = {session_id: ids[0] for session_id, ids in todos_by_session().items()}
-    wanted = [todo_ids[each.pk] for each in untold if each.pk in todo_ids]
-    todos = Todo.objects.defer("body", "search_text").in_bulk(wanted)
-    return [
-        Item(
-            Type.WAITING.value,
-            todos[todo_ids[each.pk]],
-            words.wait(each),
-            each.activity_since,
-            each.host.name,
-            each,
-        )
-        for each in untold
-        if each.pk in todo_ids
-    ]
+def _untold(held_up: list[tuple[Facts, Standing]], told: set[Episode]) -> Iterator[Item]:
+    """These show at once. A question in plain words waits for its notice."""
+    for facts, stands in held_up:
+        todo, session, since = facts.todo, facts.session, stands.since
+        if session and stands.name == STOPPED.name:
+            text, host = words.stopped(session), session.host.name
+            yield Item(Type.ESCALATION.value, todo, text, since, host, session, standing=stands)
+        elif session and session.is_stuck and session.can_be_reached:
+            if (session.pk, session.episode) not in told:
+                told.add((session.pk, session.episode))
+                text, host = words.wait(session), session.host.name
+                yield Item(Type.WAITING.value, todo, text, session.activity_since, host, session)
+        elif facts.starting and stands.needs_owner:
+            host = facts.starting.host.name
+            yield Item(Type.WAITING.value, todo, stands.note, since, host, None, standing=stands)

@@ -8,6 +8,7 @@ from django.urls import reverse
 from activity.notify import inbox
 from ledger.models import Notification
 from ledger.queries.shapes import title_of
+from ledger.queries.standing import AWAITS_OWNER, STOPPED
 
 Type = Notification.Type
 
@@ -16,6 +17,8 @@ LOOKS = {
     "prompt": ("Waiting for you", "hand", "waiting"),
     "question": ("Asks you", "message-circle-question-mark", "waiting"),
     "error": ("Hit an error", "triangle-alert", "trouble"),
+    "stopped": (STOPPED.label, "square", "trouble"),
+    "start": (AWAITS_OWNER.label, "play", "waiting"),
     "escalation": ("Needs a look", "flag", "trouble"),
     "failure": ("Failed", "triangle-alert", "trouble"),
     "queue": ("From the queue", "list-ordered", "waiting"),
@@ -32,7 +35,8 @@ class Need:
     @property
     def id(self) -> str:
         """The same before and after a wait is notified or escalated, so that a draft stays put."""
-        if self.item.type != Type.QUESTION and self.kind in ("prompt", "question", "error"):
+        is_wait = self.item.type != Type.QUESTION and self.kind in ("prompt", "question", "error")
+        if is_wait or self.item.standing:
             return f"wait-{self.item.todo.pk}"
         return f"notice-{self.item.notification_id}"
 
@@ -69,9 +73,17 @@ def needs_of(items: list[inbox.Item]) -> list[Need]:
     return list({need.id: need for need in map(_need, items)}.values())
 
 
+def newest_of(items: list[inbox.Item]) -> int:
+    """Marking news as seen stops here, so that it spares what came after the page was drawn."""
+    return max((item.notification_id or 0 for item in items), default=0)
+
+
 def _need(item: inbox.Item) -> Need:
     if item.about_queue:
         return Need(item, "queue", item.text)
+    if item.standing:
+        kind = "stopped" if item.standing.name == STOPPED.name else "start"
+        return Need(item, kind, item.standing.note)
     session = item.session
     if session and item.type in (Type.WAITING, Type.ESCALATION):
         if session.activity == "error":

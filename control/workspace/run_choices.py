@@ -27,7 +27,7 @@ MODES = {
 def remembered(todo: Todo) -> dict[str, str]:
     """The todo's own last request, or else the last in its scope."""
     if own := newest_assignment(todo.pk):
-        return _request_of(own)
+        return {**_request_of(own), "retried_vendor": own.vendor}
     newest = Subquery(Assignment.objects.order_by("-id").values("id")[:1])
     recent = assignments().filter(id__gt=newest - RECENT_ASSIGNMENTS, todo__scope=todo.scope_id)
     choices = _request_of(last) if (last := recent.order_by("id").last()) else {}
@@ -57,7 +57,10 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
     host = hosts[_pick(wanted.get("host"), host_names)]
     # A host that has not been inspected yet may have either.
     vendors = host["vendors"] if host["programs"] and mode != "manual" else terms.VENDORS
+    if (retried := wanted.get("retried_vendor")) and retried not in vendors:
+        vendors = [*vendors, retried]  # it may be back by now, and the dialog shows the problem
     vendor = _pick(wanted.get("vendor"), vendors)
+    chosen = {"project": project, "host": host["name"], "vendor": vendor}
     return {
         "projects": list(places),
         "project": project,
@@ -68,6 +71,9 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
         "vendors": vendors,
         "vendor": vendor,
         "problem": host["programs"].get(vendor, {}).get("problem"),
+        "replaced": [
+            (n, wanted[n]) for n, value in chosen.items() if wanted.get(n, value) != value
+        ],
         "efforts": EFFORTS,
         "effort": wanted.get("effort", RunOptions().effort),
         "takes_effort": bool(vendor) and launches(mode, vendor),

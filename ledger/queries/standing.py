@@ -1,7 +1,7 @@
 """Where a todo stands, and what can be done about it. Every door shows this and derives none."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from django.db.models import Exists, OuterRef
@@ -52,7 +52,7 @@ class Standing(NamedTuple):
     note: str = ""  # what the label leaves unsaid
     actions: tuple[Action, ...] = ()
     mark: str = ""  # changes when the todo changes hands; see `require_as_seen`
-    since: datetime | None = None
+    since: datetime = datetime.min.replace(tzinfo=UTC)
 
     @property
     def is_routine(self) -> bool:
@@ -86,7 +86,7 @@ ANSWERED = Standing("answered", "Answered, waits for a place", "working", "worki
 ENDED_ASKING = Standing("ended_asking", "Ended on a question", "working", "waiting", "waiting")
 AT_PROMPT = Standing("at_prompt", "Waiting for you", "working", "waiting", "waiting", True)
 ERROR = Standing("error", "Error", "working", "trouble", "trouble", True)
-EXITED = Standing("exited", "Exited", "working", "trouble", note="A reply wakes its chat.")
+EXITED = Standing("exited", "Stopped", "working", "trouble", note="A reply wakes the chat.")
 STOPPING = Standing("stopping", "Stopping", "working", "trouble", "trouble")
 STOPPED = Standing("stopped", "Stopped", "working", "trouble", "trouble", True)
 DONE = Standing("done", "Done", "done", "done", "done")
@@ -139,9 +139,7 @@ def _while_held(dispatch: Dispatch, answered: bool) -> Standing:
     if session.stop_due_at or (session.stopped_by_owner and session.activity == Activity.WORKING):
         return STOPPING._replace(note=stopping_note(session))
     if not session.can_be_reached:
-        how = "You stopped the chat" if session.stopped_by_owner else "The chat has stopped"
-        note = f"{how}, and its result is still owed. Close the todo, or hand it over."
-        return STOPPED._replace(note=note)
+        return STOPPED._replace(note=stopped_note(session))
     if session.is_stuck:
         return ERROR if session.activity == Activity.ERROR else AT_PROMPT
     if session.activity == Activity.UNKNOWN:
@@ -151,9 +149,14 @@ def _while_held(dispatch: Dispatch, answered: bool) -> Standing:
     return _BY_READING[session.activity]
 
 
+def stopped_note(session: Session) -> str:
+    how = "You stopped the chat" if session.stopped_by_owner else "The chat has stopped"
+    return f"{how}, and its result is still owed. Close the todo, or hand it over."
+
+
 def stopping_note(session: Session) -> str:
     if not session.host.reachable:
-        return f"{session.host} is away, so the chat may run on. Coop stops it when that is back."
+        return f"{session.host} is away, so the chat may run on until Coop reaches that host."
     return f"Coop is stopping the chat on {session.host}."
 
 

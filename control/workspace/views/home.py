@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from activity.notify.inbox import NEWS
 from control.workspace.cards import cards_of, in_stage
-from control.workspace.needs import items_for, needs_of
+from control.workspace.needs import items_for, needs_of, newest_of
 from control.workspace.views.pages import query_of, workspace
 from ledger.models import Assignment, Checkout, Dispatch, Host
 from ledger.queries.shapes import host_json
@@ -34,6 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "hidden": len(needs[shown:]),
         "show_next": shown + 2 * NEEDS,
         "news": sum(need.item.type in NEWS for need in needs),
+        "newest_news": newest_of(items_for(request)),
         "under_way": [card for card in cards if card.standing.stage in BUSY],
         "more_under_way": len(busy) > UNDER_WAY,
         "upcoming": [card for card in cards if card.standing.stage == "open"],

@@ -7,15 +7,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from control.workspace.cards import STAGE_FILTERS, cards_of, in_stage
-from control.workspace.standing import BLOCKED, STAGES
 from control.workspace.views.pages import query_of, workspace
 from ledger.models import Scope
 from ledger.queries.lookups import find_named, todo_numbered
+from ledger.queries.standing import BLOCKED, DONE, OPEN, STARTING, WORKING
 from ledger.queries.todos import PAGE
 from ledger.wire import terms
 from ledger.wire.fields import Json, choice, line
 from ledger.wire.refusals import NotFound
 
+STAGES = (OPEN._replace(label="Ready"), BLOCKED, STARTING, WORKING, DONE)
 COLUMN = 15
 IN_PALETTE = 6
 STATUSES = tuple(STAGE_FILTERS)

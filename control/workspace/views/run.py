@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from control.workspace.run_choices import choices_for, remembered
-from control.workspace.views.pages import chosen_todos, workspace
+from control.workspace.views.pages import as_they_stand, chosen_todos, workspace
 from ledger.queries.order import blockers
 from ledger.queries.queue import waiting_among
 from ledger.wire import terms
@@ -19,7 +19,9 @@ def dialog(request: HttpRequest, command: str) -> HttpResponse:
     todos = chosen_todos(request)
     wanted = {**remembered(todos[0]), **{name: request.GET[name] for name in request.GET}}
     choices = choices_for(wanted, terms.MODES if len(todos) == 1 else MODES_FOR_MANY)
-    context = {**choices, "todos": todos, "command": command, "fresh": "key" not in request.GET}
+    context = {**as_they_stand(todos, command), **choices, "command": command}
+    context["fresh"] = "key" not in request.GET
+    context["seen"] = request.GET.get("seen", context["seen"])  # as when it was first drawn
     if command == "run" and choices["mode"] == "remote":
         ids = [todo.pk for todo in todos]
         blocked = bool(blockers(ids))
