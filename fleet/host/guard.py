@@ -10,7 +10,8 @@ import sys
 from fleet.host.layout import Layout
 
 ALLOWED_VERBS = ("enroll", "accept", "decline")
-ALLOWED_TOOLS = [f"mcp__coop__{verb}" for verb in ALLOWED_VERBS]
+# Claude Code may show an MCP tool only once the model has searched for it.
+ALLOWED_TOOLS = ["ToolSearch", *(f"mcp__coop__{verb}" for verb in ALLOWED_VERBS)]
 # One piece of a command line in which the shell finds nothing to run, expand or redirect.
 PLAIN_PIECE = r"""
     [ \t\w@%+=:,./-] | [^\x00-\x7f]

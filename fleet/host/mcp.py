@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+import os
 import sys
 import threading
 from typing import Any
@@ -11,6 +13,7 @@ from fleet.host.calls import call_office
 from fleet.host.layout import Layout
 from ledger.wire.fields import json_schema
 from ledger.wire.refusals import Refused
+from ledger.wire.vendors import CLAUDE
 from ledger.wire.worker_verbs import VERBS, Verb
 
 PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -65,7 +68,7 @@ class Server:
         if verb is None:
             raise ProtocolError(INVALID_PARAMS, f"The tools are {', '.join(VERBS)}.")
         thread = _object(params, "_meta").get("threadId")
-        chat = ("codex", str(thread)) if thread else self._chat
+        chat = ("codex", str(thread)) if thread else _claude_chat() or self._chat
         if chat is None:
             return NO_CHAT, False
         try:
@@ -73,6 +76,14 @@ class Server:
         except Refused as refusal:
             return refusal.message, False
         return call_office(self._layout, verb, arguments, *chat)
+
+
+def _claude_chat() -> tuple[str, str] | None:
+    """By the registry, since /clear gives a chat a new id and leaves this server's variable."""
+    entry = os.path.join(CLAUDE.home(), "sessions", f"{os.getppid()}.json")
+    with contextlib.suppress(OSError, ValueError, KeyError), open(entry, "rb") as file:
+        return CLAUDE.name, json.load(file)["sessionId"]
+    return None
 
 
 def _request(line: bytes) -> dict[str, Any]:

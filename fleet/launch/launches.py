@@ -11,7 +11,7 @@ from fleet.links.link import Link
 from fleet.links.shapes import HostAway, LinkError, Uncertain
 from fleet.reach import TROUBLE, alone_with, link_for
 from fleet.vendors import vendor_named
-from fleet.vendors.interface import Launch, NotStarted, VendorError
+from fleet.vendors.interface import Allowed, Launch, NotStarted, VendorError
 from fleet.worker.texts import ALREADY_OPEN
 from ledger import clock
 from ledger.commands import assignments, sessions
@@ -19,6 +19,7 @@ from ledger.models import ACTIVE_STATES, Assignment, Session
 from ledger.models.assignments import State
 from ledger.queries.lookups import assignment_numbered, bindings_in, session_numbered
 from ledger.wire.fields import storable
+from ledger.wire.terms import SANDBOX
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ STOP_PATIENCE = timedelta(minutes=10)
 
 
 def launch_of(assignment: Assignment) -> Launch:
+    project = assignment.project
     return Launch(
         marker=assignment.marker,
         prompt=assignment.prompt,
@@ -36,7 +38,10 @@ def launch_of(assignment: Assignment) -> Launch:
         in_app=assignment.mode == "new",
         options=assignment.options,
         applied_effort=assignment.applied_effort,
-        permission=assignment.project.permissions.get(assignment.vendor, ""),
+        permission=SANDBOX
+        if assignment.sandboxed
+        else project.permissions.get(assignment.vendor, ""),
+        allowed=Allowed(project.allowed_domains, project.writable_folders),
     )
 
 

@@ -46,7 +46,7 @@ def plan_for(
         folder=folder_of(chosen_project, machine),
         launches=launches(mode, vendor),
         marker=marker,
-        prompt=set_up_prompt(CallStyle.on(machine, vendor), marker),
+        prompt=set_up_prompt(CallStyle.on(machine, vendor, launches(mode, vendor)), marker),
         candidate_id=native_id,
     )
 

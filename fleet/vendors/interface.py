@@ -26,6 +26,14 @@ class ChatGone(VendorError):
 
 
 @dataclass(frozen=True)
+class Allowed:
+    """What a project has opened to its sandboxed workers."""
+
+    domains: Sequence[str] = ()
+    folders: Sequence[str] = ()  # whole paths, or starting with `~/`
+
+
+@dataclass(frozen=True)
 class Launch:
     marker: str
     prompt: str  # holds the marker, and no word of the todo
@@ -35,6 +43,7 @@ class Launch:
     options: RunOptions
     permission: str  # a key of Vendor.permissions, or empty for the owner's own settings
     applied_effort: str = ""  # what `prepare` gave
+    allowed: Allowed = Allowed()
 
 
 class Program(NamedTuple):
@@ -95,7 +104,7 @@ class Vendor(Protocol):
     title: str  # "Claude Code"
     # Whether a launch with `in_app` starts the chat, or only fills in a prompt for the owner.
     starts_in_app: bool
-    # Whether a chat reaches the worker's verbs as MCP tools, and not as the `todo` command.
+    # Whether every chat reaches the worker's verbs as MCP tools. One that Coop launched does.
     uses_mcp: bool
     # What a project can let its workers do unasked, narrowest first, each with a sentence that
     # says what it allows and where the worker will still prompt.

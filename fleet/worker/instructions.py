@@ -20,12 +20,12 @@ class CallStyle:
     uses_mcp: bool
 
     @classmethod
-    def on(cls, host: Host, vendor: str) -> "CallStyle":
-        return cls(shlex.quote(layout_on(host).todo), vendor_named(vendor).uses_mcp)
+    def on(cls, host: Host, vendor: str, launched: bool = False) -> "CallStyle":
+        return cls(shlex.quote(layout_on(host).todo), launched or vendor_named(vendor).uses_mcp)
 
     @classmethod
     def of(cls, session: Session) -> "CallStyle":
-        return cls.on(session.host, session.vendor)
+        return cls.on(session.host, session.vendor, session.launched)
 
     def call(self, verb: str, **arguments: object) -> str:
         """A call on a line of its own. An argument in capitals is for the chat to fill in."""
@@ -37,7 +37,7 @@ class CallStyle:
             return " ".join(words)
         given = ", ".join(f"{name}: {value}" for name, value in arguments.items())
         tool = f"the MCP tool `{verb}` of the server `coop` (mcp__coop__{verb}), with {given}"
-        return f"{' '.join(words)}\n(Your shell cannot reach Coop, so call {tool}.)"
+        return f"{' '.join(words)}\n(Do not run that in a shell: call {tool}.)"
 
 
 def _is_placeholder(value: object) -> bool:

@@ -106,11 +106,13 @@ def write(name, line):
 
 
 def verb(name, **arguments):
-    """A worker's verb, as the `todo` command or as Codex's MCP tool."""
+    """A worker's verb, as an MCP tool where the chat has that, or else as the `todo` command."""
 
     def step(chat):
         if chat.vendor == "codex":
             return codex.mcp("coop", name, **arguments)
+        if (tool := f"mcp__coop__{name}") in chat.tools or "mcp__coop__" in chat.text:
+            return claude.Call(tool, arguments)
         words = [name]
         for field, value in arguments.items():
             words += [f"--{field}"] * (field in ("page", "unpushed", "body")) + [str(value)]

@@ -47,14 +47,23 @@ class Machine:
 
 
 class World:
-    """`codex` sets that vendor up too. `project` False leaves the ledger empty. Other keywords
-    go to Server."""
+    """`codex` sets that vendor up too. `project` False leaves the ledger empty. `unattended`
+    runs the project's workers in the vendors' sandboxes. Other keywords go to Server."""
 
     def __init__(
-        self, folder, *, codex=False, project=True, checkout="shop", settings=None, **server
+        self,
+        folder,
+        *,
+        codex=False,
+        project=True,
+        unattended=False,
+        checkout="shop",
+        settings=None,
+        **server,
     ):
         self.folder, self.origin = folder, folder / "origin.git"
         self._codex, self._project, self._checkout = codex, project, checkout
+        self._unattended = unattended
         self._settings, self._server = settings or {}, server
         server.setdefault("database_url", database_for_a_journey())
         self.crew = Crew(folder / "office/.coop/bin/todo")
@@ -121,6 +130,8 @@ class World:
 
     def _add_checkout(self, machine):
         unasked = {"permission_mode": "commit", "codex_permission": "push"}
+        if self._unattended:
+            unasked = dict.fromkeys(unasked, "sandbox")
         place = {"path": str(machine.checkout), "host": machine.name}
         self.do("project.add", name="shop", **place, **unasked)
 

@@ -5,7 +5,7 @@ import shlex
 from urllib.parse import quote, urlencode
 
 from fleet.links.link import Link
-from fleet.links.shapes import HostAway, Uncertain
+from fleet.links.shapes import HostAway, LinkError, Uncertain
 from fleet.vendors.claude.flags import effort_of, key_file, launch_flags
 from fleet.vendors.claude.permissions import PERMISSIONS
 from fleet.vendors.claude.program import missing, words_of
@@ -59,7 +59,10 @@ def find(link: Link, launch: Launch) -> str | None:
 
 
 def _start_in_background(link: Link, launch: Launch) -> None:
-    argv = ["claude", *launch_flags(link.facts, launch)]
+    try:
+        argv = ["claude", *launch_flags(link, launch)]
+    except (LinkError, OSError) as trouble:
+        raise NotStarted(f"{trouble} Run the todo again when that is mended.") from trouble
     try:
         ran = link.run(argv, cwd=launch.folder, stdin=launch.prompt)
     except HostAway as away:

@@ -3,6 +3,9 @@
 import re
 import shlex
 
+from fleet.links.link import Link
+from fleet.vendors.checkout import remotes
+from fleet.vendors.interface import Launch
 from ledger.wire.terms import SANDBOX
 
 PERMISSIONS = {
@@ -26,17 +29,7 @@ PERMISSIONS = {
     ),
 }
 EDITING_TOOLS = ("Edit", "Write", "NotebookEdit")
-
-# Whole commands, since a wildcard after `push` would let `--force`, `+main` and `:main` through.
-BRANCHES = ("", " origin", " origin main", " origin master")
-PULLS = [
-    f"git {verb}{branch}"
-    for verb in ("fetch", "pull", "pull --ff-only", "pull --rebase", "pull --no-rebase")
-    for branch in BRANCHES
-]
-PUSHES = [
-    f"git {verb}{branch}" for verb in ("push", "push -u") for branch in (*BRANCHES, " origin HEAD")
-]
+PULLS = ("fetch", "pull", "pull --ff-only", "pull --rebase", "pull --no-rebase")
 COMMITS = ["git add *", "git mv *", "git rm *", "git commit *", "git rebase --continue"]
 
 
@@ -44,12 +37,22 @@ def permission_mode(permission: str, changes: bool) -> str:
     if permission in ("commit", "acceptEdits"):
         # acceptEdits also lets `rm`, `mv` and `sed` run unasked.
         return "acceptEdits" if changes else "default"
-    return permission
+    return "dontAsk" if permission == SANDBOX else permission
 
 
-def allow_rules(todo: str, permission: str, changes: bool) -> list[str]:
+def allow_rules(link: Link, launch: Launch) -> list[str]:
     # A path is matched as typed when it holds a space, and without its quotes otherwise.
-    commands = [f"{shlex.quote(todo)} *", f"{todo}:*"]
-    if permission == "commit":
-        commands += [*PULLS, *COMMITS, *PUSHES] if changes else PULLS
-    return ["Bash(" + re.sub(r"([\\()])", r"\\\1", command) + ")" for command in commands]
+    commands = [f"{shlex.quote(link.facts.todo)} *", f"{link.facts.todo}:*"]
+    if launch.permission == "commit":
+        commands += _git_commands(remotes(link, launch.folder), launch.options.changes)
+    escaped = [re.sub(r"([\\()])", r"\\\1", command) for command in commands]
+    return ["mcp__coop", *(f"Bash({command})" for command in escaped)]
+
+
+def _git_commands(names: list[str], changes: bool) -> list[str]:
+    """Whole ones, since a wildcard after `push` would let `--force` and `:main` through."""
+    targets = ["", *(f" {name}{branch}" for name in names for branch in ("", " main", " master"))]
+    pulls = [f"git {verb}{target}" for verb in PULLS for target in targets]
+    targets += [f" {name} HEAD" for name in names]
+    pushes = [f"git {verb}{target}" for verb in ("push", "push -u") for target in targets]
+    return [*pulls, *COMMITS, *pushes] if changes else pulls

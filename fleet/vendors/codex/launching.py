@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from fleet.links.link import Link
 from fleet.links.shapes import LinkError
-from fleet.vendors.codex.checkout import checkout
+from fleet.vendors.checkout import checkout
 from fleet.vendors.codex.delivery import Delivery, was_read
 from fleet.vendors.codex.inspection import efforts, require_setup, require_sign_in
 from fleet.vendors.codex.notes import launch_note
@@ -28,7 +28,7 @@ def prepare(link: Link, launch: Launch) -> str | None:
             raise VendorError(f"Codex has no permission {launch.permission!r}. Choose {choices}.")
         with started_daemon(link) as server:
             require_sign_in(link, server)
-            config = pick(server.call("config/read", cwd=launch.folder), "config")
+            config = _config(server, launch)
             _require_folder(link, launch, config)
             return _effort(server, launch, text(config, "model"))
 
@@ -37,9 +37,9 @@ def launch(link: Link, launch: Launch) -> str:
     source = FROM_COOP + launch.marker
     with contextlib.ExitStack() as stack:
         with _starts_nothing(VendorError, LinkError, OSError):
-            settings = thread_settings(link, launch)
-            launch_note(link, source).write(settings=settings)
             server = stack.enter_context(started_daemon(link))
+            settings = thread_settings(link, launch, _config(server, launch))
+            launch_note(link, source).write(settings=settings)
         with _starts_nothing(Refused):
             start = _with_effort(settings, launch.applied_effort)
             started = server.call("thread/start", cwd=launch.folder, threadSource=source, **start)
@@ -65,6 +65,10 @@ def find(link: Link, launch: Launch) -> str | None:
             _name(server, launch, native_id)
             _begin(link, server, launch, native_id)
     return native_id
+
+
+def _config(server: Server, launch: Launch) -> object:
+    return pick(server.call("config/read", cwd=launch.folder), "config")
 
 
 def _loaded_from(server: Server, source: str) -> str | None:

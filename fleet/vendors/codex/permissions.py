@@ -1,6 +1,5 @@
 """What a launched thread may do. All of it is set on that thread, and widens no other."""
 
-import glob
 import hashlib
 import json
 import re
@@ -8,9 +7,11 @@ import re
 from fleet.host.guard import hook_line
 from fleet.host.layout import Layout
 from fleet.links.link import Link
-from fleet.vendors.codex.checkout import Checkout, checkout, local_repository, origin_urls, web_host
+from fleet.vendors.checkout import checkout, local_repository, remote_urls, web_host
 from fleet.vendors.codex.force_push import NEVER_FORCE
+from fleet.vendors.codex.sandbox import sandbox_config
 from fleet.vendors.interface import Launch
+from fleet.vendors.sandbox import advising_hook, git_folders, opened_folders, run_by_git
 from ledger.wire.terms import SANDBOX
 
 PERMISSIONS = {
@@ -23,30 +24,37 @@ PERMISSIONS = {
     "whole network. Writing outside the checkout, or to git's hooks and configuration, prompts.",
 }
 PROFILE = "coop"
-# Git runs what these name, later and outside the sandbox.
-RUN_BY_GIT = ("hooks", "config", "config.worktree", "commondir")
+EVENTS = {"PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use"}
 ONLY_INVESTIGATE = "echo 'This todo allows no changes: investigate and report.' >&2; exit 2"
 
 
-def thread_settings(link: Link, launch: Launch) -> dict[str, object]:
-    """Parameters for thread/start, and again for each thread/resume that wakes the thread."""
+def thread_settings(link: Link, launch: Launch, owners: object = None) -> dict[str, object]:
+    """Parameters for thread/start, and again for each thread/resume that wakes the thread.
+
+    `owners` is the configuration that the thread would have without them.
+    """
     config: dict[str, object] = {
         "shell_environment_policy.set.COOP_WORKER": "1",
         "mcp_servers.coop.required": True,
         "hooks": _hooks(link, launch),
     }
+    if launch.permission == SANDBOX:
+        config |= sandbox_config(link, launch, PROFILE, owners)
+        return {"config": config, "permissions": PROFILE, "approvalPolicy": "never"}
     if not launch.options.changes:
         return {"config": config, "permissions": ":read-only"}
     if not launch.permission:
         return {"config": config}
     if (repository := checkout(link, launch.folder)) is None:
         return {"config": config, "permissions": ":workspace"}
-    urls = origin_urls(link, repository.root) if launch.permission == "push" else set()
+    urls = remote_urls(link, repository.root) if launch.permission == "push" else set()
     origins = {url: local_repository(link, repository.root, url) for url in sorted(urls)}
     network = _network([url for url, folder in origins.items() if folder is None])
     if "domains" in network:
         config["features.network_proxy"] = True  # without it, `domains` limits nothing
-    filesystem = _filesystem(link, repository, [folder for folder in origins.values() if folder])
+    folders = [*git_folders(repository), *filter(None, origins.values())]
+    filesystem = dict.fromkeys([*folders, *opened_folders(link, launch.allowed)], "write")
+    filesystem |= dict.fromkeys(run_by_git(link, folders), "read")
     profile = {"extends": ":workspace", "filesystem": filesystem, "network": network}
     return {"config": config | {f"permissions.{PROFILE}": profile}, "permissions": PROFILE}
 
@@ -68,25 +76,22 @@ def _network(urls: list[str]) -> dict[str, object]:
     }
 
 
-def _filesystem(link: Link, repository: Checkout, origins: list[str]) -> dict[str, str]:
-    folders = [repository.git_folder, repository.common_folder, *origins]
-    guarded = [f"{folder}/{name}" for folder in folders for name in RUN_BY_GIT]
-    present = [file.path for file in link.glob(*map(glob.escape, guarded))]
-    return dict.fromkeys(folders, "write") | dict.fromkeys(present, "read")
-
-
 def _hooks(link: Link, launch: Launch) -> dict[str, object]:
     guards = [_guard(".*", hook_line(Layout(link.facts.coop_home), launch.marker))]
     if not launch.options.changes:
         guards.append(_guard("^apply_patch$", ONLY_INVESTIGATE))
     elif launch.permission == "push":
         guards.append(_guard("^Bash$", NEVER_FORCE))
+    events = {"PreToolUse": guards}
+    if launch.permission == SANDBOX:
+        events["PostToolUse"] = [_guard(".*", advising_hook("PostToolUse"))]
     # Codex runs a hook only when its configuration also holds the hook's hash.
     state = {
-        f"/<session-flags>/config.toml:pre_tool_use:{place}:0": {"trusted_hash": _hash(guard)}
-        for place, guard in enumerate(guards)
+        f"/<session-flags>/config.toml:{EVENTS[event]}:{place}:0": _trust(event, guard)
+        for event, hooks in events.items()
+        for place, guard in enumerate(hooks)
     }
-    return {"PreToolUse": guards, "state": state}
+    return {**events, "state": state}
 
 
 def _guard(tools: str, command: str) -> dict[str, object]:
@@ -94,7 +99,7 @@ def _guard(tools: str, command: str) -> dict[str, object]:
     return {"matcher": tools, "hooks": [hook]}
 
 
-def _hash(guard: dict[str, object]) -> str:
-    identity = {"event_name": "pre_tool_use", **guard}
+def _trust(event: str, guard: dict[str, object]) -> dict[str, str]:
+    identity = {"event_name": EVENTS[event], **guard}
     canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"
+    return {"trusted_hash": f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"}

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
+from fleet.vendors.checkout import web_host
 from fleet.vendors.codex import VENDOR
-from fleet.vendors.codex.checkout import web_host
 from tests.support.codex.home import kill_daemon
 from tests.support.codex.terminal import Terminal
 from tests.support.forge import PASSWORD, USER, Forge

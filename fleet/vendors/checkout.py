@@ -1,4 +1,4 @@
-"""What git says of the folder in which a thread is to work."""
+"""What git says of the folder in which a chat is to work."""
 
 import posixpath
 import re
@@ -11,21 +11,33 @@ class Checkout(NamedTuple):
     root: str
     git_folder: str
     common_folder: str  # differs from git_folder in a linked worktree
+    hooks: str
 
 
 def checkout(link: Link, folder: str) -> Checkout | None:
     asked = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir")
-    found = _git(link, folder, "rev-parse", "--path-format=absolute", *asked)
-    return Checkout(*found) if len(found) == len(asked) else None
-
-
-def origin_urls(link: Link, folder: str) -> set[str]:
-    """Those that are fetched from and those that are pushed to."""
-    lines = (
-        re.fullmatch(r"origin\t(.+) \((fetch|push)\).*", line)
-        for line in _git(link, folder, "remote", "-v")
+    found = git_says(
+        link, folder, "rev-parse", "--path-format=absolute", *asked, "--git-path", "hooks"
     )
-    return {found[1] for found in lines if found}
+    return Checkout(*found) if len(found) == len(Checkout._fields) else None
+
+
+def remotes(link: Link, folder: str) -> list[str]:
+    """`origin`, and any other that a branch follows or is pushed to."""
+    keys = r"^(branch\..*\.(push)?remote|remote\.pushdefault)$"
+    named = {line.split()[-1] for line in git_says(link, folder, "config", "--get-regexp", keys)}
+    every = git_says(link, folder, "remote")
+    return [name for name in every if name in ("origin", *named)] or every
+
+
+def remote_urls(link: Link, folder: str) -> set[str]:
+    """Those that are fetched from and those that are pushed to."""
+    names = remotes(link, folder)
+    lines = (
+        re.fullmatch(r"(\S+)\t(.+) \((fetch|push)\).*", line)
+        for line in git_says(link, folder, "remote", "-v")
+    )
+    return {found[2] for found in lines if found and found[1] in names}
 
 
 def web_host(url: str) -> str:
@@ -41,10 +53,10 @@ def local_repository(link: Link, root: str, url: str) -> str | None:
     path = url.removeprefix("file://")
     if ":" in path.partition("/")[0]:
         return None
-    found = _git(link, posixpath.join(root, path), "rev-parse", "--absolute-git-dir")
+    found = git_says(link, posixpath.join(root, path), "rev-parse", "--absolute-git-dir")
     return found[0] if found else ""
 
 
-def _git(link: Link, folder: str, *arguments: str) -> list[str]:
+def git_says(link: Link, folder: str, *arguments: str) -> list[str]:
     ran = link.run(["git", "-C", folder, *arguments])
     return [] if ran.code else ran.out.removesuffix("\n").split("\n")
