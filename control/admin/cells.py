@@ -1,11 +1,11 @@
 """A column's value as HTML. Whatever people wrote stays text."""
 
-import functools
 import json
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from django.contrib import admin
 from django.db import models
 from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
@@ -22,16 +22,6 @@ BRIEF = 120
 
 def url_of(model: type[models.Model], page: str, *args: object) -> str:
     return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{page}", args=args)
-
-
-def row_url(model: type[models.Model], pk: object) -> str:
-    return _row_route(model).format(pk)
-
-
-@functools.cache
-def _row_route(model: type[models.Model]) -> str:
-    """A list has a hundred such links, and `reverse` is slow."""
-    return url_of(model, "change", 0).replace("/0/", "/{}/")
 
 
 def is_named(column: Column) -> bool:
@@ -68,20 +58,24 @@ def whole(row: models.Model, column: Column) -> SafeString:
             return format_html("<pre>{}</pre>", json.dumps(value, ensure_ascii=False, indent=2))
         case _ if column.choices:
             word = value if isinstance(value, str) else dict(column.flatchoices).get(value, value)
-            return _tag(word)
+            return format_html('<span class="tag" data-value="{0}">{0}</span>', word)
     return format_html("{}", value)
 
 
-@functools.lru_cache
-def _tag(word: object) -> SafeString:
-    return format_html('<span class="tag" data-value="{0}">{0}</span>', word)
+def list_column(column: Column) -> Callable[[models.Model], str]:
+    """For `list_display`. Django's own column would load the related row, and cut no text."""
+
+    @admin.display(description=column.verbose_name)
+    def cell(row: models.Model) -> str:
+        label, shown = capfirst(column.verbose_name), brief(row, column)
+        return shown and format_html('<span data-label="{}">{}</span>', label, shown)
+
+    return cell
 
 
-def cells_of(columns: list[Column]) -> Callable[[models.Model], SafeString]:
-    """Gives a row's cells in a list. A template's loop over them would take as long as the rest."""
-    openings = [format_html('<td data-label="{}">', capfirst(c.verbose_name)) for c in columns]
-    pairs = list(zip(openings, columns, strict=True))
-    return lambda row: SafeString("".join(f"{td}{brief(row, column)}</td>" for td, column in pairs))
+@admin.display(description="No.")
+def number(row: models.Model) -> int:
+    return int(row.pk)
 
 
 def moment(at: datetime) -> SafeString:
@@ -94,6 +88,6 @@ def moment(at: datetime) -> SafeString:
 
 def _link(model: type[models.Model], pk: object, words: str) -> SafeString:
     try:
-        return format_html('<a href="{}">{}</a>', row_url(model, pk), words)
+        return format_html('<a href="{}">{}</a>', url_of(model, "change", pk), words)
     except NoReverseMatch:
         return format_html("{}", words)

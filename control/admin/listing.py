@@ -13,6 +13,7 @@ from django.db.models import Max, Q
 from django.http import HttpRequest
 
 from control.admin.cells import Column, is_named
+from ledger.models import Dispatch, Session
 from ledger.wire.fields import fold, storable
 
 # A search or a filter reads every row that it passes over, so one page looks at this many.
@@ -26,6 +27,7 @@ NUMBER = re.compile(r"(#?)([0-9]{1,18})")
 class Listing(ChangeList):
     """Newest first, paged by id, and never counted."""
 
+    formset = None  # no row can be edited in the list
     older: int | None
     stopped_early: bool
 
@@ -76,8 +78,18 @@ def matching(model: type[models.Model], typed: str, holding: Callable[[list[str]
     typed = storable(typed.strip()[:SEARCH_LIMIT])
     if not (number := NUMBER.fullmatch(typed)):
         return holding(typed.split())
-    numbered = [(f.name, number[2]) for f in model._meta.fields if f.name in ("id", "todo")]
-    return Q(*numbered, *([] if number[1] else [holding([typed])]), _connector=Q.OR)
+    numbered = Q(pk=number[2]) | _of_todo(model, number[2])
+    return numbered if number[1] else numbered | holding([typed])
+
+
+def _of_todo(model: type[models.Model], todo_id: str) -> Q:
+    names = {field.name for field in model._meta.fields}
+    dispatches = Dispatch.objects.filter(todo=todo_id)
+    if "todo" in names:
+        return Q(todo=todo_id)
+    if "dispatch" in names:
+        return Q(dispatch__in=dispatches)
+    return Q(pk__in=dispatches.values("session")) if model is Session else Q()
 
 
 def in_any(columns: list[Column], words: list[str]) -> Q:

@@ -16,7 +16,7 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_safe
 
 from control.admin import cells
-from control.admin.cells import Column, is_named, row_url, url_of
+from control.admin.cells import Column, is_named, url_of
 from control.admin.corrections import Correction, CorrectionForm
 from control.admin.listing import CURSOR, Listing, RecentValues, in_any, matching
 from control.api.errors import as_refusal
@@ -31,11 +31,13 @@ class Table(admin.ModelAdmin[Any]):
     """It has no page that adds, saves or deletes. Any model gets useful pages from it as it is."""
 
     about = ""
-    columns: Sequence[str] = ()
+    list_display: Sequence[str] = ()  # type: ignore[assignment]
     corrections: Sequence[Correction] = ()
     actions = None
     ordering = ("-pk",)
     list_per_page = 50
+    preserve_filters = False
+    empty_value_display = ""
     show_facets = admin.ShowFacets.NEVER
 
     def get_urls(self) -> list[URLPattern]:
@@ -65,7 +67,7 @@ class Table(admin.ModelAdmin[Any]):
 
     @property
     def listed(self) -> list[Any]:
-        return [self.opts.get_field(name) for name in self.columns] or self.shown[:6]
+        return [self.opts.get_field(name) for name in self.list_display] or self.shown[:6]
 
     def holding(self, words: list[str]) -> Q:
         return in_any([f for f in self.opts.fields if not f.name.endswith("_hash")], words)
@@ -86,9 +88,13 @@ class Table(admin.ModelAdmin[Any]):
         return Listing
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        rows: QuerySet[Any] = self.model._base_manager.only(*(c.name for c in self.listed))
-        named = [column.name for column in self.listed if is_named(column)]
-        return rows.select_related(*named) if named else rows
+        return super().get_queryset(request).only(*(column.name for column in self.listed))
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        return [cells.number, *map(cells.list_column, self.listed)]
+
+    def get_list_select_related(self, request: HttpRequest) -> list[str]:
+        return [column.name for column in self.listed if is_named(column)]
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         columns = [column for column in self.shown if column.choices or column in self.listed]
@@ -111,11 +117,9 @@ class Table(admin.ModelAdmin[Any]):
             listing: Any = self.get_changelist_instance(request)
         except IncorrectLookupParameters as error:
             raise BadRequest from error
-        cells_of = cells.cells_of(self.listed)
-        rows = [(row.pk, row_url(self.model, row.pk), cells_of(row)) for row in listing.result_list]
         context = {
             "listing": listing,
-            "rows": rows,
+            "opts": self.opts,
             "filters": [_menu(spec, listing) for spec in listing.filter_specs],
             "kept": [(n, v) for n, v in listing.params.items() if n not in ("q", CURSOR)],
             "older": listing.older and listing.get_query_string({CURSOR: listing.older}),
@@ -150,8 +154,11 @@ class Table(admin.ModelAdmin[Any]):
         row = get_object_or_404(self.model, pk=pk)
         if not (correction := next((c for c in self.corrections if c.command == command), None)):
             raise Http404
-        form = CorrectionForm(correction, row, request.POST if request.method == "POST" else None)
-        back = row_url(self.model, pk)
+        back, sent = url_of(self.model, "change", pk), request.method == "POST"
+        if not (sent or correction.applies(row)):
+            messages.warning(request, f"{correction.label} no longer applies to this row.")
+            return redirect(back)
+        form = CorrectionForm(correction, row, request.POST if sent else None)
         refusal = None
         if form.is_bound:
             try:
@@ -172,7 +179,7 @@ class Table(admin.ModelAdmin[Any]):
         return [
             (table.title + _role(link.field), f"{table.url}?{_lookup(link.field)}={row.pk}")
             for link in self.opts.related_objects
-            if isinstance(table := self.admin_site._registry.get(link.related_model), Table)
+            if isinstance(table := self.admin_site.get_model_admin(link.related_model), Table)
         ]
 
     def _render(

@@ -51,7 +51,7 @@ def _indexed(words: list[str], status: str) -> Q:
 
 class Todos(Table):
     about = "What is to be done."
-    columns = ("title", "status", "priority", "scope", "project", "created_at")
+    list_display = ("title", "status", "priority", "scope", "project", "created_at")
     corrections = (
         Correction("edit", "Edit", lambda t: {"id": t.pk, "revision": t.revision}, asks=_text_of),
         Correction(
@@ -87,7 +87,7 @@ class Todos(Table):
 
 class Entries(Table):
     about = "Replies, notes, questions and reports."
-    columns = ("body", "type", "todo", "author", "created_at")
+    list_display = ("body", "type", "todo", "author", "created_at")
 
 
 class Dependencies(Table):
@@ -96,7 +96,7 @@ class Dependencies(Table):
 
 class Assignments(Table):
     about = "Requests to get a todo to a chat."
-    columns = ("todo", "state", "mode", "vendor", "project", "host", "created_at")
+    list_display = ("todo", "state", "mode", "vendor", "project", "host", "created_at")
     corrections = (
         Correction(
             "cancel",
@@ -110,7 +110,7 @@ class Assignments(Table):
 
 class Sessions(Table):
     about = "The chats that Coop knows."
-    columns = ("native_id", "activity", "vendor", "host", "folder", "created_at")
+    list_display = ("native_id", "activity", "vendor", "host", "folder", "created_at")
     list_filter = ("launched", "gone")
     corrections = (
         Correction(
@@ -125,13 +125,13 @@ class Sessions(Table):
 
 class Dispatches(Table):
     about = "Invitations and, once accepted, bindings."
-    columns = ("todo", "state", "session", "assignment", "accepted_at", "ended_at")
+    list_display = ("todo", "state", "session", "assignment", "accepted_at", "ended_at")
     corrections = (Correction("steal", "Steal", _its_todo, lambda dispatch: dispatch.is_live),)
 
 
 class Obligations(Table):
     about = "The results that bindings owe."
-    columns = ("dispatch", "due_at", "parked", "discharged_at")
+    list_display = ("dispatch", "due_at", "parked", "discharged_at")
     list_filter = ("due_at", "discharged_at")
     corrections = (
         Correction(
@@ -149,17 +149,17 @@ class Obligations(Table):
 
 class Messages(Table):
     about = "What chats have to be told."
-    columns = ("kind", "state", "todo", "session", "attempts", "problem", "created_at")
+    list_display = ("kind", "state", "todo", "session", "attempts", "problem", "created_at")
 
 
 class Checks(Table):
     about = "Runs of a project's check command."
-    columns = ("command", "state", "dispatch", "ending", "created_at")
+    list_display = ("command", "state", "dispatch", "ending", "created_at")
 
 
 class Evidence(Table):
     about = "What Coop itself saw of each binding's work."
-    columns = ("dispatch", "state", "verdict", "problem", "result_at")
+    list_display = ("dispatch", "state", "verdict", "problem", "result_at")
 
 
 class Places(Table):
@@ -197,7 +197,7 @@ class Projects(Places):
 
 class Hosts(Places):
     about = "Office and the machines of the fleet."
-    columns = ("name", "ssh_target", "reachable", "problem", "archived")
+    list_display = ("name", "ssh_target", "reachable", "problem", "archived")
 
 
 class Checkouts(Table):
@@ -206,18 +206,18 @@ class Checkouts(Table):
 
 class Events(Table):
     about = "Who changed what, when, and through which door."
-    columns = ("kind", "todo", "actor", "door", "data", "at")
+    list_display = ("kind", "todo", "actor", "door", "data", "at")
     list_filter = (("table", RecentValues),)
 
 
 class Answers(Table):
     about = "What each command answered, kept for a retry."
-    columns = ("key", "body", "created_at")
+    list_display = ("key", "body", "created_at")
 
 
 class Notifications(Table):
     about = "What you were told."
-    columns = ("heading", "type", "text", "created_at")
+    list_display = ("heading", "type", "text", "created_at")
 
 
 class Outboxes(Table):

@@ -107,6 +107,21 @@ def test_an_edit_from_an_older_revision_shows_both_texts_and_can_then_be_saved(o
     assert fresh(todo).body == "Mine"
 
 
+@pytest.mark.parametrize(("name", "blank"), [("title", ""), ("title", "  "), ("scope", "")])
+def test_an_edit_that_empties_a_title_or_scope_is_refused_whole(owner, name, blank):
+    todo = a_todo(body="First")
+    refused = opened(owner, todo, "edit")(**{name: blank}, body="Second")
+    assert (refused.status_code, fresh(todo).body) == (400, "First")
+    assert f"{name.capitalize()} cannot be empty." in refused.text
+    assert "Second</textarea>" in refused.text
+
+
+def test_no_form_is_drawn_for_a_binding_that_has_ended(owner):
+    page = owner.get(url_of(Dispatch, "correct", resolved().pk, "steal"), follow=True)
+    assert "Steal no longer applies" in page.text
+    assert "ledger-form" not in page.text
+
+
 def test_what_was_left_alone_does_not_undo_anothers_change(owner):
     todo = a_todo(body="\nTwo\nlines")
     submit = opened(owner, todo, "edit")

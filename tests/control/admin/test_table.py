@@ -22,7 +22,7 @@ def owner(db):
 
 
 def numbers(response):
-    return [number for number, _, _ in response.context["rows"]]
+    return [row.pk for row in response.context["listing"].result_list]
 
 
 def fill(api):
@@ -40,6 +40,7 @@ def test_every_table_of_the_ledger_is_here_and_no_other_apps(owner):
 
 def test_every_list_filter_search_row_and_link_works_and_text_stays_text(owner, api):
     fill(api)
+    opened = set()
     for table in site._registry.values():
         page = owner.get(table.url, {"q": "script 한글"})
         assert page.context["filters"] or table.opts.model_name not in ("todo", "event")
@@ -48,13 +49,15 @@ def test_every_list_filter_search_row_and_link_works_and_text_stays_text(owner, 
             owner.get(table.url + menu["choices"][-1]["query_string"])
             for menu in pages[1].context["filters"]
         ]
-        for _, url, _ in pages[1].context["rows"][:1]:
+        for url in re.findall(r'<th class="field-number"><a href="(.+?)"', pages[1].text)[:1]:
             row = owner.get(url)
             links = row.context["related"] + row.context["corrections"]
             pages += [row, *(owner.get(link) for _, link in links)]
+            opened.add(table.opts.model_name)
         for page in pages:
             assert page.status_code == 200, page.request
             assert not re.search("<script>alert|<img src=//|secret_hash", page.text)
+    assert {"todo", "dispatch", "event"} <= opened
 
 
 def test_no_page_adds_saves_or_deletes(owner):
@@ -93,6 +96,15 @@ def test_search_through_the_index_finds_words_in_text_and_scope(
     assert found("gate") == [numbered.pk, garden.pk, done.pk]
     assert found("gard gate") == [garden.pk]
     assert found(done.pk) == [numbered.pk, done.pk]
+
+
+@pytest.mark.parametrize("table", ["dispatch", "obligation", "evidence", "session"])
+def test_a_todos_number_finds_its_rows_in_other_tables(owner, table):
+    wanted = [a_todo() for _ in range(7)][-1]
+    resolved(wanted), resolved()
+    its_own = apps.get_model("ledger", table).objects.earliest("pk").pk
+    found = numbers(owner.get(f"/admin/ledger/{table}/", {"q": f"#{wanted.pk}"}))
+    assert {its_own} <= set(found) <= {its_own, wanted.pk}  # row 7 is found too, if there is one
 
 
 def test_the_taken_todos_can_be_listed(owner):
