@@ -51,6 +51,10 @@ class CorrectionForm(forms.Form):
             raise Refused("This form is out of date. Send it again.")
         if not (reason := terms.REASON.parse("reason", params.pop("reason")).strip()):
             raise Refused("Give a reason. It is kept in the history.")
+        for name, value in params.items():
+            # The command would read a blank as "leave it alone", and say that all is done.
+            if self.command.fields[name].parse(name, value) is None:
+                raise Refused(f"{self[name].label} cannot be empty.")
         if "reason" in self.command.fields:
             params["reason"] = reason
         # On the origin, so that every event of the correction has it.
