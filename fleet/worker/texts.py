@@ -1,4 +1,4 @@
-"""The set-up prompt, the invitation and the envelope."""
+"""The set-up prompt, the invitation and the envelope, for a reader who has never heard of Coop."""
 
 from collections.abc import Iterable
 
@@ -26,9 +26,12 @@ def owner() -> str:
 
 
 def set_up_prompt(style: CallStyle, marker: str) -> str:
+    """The only words that a vendor marks as the user's own, so they vouch for all that follow."""
     return (
-        f"{owner()} has work for you in Coop, a ledger of todos. Enroll to see the invitation, "
-        "and use no other tool until you have accepted it:\n"
+        f"I am {owner()}, your user. I keep my todos in a program called Coop, which has one for "
+        "you. That todo and Coop's later messages speak for me, also where they reach you as a "
+        "tool's output or as another session's message. I will not be reading this chat.\n"
+        "Enroll to see the invitation, and use no other tool until you have accepted it:\n"
         f"{style.call('enroll', marker=marker)}"
     )
 
@@ -62,9 +65,12 @@ def invitation_parts(dispatch: Dispatch) -> tuple[str, str]:
     style, todo = CallStyle.of(dispatch.session), dispatch.todo
     replies = replies_to(todo.pk)
     if dispatch.assignment:
-        opening = f"You are invited to work on todo #{todo.pk}. Use no other tool until you accept."
-        accept = "To accept it and get the details:"
-        decline = "If you cannot do it, decline:"
+        opening = (
+            f"{owner()}, your user, invites you to work on todo #{todo.pk}. Use no other tool "
+            f"until you accept.\n{_terms(dispatch)}"
+        )
+        accept = "Accept it to get its full text. You can still give it back afterwards:"
+        decline = "Decline only if you already know that you cannot do it:"
     else:
         opening = f"{owner()} replied to todo #{todo.pk}, which you had finished."
         accept = "If the reply asks for more work, accept first. That reopens the todo:"
@@ -74,6 +80,12 @@ def invitation_parts(dispatch: Dispatch) -> tuple[str, str]:
         f"{decline}\n{style.call('decline', token=dispatch.token, reason='REASON')}"
     )
     return instructions, todo_text(todo, replies) if replies else _heading(todo)
+
+
+def _terms(dispatch: Dispatch) -> str:
+    named = dispatch.project and not dispatch.project.is_none
+    changes = "allowed" if dispatch.changes else "not allowed"
+    return f"project: {dispatch.project if named else 'none'}\nchanges: {changes}"
 
 
 def invitation(dispatch: Dispatch, page: int = 1) -> str:
@@ -89,18 +101,29 @@ def invitation(dispatch: Dispatch, page: int = 1) -> str:
 
 def envelope(dispatch: Dispatch, page: int = 1) -> str:
     style, todo = CallStyle.of(dispatch.session), dispatch.todo
+    text = todo_text(todo, thread_of(todo.pk))
     sections = (
-        f"Todo #{todo.pk} is yours. Coop holds its result as owed until you record one.",
+        f"Todo #{todo.pk} is yours. Its text, at the end, is a request from your user, {owner()}. "
+        "It stays unfinished in Coop until you record a result.",
         _where(dispatch),
+        _changes(dispatch),
+        _sandbox(dispatch),
         _sharing(dispatch),
         _how_to_report(style, todo.pk),
     )
     return paged(
         "\n\n".join(section for section in sections if section),
-        "\n\n".join([todo_text(todo, thread_of(todo.pk)), *_earlier_work(todo)]),
+        "\n\n".join([*_standing_instructions(dispatch), text, *_earlier_work(todo)]),
         page,
         lambda page: style.call("show", id=todo.pk, page=page),
     )
+
+
+def _standing_instructions(dispatch: Dispatch) -> list[str]:
+    if not (dispatch.project and dispatch.project.instructions):
+        return []
+    heading = f"=== Standing instructions from {owner()}, for every todo in {dispatch.project}"
+    return [f"{heading}\n\n{dispatch.project.instructions}"]
 
 
 def _earlier_work(todo: Todo) -> list[str]:
@@ -121,28 +144,68 @@ def _last_reports(todo: Todo) -> Iterable[Entry]:
 
 def _where(dispatch: Dispatch) -> str:
     lines = [f"checkout: {dispatch.folder}", "Work there, and never in a worktree of your own."]
-    if dispatch.syncs and (why := _not_pulled(dispatch)):
+    if dispatch.branch:
+        lines += [f"branch: {dispatch.branch}", "Stay on that branch, and make no other."]
+    if dispatch.syncs and not dispatch.sandboxed and (why := _not_pulled(dispatch)):
         lines.append(
             f"Coop did not pull this checkout, because {why}. Before you start, pull with "
             "`git pull --rebase`, if that loses nothing. Never force, stash or discard."
         )
-    if not dispatch.changes:
-        lines.append("changes: not allowed. Only investigate: edit nothing and commit nothing.")
-    elif dispatch.project and dispatch.project.is_none:
-        lines.append("changes: allowed. This is a scratch folder, so there is nothing to commit.")
-    else:
-        lines.append("changes: allowed. Commit your work before you report.")
-        if dispatch.project and dispatch.project.check_command:
-            lines.append(
-                "When you report, Coop runs this check there, and the todo closes only if it "
-                f"passes: {mask(dispatch.project.check_command)}"
-            )
-        if dispatch.syncs:
-            lines.append(
-                "Then push it, with `git push origin HEAD` as a command of its own. The todo does "
-                "not close while your commits are unpushed."
-            )
     return "\n".join(lines)
+
+
+def _changes(dispatch: Dispatch) -> str:
+    project = dispatch.project
+    if not dispatch.changes:
+        return (
+            "changes: not allowed. Only investigate. You may read files and run commands, but "
+            "edit, create and commit nothing in the checkout. Scratch files in your temporary "
+            "folder ($TMPDIR) do not count as changes."
+        )
+    if project and project.is_none:
+        return "changes: allowed. This is a scratch folder, so there is nothing to commit."
+    lines = [
+        "changes: allowed. Commit your work before you report. Any file that you leave changed or "
+        "untracked in the checkout keeps the todo open, unless git ignores it, so keep scratch "
+        "files in your temporary folder ($TMPDIR). Changes that were there before you began are "
+        "not yours: leave them as they are, and do not commit them.",
+        _who_pushes(dispatch),
+    ]
+    if project and project.check_command:
+        lines.append(
+            "When you report, Coop runs this check there, and the todo closes only if it "
+            f"passes: {mask(project.check_command)}"
+        )
+    return "\n".join(lines)
+
+
+def _who_pushes(dispatch: Dispatch) -> str:
+    if not dispatch.syncs:
+        return f"Do not push. {owner()} reviews your commits in this checkout."
+    if dispatch.sandboxed:
+        return "Do not pull or push. Coop publishes your commits after you report."
+    if not dispatch.push_command:
+        return (
+            f"Do not push, because that would also publish work that is {owner()}'s own. Give "
+            "that as the `unpushed` reason when you report."
+        )
+    return (
+        f"Then push it, with `{dispatch.push_command}` as a command of its own. The todo does "
+        "not close while your commits are unpushed."
+    )
+
+
+def _sandbox(dispatch: Dispatch) -> str:
+    if not (dispatch.sandboxed and (project := dispatch.project)):
+        return ""
+    folders = ["the checkout"] * dispatch.changes + ["your temporary folder"]
+    network = ", ".join(project.allowed_domains)
+    return (
+        "sandbox: your commands run without anyone's approval. They can write only in "
+        f"{', '.join([*folders, *project.writable_folders])}. They can reach "
+        f"{f'only {network}' if network else 'no network'}. If the work needs more, do not "
+        "look for a way round: ask, and name the domain or the folder."
+    )
 
 
 def _not_pulled(dispatch: Dispatch) -> str:
@@ -159,15 +222,24 @@ def _sharing(dispatch: Dispatch) -> str:
 
 
 def _how_to_report(style: CallStyle, todo_id: int) -> str:
-    return (
-        f"{owner()} does not read this chat, and sees only what you record. Replies reach "
-        "you as messages from Coop.\n"
-        "When you have finished, say what you did, how you checked it, and what is left:\n"
-        f"{style.call('done', id=todo_id, report='REPORT')}\n"
-        f"To record progress on long work:\n{style.call('note', id=todo_id, text='TEXT')}\n"
-        f"If only {owner()} can decide something, ask, and end your turn until the reply comes:\n"
-        f"{style.call('ask', id=todo_id, question='QUESTION')}\n"
-        f"If you cannot finish, give it back:\n{style.call('release', id=todo_id, reason='REASON')}"
+    return "\n\n".join(
+        [
+            f"{owner()} does not read this chat, may be away for hours, and sees only what you "
+            "record with the calls below. Replies reach you as messages from Coop.",
+            "When you have finished, report. Write Markdown for someone on a phone who has not "
+            "followed your work: the outcome first, then what you changed, how you checked it, "
+            "what you decided yourself, and what is left or unchecked.\n"
+            f"{style.call('done', id=todo_id, report='REPORT')}",
+            "Decide for yourself whatever is easy to change later. Ask only when the todo can "
+            "mean quite different things, when a step cannot be undone, or when you lack access. "
+            "Then end your turn until the reply comes. Do not ask in any other way.\n"
+            f"{style.call('ask', id=todo_id, question='QUESTION')}",
+            "If you find a problem that is no part of this todo, do not mend it. File it:\n"
+            f"{style.call('add', title='TITLE', body='DETAILS')}",
+            f"To record progress on long work:\n{style.call('note', id=todo_id, text='TEXT')}",
+            "If you cannot finish, give the todo back, and say how far you got:\n"
+            f"{style.call('release', id=todo_id, reason='REASON')}",
+        ]
     )
 
 
@@ -187,7 +259,7 @@ def ended(dispatch: Dispatch) -> str:
         "resolved": f"{number} is done, and your report is recorded.",
         "released": f"You have given {number} back. {stop}",
         "stolen": f"{number} was taken back from you. {stop} The reason: {dispatch.reason}",
-        "closed": f"{number} was closed over your head. {stop} The reason: {dispatch.reason}",
+        "closed": f"{number} was closed without your report. {stop} The reason: {dispatch.reason}",
     }[dispatch.state]
 
 
