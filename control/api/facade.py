@@ -7,8 +7,7 @@ from rest_framework.views import APIView
 
 from control.api.access import refuse_launched_chat
 from control.api.errors import json_body
-from control.operations import look_up
-from control.operations.binding import HANDLERS
+from control.operations import HANDLERS, look_up
 from ledger.commands.core import Origin
 from ledger.queries.lookups import assignment_numbered
 from ledger.queries.shapes import assignment_json
@@ -30,7 +29,7 @@ def answer(request: facade.Request) -> Json:
     operation = OPERATIONS[request.operation.name]
     params = {name: value for name, value in request.params.items() if name != "kind"}
     if request.action == "show":  # a chat is not shown the queue's entry
-        return detail(params["id"])
+        return dict(detail(params["id"]))
     if not operation.writes:
         return look_up(operation.name, params)
     values, key = normalise(operation.fields, params, request.action), request.key

@@ -16,7 +16,7 @@ from control.operations import (  # noqa: F401 (each binds its handlers)
     todos,
     transfer,
 )
-from control.operations.binding import HANDLERS
+from control.operations.binding import HANDLERS as HANDLERS
 from ledger.commands.core import Origin
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json, normalise
@@ -36,4 +36,4 @@ def perform(name: str, params: Any, origin: Origin, key: str) -> Json:
 
 def look_up(path: str, params: Json) -> Json:
     """Check a read's fields and answer it."""
-    return HANDLERS[path].answer(**normalise(READS[path].fields, params, "This read"))
+    return dict(HANDLERS[path].answer(**normalise(READS[path].fields, params, "This read")))

@@ -1,19 +1,24 @@
 """How a declared operation gets its handler, and the one way to run a command."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar, cast, get_type_hints
 
 from ledger.commands.core import Origin, once, stored_answer
 from ledger.wire.fields import Json
 
-F = TypeVar("F", bound=Callable[..., Json])
+Answering = Callable[..., Mapping[str, Any]]
+F = TypeVar("F", bound=Answering)
 
 
 class Handler(NamedTuple):
     # A read's is called with the fields; a command's inside the transaction, with the origin too.
-    answer: Callable[..., Json]
+    answer: Answering
     # Called before that, with the fields. It may ask hosts, and gives what `answer` is called with.
     gather: Callable[..., Json] | None = None
+
+    @property
+    def answer_type(self) -> Any:
+        return get_type_hints(self.answer)["return"]
 
     def run(self, origin: Origin, values: Json, key: str, digest: str = "") -> tuple[Json, bool]:
         """Gives a command's answer, and whether it is a replay."""
@@ -21,7 +26,7 @@ class Handler(NamedTuple):
             if (answer := stored_answer(key, digest)) is not None:
                 return answer, True
             values = self.gather(**values)
-        return once(key, lambda: self.answer(origin, **values), digest)
+        return once(key, lambda: cast(Json, self.answer(origin, **values)), digest)
 
 
 HANDLERS: dict[str, Handler] = {}

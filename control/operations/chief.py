@@ -15,8 +15,9 @@ from fleet.worker import reminders
 from ledger.commands import obligations
 from ledger.commands.core import Origin
 from ledger.models import Obligation
+from ledger.queries import answers
 from ledger.queries.lookups import live_dispatch, todo_numbered
-from ledger.queries.shapes import obligation_json, session_json, todo_json
+from ledger.queries.shapes import brief_todo_json, obligation_json, session_json
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 from ledger.wire.refusals import Conflict
@@ -32,19 +33,23 @@ def _held(todo_id: int) -> tuple[Work, Obligation]:
     raise Conflict(f"No chat holds #{todo_id}, so it owes no result.")
 
 
-def _looked(origin: Origin, obligation: Obligation, seconds: int | None, parked: str = "") -> Json:
+def _looked(
+    origin: Origin, obligation: Obligation, seconds: int | None, parked: str = ""
+) -> answers.OneObligation:
     obligations.look_again(origin, obligation, seconds or settings.COOP.obligation_seconds, parked)
     return {"obligation": obligation_json(obligation)}
 
 
 @handles("chief.park")
-def park(origin: Origin, id: int, reason: str, seconds: int | None = None) -> Json:
+def park(origin: Origin, id: int, reason: str, seconds: int | None = None) -> answers.OneObligation:
     _, obligation = _held(id)
     return _looked(origin, obligation, seconds, excerpt(reason, 500))
 
 
 @handles("chief.wake")
-def wake(origin: Origin, id: int, text: str = "", seconds: int | None = None) -> Json:
+def wake(
+    origin: Origin, id: int, text: str = "", seconds: int | None = None
+) -> answers.OneObligation:
     work, obligation = _held(id)
     if not work.case.reachable:
         raise Conflict(f"{work.session} is gone or was stopped on purpose. Escalate, or steal.")
@@ -78,7 +83,7 @@ def due(after: int, wait: int) -> Json:
 def _due_json(work: Work, obligation: Obligation) -> Json:
     return {
         "referral": obligation.referral,
-        "todo": todo_json(work.todo, with_body=False),
+        "todo": brief_todo_json(work.todo),
         "session": session_json(work.session),
         "obligation": obligation_json(obligation),
         "last_words": excerpt(work.session.last_words, 2500) or None,

@@ -6,6 +6,7 @@ from control.operations.binding import handles
 from ledger.commands import redaction
 from ledger.commands.core import Origin, Provisional
 from ledger.commands.discharge import discharge
+from ledger.queries import answers
 from ledger.queries.lookups import todo_numbered
 from ledger.queries.shapes import todo_json
 from ledger.wire.fields import Json
@@ -44,6 +45,8 @@ def _summary(rows: dict[str, int], wiped: bool) -> str:
 
 
 @handles("discharge")
-def discharge_obligation(origin: Origin, obligation_id: int, todo: str, reason: str) -> Json:
+def discharge_obligation(
+    origin: Origin, obligation_id: int, todo: str, reason: str
+) -> answers.OneTodo:
     todo_id = discharge(origin, obligation_id, reason, "" if todo == "open" else todo)
     return {"todo": todo_json(todo_numbered(todo_id))}

@@ -10,12 +10,13 @@ from ledger.commands import assignments, overrides
 from ledger.commands.assignments import Plan
 from ledger.commands.core import Origin
 from ledger.models import Assignment
+from ledger.queries import answers
 from ledger.queries.lookups import assignment_numbered, live_dispatch
 from ledger.queries.shapes import assignment_json, session_json, todo_json
 from ledger.wire.fields import Json, storable
 
 
-def _started(assignment: Assignment) -> Json:
+def _started(assignment: Assignment) -> answers.Started:
     return {"assignment": assignment_json(assignment), "message": what_follows(assignment)}
 
 
@@ -24,7 +25,7 @@ def plan(id: int, **request: Any) -> Json:
 
 
 @handles("run", plan)
-def run(origin: Origin, id: int, plan: Plan) -> Json:
+def run(origin: Origin, id: int, plan: Plan) -> answers.Started:
     return _started(assignments.prepare(origin, id, plan))
 
 
@@ -44,7 +45,7 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
 
 
 @handles("handover", plan_handover)
-def hand_over(origin: Origin, id: int, plan: Plan, last_words: str, reason: str) -> Json:
+def hand_over(origin: Origin, id: int, plan: Plan, last_words: str, reason: str) -> answers.Started:
     return _started(overrides.hand_over(origin, id, plan, last_words, reason))
 
 
@@ -53,17 +54,17 @@ def look_at_worker(id: int, body: str) -> Json:
 
 
 @handles("cancel")
-def cancel(origin: Origin, assignment_id: int, reason: str = "") -> Json:
+def cancel(origin: Origin, assignment_id: int, reason: str = "") -> answers.OneAssignment:
     return {"assignment": assignment_json(assignments.cancel(origin, assignment_id, reason))}
 
 
 @handles("steal")
-def steal(origin: Origin, id: int, reason: str) -> Json:
+def steal(origin: Origin, id: int, reason: str) -> answers.OneTodo:
     return {"todo": todo_json(overrides.steal(origin, id, reason))}
 
 
 @handles("stop")
-def stop(origin: Origin, id: int) -> Json:
+def stop(origin: Origin, id: int) -> answers.Stopped:
     session = overrides.stop(origin, id)
     owed = " Its result stays owed until you steal or close the todo." if live_dispatch(id) else ""
     stopping = f"Coop is stopping the chat of #{id}.{owed}"
@@ -74,13 +75,13 @@ def stop(origin: Origin, id: int) -> Json:
 
 
 @handles("bind")
-def bind(origin: Origin, id: int, session_id: int, reason: str) -> Json:
+def bind(origin: Origin, id: int, session_id: int, reason: str) -> answers.Bound:
     dispatch = overrides.rebind(origin, id, session_id, reason)
     return {"todo": todo_json(dispatch.todo), "session": session_json(dispatch.session)}
 
 
 @handles("assignments/{id}")
-def show_assignment(id: int) -> Json:
+def show_assignment(id: int) -> answers.OneAssignment:
     return {"assignment": assignment_json(assignment_numbered(id))}
 
 

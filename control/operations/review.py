@@ -14,7 +14,7 @@ from ledger.commands.core import Origin
 from ledger.models import Check, Entry, Evidence
 from ledger.queries.evidence import check_json, evidence, evidence_json, result_numbered, to_review
 from ledger.queries.lookups import todo_numbered
-from ledger.queries.shapes import entry_json, todo_json
+from ledger.queries.shapes import brief_todo_json, entry_json
 from ledger.wire.fields import Json, quoted
 from ledger.wire.masking import mask
 from ledger.wire.refusals import Refused
@@ -60,7 +60,7 @@ def waiting(limit: int, after: int = 0) -> Json:
     )
     found = list(rows[: limit + 1])
     items = [
-        {"todo": todo_json(row.dispatch.todo, with_body=False), "result": evidence_json(row)}
+        {"todo": brief_todo_json(row.dispatch.todo), "result": evidence_json(row)}
         for row in found[:limit]
     ]
     last = items[-1]["result"]["id"] if items else after

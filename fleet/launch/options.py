@@ -9,9 +9,10 @@ from fleet.reach import TROUBLE, link_for
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Chat
 from ledger.models import Assignment, Host, Project
+from ledger.queries import answers
 from ledger.queries.lookups import in_use
 from ledger.queries.shapes import host_json, project_json
-from ledger.wire.fields import Json, fold, quoted, storable
+from ledger.wire.fields import fold, quoted, storable
 from ledger.wire.masking import excerpt
 from ledger.wire.refusals import Conflict, NotFound, Refused
 from ledger.wire.terms import VENDORS
@@ -49,7 +50,9 @@ def survey(hosts: list[Host]) -> list[Survey]:
     return surveys
 
 
-def options(scope: str | None = None, project: str | None = None, host: str | None = None) -> Json:
+def options(
+    scope: str | None = None, project: str | None = None, host: str | None = None
+) -> answers.Options:
     only_project = in_use(Project, project) if project else None
     only_host = in_use(Host, host) if host else None
     surveys = survey(list(Host.objects.filter(archived=False).order_by("id")))
@@ -65,7 +68,7 @@ def options(scope: str | None = None, project: str | None = None, host: str | No
     }
 
 
-def _projects(scope: str | None, every_host: list[str]) -> list[Json]:
+def _projects(scope: str | None, every_host: list[str]) -> list[answers.ProjectOption]:
     projects = Project.objects.filter(archived=False).prefetch_related("checkouts__host")
     used: list[int] = []
     if scope:
@@ -83,7 +86,7 @@ def _projects(scope: str | None, every_host: list[str]) -> list[Json]:
     ]
 
 
-def _host(found: Survey) -> Json:
+def _host(found: Survey) -> answers.HostOption:
     known = host_json(found.host)
     return {
         "name": known["name"],
@@ -93,7 +96,7 @@ def _host(found: Survey) -> Json:
     }
 
 
-def _candidates(found: Survey, project: Project | None) -> list[Json]:
+def _candidates(found: Survey, project: Project | None) -> list[answers.Candidate]:
     chats = list(found.chats)
     if project and not project.is_none:
         paths = [checkout.path for checkout in project.checkouts.filter(host=found.host)]

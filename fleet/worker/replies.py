@@ -9,10 +9,10 @@ from fleet.worker import whereabouts
 from ledger.commands import todos
 from ledger.commands.core import Origin
 from ledger.models import Message, Session
+from ledger.queries import answers
 from ledger.queries.queue import on_standby
 from ledger.queries.shapes import entry_json
 from ledger.queries.todos import worker_dispatch
-from ledger.wire.fields import Json
 
 NO_RECIPIENT = "The reply is in the thread, and no chat was told. No other session was selected."
 
@@ -32,7 +32,7 @@ def look_at_worker(todo_id: int) -> Snapshot | None:
     return None
 
 
-def reply(origin: Origin, todo_id: int, body: str, worker: Snapshot | None) -> Json:
+def reply(origin: Origin, todo_id: int, body: str, worker: Snapshot | None) -> answers.Replied:
     entry, message = todos.reply(origin, todo_id, body)
     return {
         "entry": entry_json(entry),

@@ -13,6 +13,7 @@ from ledger.models import (
     Session,
     Todo,
 )
+from ledger.queries import answers
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt, mask
 
@@ -32,31 +33,31 @@ def title_of(todo: Todo) -> str:
     return as_shown(todo, todo.title)
 
 
-def mention_json(todo: Todo) -> Json:
+def mention_json(todo: Todo) -> answers.Mention:
     outcome = todo.outcome or None
     return {"id": todo.pk, "title": title_of(todo), "status": todo.status, "outcome": outcome}
 
 
-def todo_json(todo: Todo, with_body: bool = True) -> Json:
+def brief_todo_json(todo: Todo) -> answers.BriefTodo:
     return {
         "kind": "todo",
-        "id": todo.id,
+        **mention_json(todo),
         "scope": todo.scope.name,
-        "title": title_of(todo),
-        **({"body": as_shown(todo, todo.body)} if with_body else {}),
         "priority": todo.priority_name,
-        "status": todo.status,
-        "outcome": todo.outcome or None,
         "revision": todo.revision,
         "project": todo.project.name if todo.project else None,
-        "created_at": moment(todo.created_at),
+        "created_at": todo.created_at.isoformat(),
         "closed_at": moment(todo.closed_at),
         "source": todo.source,
     }
 
 
-def assignment_json(assignment: Assignment) -> Json:
-    return {
+def todo_json(todo: Todo) -> answers.Todo:
+    return {**brief_todo_json(todo), "body": as_shown(todo, todo.body)}
+
+
+def assignment_json(assignment: Assignment) -> answers.Assignment:
+    shown: answers.Assignment = {
         "id": assignment.pk,
         "todo_id": assignment.todo_id,
         "state": assignment.state,
@@ -69,13 +70,15 @@ def assignment_json(assignment: Assignment) -> Json:
         "effort": assignment.applied_effort or None,
         "changes": assignment.changes,
         "sandboxed": assignment.sandboxed,
-        "created_at": moment(assignment.created_at),
+        "created_at": assignment.created_at.isoformat(),
         "accepted_at": moment(assignment.accepted_at),
         "reason": excerpt(assignment.reason, 2500) or None,
         "link": (assignment.session.link if assignment.session else "") or None,
         "source": assignment.source,
-        **({"brief": assignment.prompt} if assignment.mode == "manual" else {}),
     }
+    if assignment.mode == "manual":
+        shown["brief"] = assignment.prompt
+    return shown
 
 
 def queue_entry_json(entry: QueueEntry) -> Json:
@@ -92,22 +95,22 @@ def queue_entry_json(entry: QueueEntry) -> Json:
         "effort": entry.effort,
         "changes": entry.changes,
         "assignment_id": entry.assignment_id,
-        "created_at": moment(entry.created_at),
+        "created_at": entry.created_at.isoformat(),
         "reason": excerpt(entry.reason, 2500) or None,
         "source": entry.source,
     }
 
 
-def runtime_json(session: Session) -> Json:
+def runtime_json(session: Session) -> answers.Runtime:
     return {
         "activity": session.activity,
-        "since": moment(session.activity_since),
+        "since": session.activity_since.isoformat(),
         "waiting_on": excerpt(session.activity_waiting, 2500) or None,
         "answer_at": session.answer_at or None,
     }
 
 
-def session_json(session: Session) -> Json:
+def session_json(session: Session) -> answers.Session:
     return {
         "id": session.pk,
         "vendor": session.vendor,
@@ -119,31 +122,32 @@ def session_json(session: Session) -> Json:
     }
 
 
-def obligation_json(obligation: Obligation) -> Json:
+def obligation_json(obligation: Obligation) -> answers.Obligation:
     return {
         "id": obligation.pk,
-        "due_at": moment(obligation.due_at),
+        "due_at": obligation.due_at.isoformat(),
         "parked": obligation.parked or None,
     }
 
 
-def entry_json(entry: Entry) -> Json:
-    is_reply = entry.type == Entry.Type.REPLY
-    return {
+def entry_json(entry: Entry) -> answers.Entry:
+    shown: answers.Entry = {
         "id": entry.pk,
         "type": entry.type,
         "author": entry.author,
         "body": mask(entry.body) if entry.dispatch_id else entry.body,
-        "created_at": moment(entry.created_at),
+        "created_at": entry.created_at.isoformat(),
         "source": entry.source,
-        **({"delivered_at": moment(entry.delivered_at)} if is_reply else {}),
     }
+    if entry.type == Entry.Type.REPLY:
+        shown["delivered_at"] = moment(entry.delivered_at)
+    return shown
 
 
-def event_json(event: Event) -> Json:
+def event_json(event: Event) -> answers.Event:
     return {
         "id": event.pk,
-        "at": moment(event.at),
+        "at": event.at.isoformat(),
         "kind": event.kind,
         "row": event.row,
         "todo_id": event.todo_id,

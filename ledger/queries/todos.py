@@ -15,7 +15,7 @@ from ledger.models import (
     Scope,
     Todo,
 )
-from ledger.queries import order, shapes
+from ledger.queries import answers, order, shapes
 from ledger.queries.lookups import (
     find_named,
     newest_assignment,
@@ -117,14 +117,14 @@ def _after(cursor: str) -> Q:
     return Q(**{f"{column}__lte": rank}) & (Q(**{f"{column}__lt": rank}) | Q(id__lt=last_id))
 
 
-def listing(cursor: str | None = None, limit: int = PAGE, **filters: Any) -> Json:
+def listing(cursor: str | None = None, limit: int = PAGE, **filters: Any) -> answers.Listing:
     page, next_cursor = page_of(limit, cursor, **filters)
     ids = [todo.id for todo in page]
     runtimes = {each.todo_id: shapes.runtime_json(each.session) for each in _live_dispatches(ids)}
     starting, blockers, queued = set(_starting()), order.blockers(ids), waiting_among(ids)
-    items = [
+    items: list[answers.ListedTodo] = [
         {
-            **shapes.todo_json(todo, with_body=False),
+            **shapes.brief_todo_json(todo),
             "runtime": runtimes.get(todo.id),
             "starting": todo.id in starting,
             "blocked_by": blockers.get(todo.id, []),
@@ -158,7 +158,7 @@ def _worker_dispatch(todo_id: int) -> QuerySet[Dispatch]:
     return rows.select_related("session__host", "obligation").order_by("-id")[:1]
 
 
-def detail(todo_id: int) -> Json:
+def detail(todo_id: int) -> answers.Detail:
     todo = todo_numbered(todo_id)
     assignment = newest_assignment(todo_id)
     dispatch = worker_dispatch(todo_id)

@@ -3,13 +3,17 @@
 import jsonschema
 import pytest
 
-from control.api import answers
+from control.operations import HANDLERS
 from ledger.models import Assignment, Todo
+from ledger.wire.fields import Json
+from ledger.wire.operations import COMMANDS, READS
 from tests.control.api.test_commands import REQUESTS, taken
 from tests.support import ledger, sample
 from tests.support.api import pippa
 
+TYPED = {name for name, handler in HANDLERS.items() if handler.answer_type != Json}
 MORE_REQUESTS = {
+    "chief.wake": lambda: {"id": taken()},
     "discharge": lambda: {"obligation_id": ledger.accepted().obligation.pk, "reason": "r"},
     "chief.park": lambda: {"id": taken(), "reason": "r"},
 }
@@ -41,7 +45,7 @@ def fits(api):
     return check
 
 
-@pytest.mark.parametrize("name", answers.COMMANDS)
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name in TYPED])
 def test_a_commands_answer(api, fits, name):
     fits(api.command(name, **(REQUESTS | MORE_REQUESTS)[name]()), f"commands/{name}")
 
@@ -50,7 +54,7 @@ def test_the_reads_of_a_ledger_in_every_state(api, fits):
     sample.fill()
     ledger.prepared(ledger.a_todo(after=[]), mode="manual", launches=False)
     ledger.a_todo(after=[Todo.objects.last().pk])
-    for path in answers.READS:
+    for path in (path for path in READS if path in TYPED):
         rows = Assignment if path.startswith("assignments") else Todo
         for number in rows.objects.values_list("pk", flat=True) if "{id}" in path else [0]:
             fits(api.get(path.format(id=number)), path)
