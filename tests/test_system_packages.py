@@ -20,13 +20,13 @@ def mac(tmp_path):
     return tmp_path
 
 
-def install(machine, *needs, answer=None):
+def install(machine, *needs, answer=None, **env):
     ours, terminal = pty.openpty()
     os.write(ours, f"{answer}\n".encode())
     ran = subprocess.run(
         [CHECKOUT / "tools/install-system-packages", *needs],
         cwd=machine,
-        env={"PATH": str(machine / "bin")},
+        env={"PATH": str(machine / "bin"), **env},
         stdin=terminal if answer else subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -41,6 +41,12 @@ def test_only_what_is_missing_is_installed_and_only_after_a_yes(mac):
     assert [install(mac, *needs, answer=answer).returncode for answer in (None, "n")] == [1, 1]
     assert not (mac / "brewed").exists()
     assert install(mac, *needs, answer="y").returncode == 0
+    assert (mac / "brewed").read_text() == "install --formula absent\n"
+
+
+def test_a_job_without_a_terminal_can_give_its_yes_beforehand(mac):
+    assert install(mac, "absent", INSTALL_UNASKED="no").returncode == 1
+    assert install(mac, "absent", INSTALL_UNASKED="yes").returncode == 0
     assert (mac / "brewed").read_text() == "install --formula absent\n"
 
 

@@ -78,11 +78,11 @@ def matching(model: type[models.Model], typed: str, holding: Callable[[list[str]
     typed = storable(typed.strip()[:SEARCH_LIMIT])
     if not (number := NUMBER.fullmatch(typed)):
         return holding(typed.split())
-    numbered = Q(pk=number[2]) | _of_todo(model, number[2])
+    numbered = Q(pk=number[2]) | _of_todo(model, int(number[2]))
     return numbered if number[1] else numbered | holding([typed])
 
 
-def _of_todo(model: type[models.Model], todo_id: str) -> Q:
+def _of_todo(model: type[models.Model], todo_id: int) -> Q:
     names = {field.name for field in model._meta.fields}
     dispatches = Dispatch.objects.filter(todo=todo_id)
     if "todo" in names:
