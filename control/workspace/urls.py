@@ -12,6 +12,7 @@ from control.workspace.views import (
     todo,
     usage,
 )
+from ledger.wire.vendors import SET_UP
 
 app_name = "workspace"
 urlpatterns = [
@@ -35,7 +36,7 @@ urlpatterns = [
     path("fleet/chats", fleet.chats, name="chats"),
     path("fleet/check", review.check_dialog, name="check"),
     path("fleet/host", fleet.host_dialog, name="host"),
-    path("fleet/codex", fleet.codex_dialog, name="codex"),
+    *(path(f"fleet/{n}", fleet.set_up_dialog, {"vendor": n}, name="set_up") for n in SET_UP),
     re_path(
         r"^fleet/(?P<part>project|checkout|permissions)$", fleet.project_dialog, name="project"
     ),

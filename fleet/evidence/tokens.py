@@ -7,7 +7,7 @@ from fleet.links.link import Link
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Usage, total
 from ledger.models import Dispatch, Evidence
-from ledger.wire.fields import Json
+from ledger.wire.fields import Json, storable
 
 # The model has the last word after its result, and that comes within this time or not at all.
 CLOSING_SECONDS = 60
@@ -29,8 +29,13 @@ def count(link: Link, evidence: Evidence) -> Json:
     during = [each for each in free if start <= each.at <= end]
     after = [each for each in free if end < each.at <= end + min(pause, CLOSING_SECONDS)]
     closing = sorted(after, key=lambda response: response.at)[:1]
-    columns = dict(zip(Usage._fields, total(during + closing), strict=True))
-    return {**columns, "counted": [each.id for each in during + closing], "closed": bool(closing)}
+    counted = sorted(during + closing, key=lambda response: response.at)
+    return {
+        **dict(zip(Usage._fields, total(counted), strict=True)),
+        "model": storable(counted[-1].model) if counted else "",
+        "counted": [each.id for each in counted],
+        "closed": bool(closing),
+    }
 
 
 def _began_the_chat(dispatch: Dispatch) -> bool:

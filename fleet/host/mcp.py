@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import sys
@@ -13,7 +12,7 @@ from fleet.host.calls import call_office
 from fleet.host.layout import Layout
 from ledger.wire.fields import json_schema
 from ledger.wire.refusals import Refused
-from ledger.wire.vendors import CLAUDE
+from ledger.wire.vendors import chat_named_in, chat_of_process
 from ledger.wire.worker_verbs import VERBS, Verb
 
 PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -67,8 +66,9 @@ class Server:
         verb = VERBS.get(str(params.get("name")))
         if verb is None:
             raise ProtocolError(INVALID_PARAMS, f"The tools are {', '.join(VERBS)}.")
-        thread = _object(params, "_meta").get("threadId")
-        chat = ("codex", str(thread)) if thread else _claude_chat() or self._chat
+        # The environment names the chat in which this server started, which /clear leaves behind.
+        meta = _object(params, "_meta")
+        chat = chat_named_in(meta) or chat_of_process(os.getppid()) or self._chat
         if chat is None:
             return NO_CHAT, False
         try:
@@ -76,14 +76,6 @@ class Server:
         except Refused as refusal:
             return refusal.message, False
         return call_office(self._layout, verb, arguments, *chat)
-
-
-def _claude_chat() -> tuple[str, str] | None:
-    """By the registry, since /clear gives a chat a new id and leaves this server's variable."""
-    entry = os.path.join(CLAUDE.home(), "sessions", f"{os.getppid()}.json")
-    with contextlib.suppress(OSError, ValueError, KeyError), open(entry, "rb") as file:
-        return CLAUDE.name, json.load(file)["sessionId"]
-    return None
 
 
 def _request(line: bytes) -> dict[str, Any]:

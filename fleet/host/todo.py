@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 from fleet.host.calls import call_office
@@ -11,14 +10,15 @@ from fleet.host.layout import Layout
 from fleet.host.mcp import serve
 from ledger.wire.fields import BODY_LIMIT, Json
 from ledger.wire.refusals import Refused
+from ledger.wire.vendors import ANY_TITLE, REGISTRY, calling_chat
 from ledger.wire.worker_verbs import VERBS, Verb
 
 QUOTE = "Quote text, so that it is one argument."
 HELP_WORDS = ("help", "--help", "-h")
-CHAT_VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
 NO_CHAT = (
-    "`todo` works only inside a Claude Code or Codex chat: neither CLAUDE_CODE_SESSION_ID nor "
-    "CODEX_THREAD_ID is set. From a terminal, use `coop`."
+    f"`todo` works only inside a {ANY_TITLE} chat: neither "
+    f"{' nor '.join(vendor.chat_variable for vendor in REGISTRY.values())} is set. "
+    "From a terminal, use `coop`."
 )
 
 
@@ -31,7 +31,7 @@ def _run(layout: Layout, name: str, words: list[str]) -> int:
     if name == "guard":
         return guard(layout.todo)
     if name == "mcp":
-        return serve(layout, chat_in_environment())
+        return serve(layout, calling_chat())
     if name in HELP_WORDS or (name in VERBS and words in (["--help"], ["-h"])):
         print(_help())
         return 0
@@ -45,19 +45,12 @@ def _call(layout: Layout, verb: Verb, words: list[str]) -> int:
         params = verb.params(_parse(verb, words))
     except Refused as refusal:
         return _complain(f"{refusal.message}\nUsage: {verb.usage}", 2)
-    chat = chat_in_environment()
+    chat = calling_chat()
     if chat is None:
         return _complain(NO_CHAT, 1)
     text, ok = call_office(layout, verb, params, *chat)
     print(text)
     return 0 if ok else 1
-
-
-def chat_in_environment() -> tuple[str, str] | None:
-    for vendor, variable in CHAT_VARIABLES.items():
-        if native_id := os.environ.get(variable):
-            return vendor, native_id
-    return None
 
 
 def _parse(verb: Verb, words: list[str]) -> Json:

@@ -13,6 +13,7 @@ from ledger.queries.lookups import in_use, todo_numbered
 from ledger.wire import terms
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.run_options import RunOptions
+from ledger.wire.vendors import REGISTRY
 
 
 def plan_for(
@@ -76,7 +77,7 @@ def folder_of(project: Project, host: Host) -> str:
 
 
 def what_follows(assignment: Assignment) -> str:
-    vendor = vendor_named(assignment.vendor).title
+    vendor = REGISTRY[assignment.vendor].title
     step = f"Coop is starting {vendor} on {assignment.host}."
     if assignment.mode == "manual":
         step = "Paste the brief into a chat of your choice."

@@ -1,10 +1,11 @@
 """The coding agents' own programs. Each vendor is one package with the same functions."""
 
-from importlib import import_module
-from typing import cast
-
+from fleet.vendors import claude, codex
 from fleet.vendors.interface import Vendor
+from ledger.wire.vendors import CLAUDE, CODEX
+
+_VENDORS = {CLAUDE.name: claude.VENDOR, CODEX.name: codex.VENDOR}
 
 
 def vendor_named(name: str) -> Vendor:
-    return cast(Vendor, import_module(f"fleet.vendors.{name}").VENDOR)
+    return _VENDORS[name]

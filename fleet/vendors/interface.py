@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from fleet.vendors.snapshot import Snapshot
 from ledger.wire.run_options import RunOptions
@@ -80,6 +81,7 @@ class Response(NamedTuple):
     id: str
     at: float  # by the host's clock
     usage: Usage
+    model: str
 
 
 def total(responses: Sequence[Response]) -> Usage:
@@ -97,11 +99,32 @@ class TypedTurn(NamedTuple):
     by: Author
 
 
+class SettingsChange(NamedTuple):
+    """One to a file of the owner's, which is shown to him first."""
+
+    path: str
+    before: Mapping[str, Any]
+    after: Mapping[str, Any]
+    apply: Callable[[], None]
+
+
+class ToolServer(NamedTuple):
+    """An MCP server, as a vendor's settings name one."""
+
+    name: str
+    argv: list[str]
+    variables: Mapping[str, str]
+
+    def write_into(self, entry: Any, **variables: str) -> None:
+        """The entry's other settings stay."""
+        entry.update({"command": self.argv[0], "args": self.argv[1:]})
+        entry["env"] = {**entry.get("env", {}), **self.variables, **variables}
+
+
 Receipt = Literal["delivered", "held", "absent"]
 
 
 class Vendor(Protocol):
-    title: str  # "Claude Code"
     # Whether a launch with `in_app` starts the chat, or only fills in a prompt for the owner.
     starts_in_app: bool
     # Whether every chat reaches the worker's verbs as MCP tools. One that Coop launched does.
@@ -112,6 +135,9 @@ class Vendor(Protocol):
 
     def inspect(self, link: Link) -> Program:
         """Check the program, its sign-in and its formats, by the path that a launch takes."""
+
+    def set_up(self, link: Link) -> list[SettingsChange]:
+        """What a host's settings still lack for workers."""
 
     def prepare(self, link: Link, launch: Launch) -> str | None:
         """Check quickly, and start no chat. Gives the effort to be applied; raises NotStarted."""
@@ -161,3 +187,14 @@ class Vendor(Protocol):
 
     def commands_run(self, link: Link, native_id: str, containing: str) -> list[tuple[str, str]]:
         """The chat's shell commands that hold some text, each with its output."""
+
+    # These three make the owner's own chats on this machine his assistant.
+
+    def servers_file(self) -> Path:
+        """The settings that list the owner's MCP servers."""
+
+    def registration(self, settings: str, server: ToolServer) -> SettingsChange:
+        """`settings` is that file's text. Raises ValueError or TypeError if it does not parse."""
+
+    def calling_turn(self, meta: Mapping[str, object]) -> tuple[str, TypedTurn | None]:
+        """The id of the chat that makes an MCP call with this `_meta`, and what began its turn."""

@@ -63,7 +63,7 @@ def enqueue(origin: Origin, plans: Mapping[int, Plan]) -> list[QueueEntry]:
     QueueEntry.objects.bulk_create(
         QueueEntry(
             todo_id=todo_id,
-            options=plan.options,
+            **plan.options._asdict(),
             project=plan.project,
             host=plan.host,
             created_at=clock.now(),

@@ -40,7 +40,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
     "Setting up": {
         "project": ("places", "Add, list and change projects"),
         "host": ("places", "Add, list and check machines"),
-        "setup": ("setup", "Set up codex, telegram or assistant"),
+        "setup": ("setup", "Set up a vendor, telegram or assistant"),
         "mcp": ("access", "Serve the assistant's tool over MCP"),
         "scope": ("places", "List, rename and archive scopes"),
     },

@@ -72,9 +72,9 @@ def host_dialog(request: HttpRequest) -> HttpResponse:
 
 
 @workspace
-def codex_dialog(request: HttpRequest) -> HttpResponse:
-    plan = look_up("setup/codex", query_of(request, HOST))
-    return render(request, "workspace/dialogs/codex.html", plan)
+def set_up_dialog(request: HttpRequest, vendor: str) -> HttpResponse:
+    plan = look_up(f"setup/{vendor}", query_of(request, HOST))
+    return render(request, "workspace/dialogs/set_up.html", {**plan, "vendor": vendor})
 
 
 @workspace

@@ -21,7 +21,7 @@ def responses(link: Link, native_id: str) -> list[Response]:
         for event in search(link, path, CONVERSATION, '"assistant"', '"usage"')
     ]
     replies = {event.reply_id: event for event in events if not event.copied}
-    return [Response(name, event.at, _usage(event)) for name, event in replies.items()]
+    return [Response(name, event.at, _usage(event), event.model) for name, event in replies.items()]
 
 
 def _usage(event: Event) -> Usage:

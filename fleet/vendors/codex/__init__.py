@@ -1,14 +1,52 @@
 """Codex, driven through its app server and read from its rollouts."""
 
-from fleet.vendors.codex.authors import typed_turn
+import shlex
+from collections.abc import Mapping
 
-__all__ = ["typed_turn"]
+from fleet.vendors.codex import (
+    assistant,
+    chats,
+    delivery,
+    fingerprints,
+    history,
+    inspection,
+    launching,
+    setup,
+    snapshots,
+    stopping,
+)
+from fleet.vendors.codex.permissions import PERMISSIONS
+from fleet.vendors.interface import Vendor
 
 
-def __getattr__(name: str) -> object:
-    """VENDOR loads on first use, so that `typed_turn` alone starts quickly."""
-    if name != "VENDOR":
-        raise AttributeError(name)
-    from fleet.vendors.codex.vendor import VENDOR
+class Codex:
+    starts_in_app = True
+    uses_mcp = True
+    permissions: Mapping[str, str] = PERMISSIONS
 
-    return VENDOR
+    inspect = staticmethod(inspection.inspect)
+    prepare = staticmethod(launching.prepare)
+    launch = staticmethod(launching.launch)
+    find = staticmethod(launching.find)
+    identify = staticmethod(chats.identify)
+    chats = staticmethod(chats.chats)
+    deliver = staticmethod(delivery.deliver)
+    receipt = staticmethod(delivery.receipt)
+    had_read = staticmethod(delivery.had_read)
+    stop = staticmethod(stopping.stop)
+    fingerprints = staticmethod(fingerprints.fingerprints)
+    snapshots = staticmethod(snapshots.snapshots)
+    responses = staticmethod(history.responses)
+    commands_run = staticmethod(history.commands_run)
+    servers_file = staticmethod(assistant.servers_file)
+    registration = staticmethod(assistant.registration)
+    calling_turn = staticmethod(assistant.calling_turn)
+    set_up = staticmethod(setup.set_up)
+
+    def answer_command(self, native_id: str, launched: bool) -> str:
+        resume = f"codex resume {shlex.quote(native_id)}"
+        # Once unloaded, a thread with Coop's git permissions opens only if given others.
+        return f"{resume} || {resume} -s workspace-write" if launched else resume
+
+
+VENDOR: Vendor = Codex()

@@ -17,7 +17,10 @@ def responses(link: Link, native_id: str) -> list[Response]:
         for row in files.search(link, file, b'"type":"token_usage_record"')
         if row.kind == "token_usage_record" and text(row.body, "session_id") == native_id
     }
-    return [Response(name, row.at, _usage(row.body)) for name, row in rows.items()]
+    return [
+        Response(name, row.at, _usage(row.body), text(row.body, "model"))
+        for name, row in rows.items()
+    ]
 
 
 def _usage(record: object) -> Usage:

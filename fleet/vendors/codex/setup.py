@@ -1,7 +1,9 @@
 """`coop setup codex`: the one entry that Coop needs in the owner's Codex configuration."""
 
 import contextlib
+import tomllib
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import tomlkit
@@ -10,7 +12,7 @@ from tomlkit.items import InlineTable
 
 from fleet.links.link import Link
 from fleet.vendors.codex.server import NoAnswer, running_daemon
-from fleet.vendors.interface import VendorError
+from fleet.vendors.interface import SettingsChange, VendorError
 from fleet.vendors.values import number, pick
 from ledger.wire.terms import OFFICE
 
@@ -49,6 +51,18 @@ def apply(link: Link, changes: Sequence[Change]) -> None:
     with contextlib.suppress(NoAnswer), running_daemon(link) as server:
         if server and changes:
             server.attempt("config/mcpServer/reload")
+
+
+def set_up(link: Link) -> list[SettingsChange]:
+    return [
+        SettingsChange(
+            each.path,
+            tomllib.loads(each.before),
+            tomllib.loads(each.after),
+            partial(apply, link, [each]),
+        )
+        for each in planned_changes(link)
+    ]
 
 
 def setup_command(link: Link) -> str:

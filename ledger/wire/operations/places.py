@@ -8,7 +8,7 @@ from ledger.wire.operations.declaration import (
     command,
     read,
 )
-from ledger.wire.vendors import REGISTRY
+from ledger.wire.vendors import REGISTRY, SET_UP
 
 NAME = name("Its name.").needed()
 WHERE: Shape = {"host": terms.HOST.optional(terms.OFFICE)}
@@ -75,6 +75,9 @@ OPERATIONS = [
     *_upkeep("host"),
     *_upkeep("scope"),
     read("permissions", "What a project can let its workers do unasked.", {}),
-    command("setup.codex", "Give Codex on a host the worker's tools, in its config.toml.", WHERE),
-    read("setup/codex", "What setup.codex would change.", WHERE, OPERATOR),
+    *(command(f"setup.{name}", vendor.set_up, WHERE) for name, vendor in SET_UP.items()),
+    *(
+        read(f"setup/{name}", f"What setup.{name} would change.", WHERE, OPERATOR)
+        for name in SET_UP
+    ),
 ]

@@ -11,8 +11,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fleet.vendors.claude import VENDOR, typed_turn
+from fleet.vendors.claude import VENDOR
 from fleet.vendors.claude.transcripts import TAIL_BYTES
+from fleet.vendors.claude.turn import typed_turn
 from fleet.vendors.interface import total
 from tests.support.claude.records import (
     CAPTURES,

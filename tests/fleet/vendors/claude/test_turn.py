@@ -1,6 +1,7 @@
 import pytest
 
-from fleet.vendors.claude import turn, typed_turn
+from fleet.vendors.claude import turn
+from fleet.vendors.claude.turn import typed_turn
 from tests.support.claude.records import called, prompt, result, update
 from tests.support.processes import until
 

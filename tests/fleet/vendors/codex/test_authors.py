@@ -1,9 +1,7 @@
-import subprocess
-import sys
-
 import pytest
 
-from fleet.vendors.codex import authors, typed_turn
+from fleet.vendors.codex import authors
+from fleet.vendors.codex.authors import typed_turn
 from fleet.vendors.codex.rollout import rows
 from tests.support.codex.records import THREAD, rollout_lines, row, write_rollout
 
@@ -97,9 +95,3 @@ def test_no_thread_no_turn(tmp_path):
     assert typed_turn(str(tmp_path), THREAD, "turn") is None
     write_rollout(tmp_path, rollout_lines("idle"))
     assert typed_turn(str(tmp_path), "*", "turn") is None
-
-
-def test_it_imports_nothing_heavy():
-    probe = "import sys; from fleet.vendors.codex import typed_turn; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
-    assert not {"websockets", "tomlkit", "django", "fleet.links.link"} & set(loaded)

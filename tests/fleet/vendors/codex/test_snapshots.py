@@ -1,6 +1,7 @@
 import pytest
 
-from fleet.vendors.codex import VENDOR, typed_turn
+from fleet.vendors.codex import VENDOR
+from fleet.vendors.codex.authors import typed_turn
 from fleet.vendors.interface import total
 from fleet.vendors.snapshot import Question
 from tests.support.codex.home import daemon
