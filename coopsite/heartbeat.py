@@ -16,12 +16,14 @@ from activity.readings.duty import Readings
 from control.telegram import channel as telegram
 from control.telegram.poller import Polling
 from fleet.evidence.gathering import gather_due
-from fleet.launch import duties as launch
+from fleet.launch import launches
+from fleet.launch.duties import HostCare
 from fleet.links.hub import Hub
 from fleet.links.link import Link
 from fleet.nudges import Listener, nudge
 from fleet.queue.duty import run_queue
-from fleet.scheduler import Beat, Dispatcher
+from fleet.scheduler import BINDING_ENDS, Beat, Dispatcher, woken_by
+from fleet.worker import delivery
 from fleet.worker.checks import tend_checks
 from fleet.worker.verbs import answer_call
 from ledger import clock
@@ -40,16 +42,20 @@ SLEEP_SECONDS = 30
 WORKERS_ANSWERED_AT_ONCE = 32
 
 
+woken_by("check.*")(tend_checks)
+woken_by(*BINDING_ENDS, "evidence.*")(gather_due)
+
+
 def duties() -> list[Duty]:
     return [
-        launch.stop_chats,
-        launch.start_chats,
-        launch.search_for_chats,
-        launch.deliver_messages,
-        launch.lapse_invitations,
+        launches.stop_chats,
+        launches.start_chats,
+        launches.search_for_chats,
+        delivery.deliver_messages,
+        delivery.lapse_invitations,
         tend_checks,
         gather_due,
-        launch.HostCare(),
+        HostCare(),
         readings := Readings(),
         Supervision(readings),
         run_queue,
@@ -60,6 +66,7 @@ def duties() -> list[Duty]:
     ]
 
 
+@woken_by("todo.edited", "todo.redacted", "import.*")
 def _index_todos(beat: Beat) -> None:
     if index.is_behind():
         beat.start(index.catch_up, lane="search")

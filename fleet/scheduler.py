@@ -1,4 +1,4 @@
-"""One beat of the heartbeat, as its duties see it."""
+"""What the heartbeat's duties share: one beat, the tasks that they start, and what wakes them."""
 
 import math
 import time
@@ -6,19 +6,50 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple, TypeVar
 
+from django.conf import settings
+from django.dispatch import receiver
 from django_q.brokers import get_broker
 from django_q.conf import Conf
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
+from fleet.host import calls
 from fleet.links.hub import Hub
 from fleet.nudges import nudge
+from ledger.commands.core import committed
 from ledger.models import Host
 
 LAUNCH_LANE = "launch"
 TASKS_FOR_A_HOST = 2
+# As long as `todo enroll` and `todo accept` wait out an outage of Coop.
+CATCH_UP_SECONDS = calls.PATIENCE_SECONDS
+BINDING_ENDS = ("dispatch.resolved", "dispatch.released", "dispatch.stolen", "dispatch.closed")
+
+Declared = TypeVar("Declared", bound=Callable[..., object])
+WAKING_EVENTS: dict[object, tuple[str, ...]] = {}
+
+
+def woken_by(*patterns: str) -> Callable[[Declared], Declared]:
+    """Declare a duty, with the kinds of event that can make its work due at once.
+
+    No other event wakes the heartbeat, since a beat would only take time from the request.
+    """
+
+    def declare(duty: Declared) -> Declared:
+        WAKING_EVENTS[duty] = patterns
+        return duty
+
+    return declare
+
+
+@receiver(committed)
+def _wake_heartbeat(kinds: set[str], **_: Any) -> None:
+    patterns = [pattern for each in WAKING_EVENTS.values() for pattern in each]
+    if any(fnmatchcase(kind, pattern) for kind in kinds for pattern in patterns):
+        nudge("heartbeat")
 
 
 class Job(NamedTuple):
@@ -97,6 +128,11 @@ class Beat:
     def again_in(self, seconds: float = 0) -> None:
         """Without this or a nudge, the heartbeat rests. It beats no faster than its setting."""
         self.next_in = min(self.next_in, seconds)
+
+    @property
+    def has_caught_up(self) -> bool:
+        patience = min(CATCH_UP_SECONDS, settings.COOP.launch_expiry_seconds)
+        return bool(self.awake_seconds >= patience)
 
     def is_up(self, host_id: int) -> bool:
         return host_id in self.hosts and self.hosts[host_id].reachable

@@ -10,7 +10,7 @@ from activity.chief import acts, rules
 from activity.chief.work import Work, work_of
 from activity.notify.tidying import sweep_alarms
 from activity.readings.duty import Readings
-from fleet.scheduler import Beat
+from fleet.scheduler import Beat, woken_by
 from ledger import clock
 from ledger.commands.core import command
 from ledger.models import Dispatch, Obligation, Session
@@ -21,6 +21,15 @@ ACTS_FOR_A_CHAT = 10
 FORESIGHT = timedelta(minutes=1)
 
 
+@woken_by(
+    "session.read",
+    "session.gone",
+    "session.returned",
+    "session.stopped",
+    "obligation.*",
+    "message.*",
+    "entry.reply",
+)
 class Supervision:
     def __init__(self, readings: Readings) -> None:
         self._readings = readings

@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import Max
 
 from activity.notify.channels import Channel, Notice, NotSent, Unsendable
-from fleet.scheduler import Beat
+from fleet.scheduler import Beat, woken_by
 from ledger import clock
 from ledger.commands import notifications
 from ledger.models import Dispatch, Notification, Outbox, RateLimit, Session
@@ -27,6 +27,7 @@ LINK_PATIENCE = timedelta(seconds=5)
 RETRIED = "This may have passed, since Coop has had the worker try again."
 
 
+@woken_by("notification.*")
 class Post:
     """The heartbeat's duty. A channel with work gets a thread, where a task could wait its turn
     behind a service that hangs."""

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from fleet.scheduler import Beat
+from fleet.scheduler import Beat, woken_by
 from ledger.commands.notifications import mark_passed
 from ledger.models import Notification
 from ledger.queries.notifications import ALARMS, not_passed, standing
@@ -26,6 +26,7 @@ def sweep_alarms() -> None:
     sweep(*ALARMS)
 
 
+@woken_by()
 class Tidying:
     """Only keeps the inbox's queries short, so it can wait."""
 

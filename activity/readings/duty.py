@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from activity.readings import task
 from activity.readings.watcher import Chat, Look, Watcher
-from fleet.scheduler import Beat
+from fleet.scheduler import BINDING_ENDS, Beat, woken_by
 from ledger.commands import readings
 from ledger.commands.readings import Observation
 from ledger.models import Host, Session
@@ -30,6 +30,13 @@ class Request(NamedTuple):
     chats: dict[Chat, Read]
 
 
+@woken_by(
+    "session.continued",
+    "dispatch.accepted",
+    "dispatch.declined",
+    "dispatch.withdrawn",
+    *BINDING_ENDS,
+)
 class Readings:
     def __init__(self) -> None:
         # The sessions whose reading has been confirmed since office last started or woke.

@@ -15,7 +15,7 @@ from control.telegram import trouble
 from control.telegram.bot import Bot, BotError
 from control.telegram.handler import Reply, handle_update, owners_message
 from control.telegram.replies import HELP
-from fleet.scheduler import Beat
+from fleet.scheduler import Beat, woken_by
 from ledger import clock
 from ledger.commands.core import writing
 from ledger.wire.fields import Json
@@ -114,6 +114,7 @@ class Poller:
             TelegramOffset.objects.update_or_create(bot=self._bot.id, defaults=values)
 
 
+@woken_by()
 class Polling:
     """The heartbeat's duty: keep one poller's thread alive, if the settings ask for it."""
 

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from importlib import import_module
 from multiprocessing.process import BaseProcess
 
 from django.db import connections
@@ -45,6 +46,7 @@ def _run(function: str, arguments: tuple[object, ...], output: logs.Pipe | None)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     logs.write_to(output)
     set_up_django()
+    import_module("coopsite.heartbeat")  # its duties declare which commits wake it
     import_string(function)(*arguments)
 
 

@@ -1,15 +1,18 @@
-"""The tasks that start, find and stop an assignment's chat. Each is safe to run twice."""
+"""Starting, finding and stopping chats: what is due, and its task. Each is safe to run twice."""
 
 import contextlib
 import glob
 import logging
 from datetime import timedelta
 
+from django.conf import settings
+
 from fleet.launch import checkouts
 from fleet.launch.options import STALE
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway, LinkError, Uncertain
 from fleet.reach import TROUBLE, alone_with, link_for
+from fleet.scheduler import CATCH_UP_SECONDS, LAUNCH_LANE, Beat, woken_by
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Allowed, Launch, NotStarted, VendorError
 from fleet.worker.texts import ALREADY_OPEN
@@ -17,6 +20,7 @@ from ledger import clock
 from ledger.commands import assignments, sessions
 from ledger.models import ACTIVE_STATES, Assignment, Session
 from ledger.models.assignments import State
+from ledger.queries import lookups
 from ledger.queries.lookups import assignment_numbered, bindings_in, session_numbered
 from ledger.wire.fields import storable
 from ledger.wire.terms import SANDBOX
@@ -26,6 +30,71 @@ logger = logging.getLogger(__name__)
 # A launch that was in flight when its assignment ended has had this long to show itself.
 LATE_ARRIVAL = timedelta(minutes=2)
 STOP_PATIENCE = timedelta(minutes=10)
+# An earlier look would find nothing yet, and only slow the chat's start.
+FIRST_SEARCH_SECONDS = 0.5
+
+
+@woken_by("session.stopping")
+def stop_chats(beat: Beat) -> None:
+    """Before any launch, so that a chat that is handed over has left its checkout."""
+    for session in Session.objects.filter(stop_due_at__isnull=False).only("host", "stop_due_at"):
+        pause = min(1 + (beat.now - (session.stop_due_at or beat.now)).total_seconds(), 300)
+        beat.start(stop, session.pk, lane=LAUNCH_LANE, host_id=session.host_id, pause=pause)
+
+
+# While a chat is launched the heartbeat does not rest, so the later steps need not wake it.
+@woken_by("assignment.prepared")
+def start_chats(beat: Beat) -> None:
+    for assignment in (lookups.assignments() & lookups.starting_assignments()).order_by("id"):
+        left = ((assignment.expires_at or beat.now) - beat.now).total_seconds()
+        beat.again_in(0 if assignment.launches and beat.is_up(assignment.host_id) else left)
+        if assignment.state == State.PREPARED:
+            _launch_or_fail(beat, assignment)
+        elif left <= 0 and beat.has_caught_up:
+            assignments.expire(assignment.pk, _why_expired(assignment))
+
+
+def _launch_or_fail(beat: Beat, assignment: Assignment) -> None:
+    host = assignment.host
+    status = beat.hub.status(host.name)
+    waited = min((beat.now - assignment.created_at).total_seconds(), beat.awake_seconds)
+    if waited > max(settings.COOP.launch_expiry_seconds, CATCH_UP_SECONDS):
+        reason = f"{host} did not get through the checks before a launch. `coop doctor` says why."
+        assignments.fail(assignment.pk, reason, expected=State.PREPARED)
+    elif status.facts:
+        beat.start(launch, assignment.pk, lane=LAUNCH_LANE, host_id=host.pk)
+    elif status.problem and status.tried_at >= assignment.created_at.timestamp():
+        assignments.fail(assignment.pk, status.problem, expected=State.PREPARED)
+    else:
+        beat.hub.hurry(host.name)
+
+
+def _why_expired(assignment: Assignment) -> str:
+    session, host = assignment.session, assignment.host
+    if not host.reachable:
+        cause = f"{host} stopped answering. {host.problem}"
+    elif session and session.activity_waiting:
+        cause = f"The chat did not accept. It read {session.activity}: {session.activity_waiting}"
+    elif session:
+        said = f" Its last words: {session.last_words}" if session.last_words else ""
+        cause = f"The chat did not accept in time.{said}"
+    elif assignment.waits_for_owner:
+        cause = "No chat was given the prompt within a day."
+    else:
+        cause = f"No chat turned up on {host}. `coop doctor` checks the program there."
+    return f"{cause}\nRun the todo again when that is mended."
+
+
+@woken_by()
+def search_for_chats(beat: Beat) -> None:
+    searching = Assignment.objects.filter(searching=True)
+    for assignment_id, host_id, created_at in searching.values_list("id", "host_id", "created_at"):
+        age = (beat.now - created_at).total_seconds()
+        if 0 <= age < FIRST_SEARCH_SECONDS and beat.is_up(host_id):
+            beat.again_in()
+            continue
+        pause = min(0.25 + age / 10, 30)
+        beat.start(search, assignment_id, lane=LAUNCH_LANE, host_id=host_id, pause=pause)
 
 
 def launch_of(assignment: Assignment) -> Launch:

@@ -3,12 +3,31 @@
 from collections.abc import Sequence
 
 from fleet.queue import facts, news, rate_limits, readiness, rules, starting
-from fleet.scheduler import LAUNCH_LANE, Beat
+from fleet.scheduler import LAUNCH_LANE, Beat, woken_by
 from ledger.commands import queue
 from ledger.models import Dependency, QueueEntry
 from ledger.queries.queue import on_standby, waiting
 
 
+@woken_by(
+    "queue*",
+    "limit.*",
+    "ratelimit.*",
+    "project.*",
+    "checkout.*",
+    "evidence.*",
+    "session.read",
+    "entry.reply",
+    "dispatch.stood_by",
+    "todo.closed",
+    "todo.opened",
+    "todo.ordered",
+    "todo.edited",
+    "assignment.failed",
+    "assignment.expired",
+    "assignment.cancelled",
+    "assignment.declined",
+)
 def run_queue(beat: Beat) -> None:
     rate_limits.tend()
     for retry_at in rate_limits.retry_times().values():

@@ -4,12 +4,14 @@ from datetime import timedelta
 
 from fleet.links.link import Link
 from fleet.reach import TROUBLE, alone_with, link_for
+from fleet.scheduler import Beat, woken_by
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import ChatGone
 from fleet.worker.notices import message_text
 from ledger import clock
-from ledger.commands import messages, sessions, unreachable
-from ledger.models import PENDING_STATES, Message, Session
+from ledger.commands import invitations, messages, sessions, unreachable
+from ledger.commands.assignments import OWNER_PATIENCE_SECONDS
+from ledger.models import PENDING_STATES, Dispatch, Message, Session
 from ledger.queries.lookups import session_numbered
 from ledger.queries.queue import on_standby
 from ledger.wire.fields import storable
@@ -18,6 +20,40 @@ from ledger.wire.fields import storable
 SETTLING = timedelta(seconds=10)
 MOST_ATTEMPTS = 5
 LONGEST_PAUSE_SECONDS = 15
+LATE_MESSAGE = timedelta(minutes=10)
+
+
+@woken_by("message.queued", "dispatch.came_back")
+def deliver_messages(beat: Beat) -> None:
+    """What a worker spooled comes first, so that it is judged on what it had read by then."""
+    pending = Message.objects.filter(state__in=PENDING_STATES).exclude(dispatch__in=on_standby())
+    for message in pending.select_related("session__host").defer("detail").order_by("due_at"):
+        session = message.session
+        if message.due_at > beat.now:
+            beat.again_in((message.due_at - beat.now).total_seconds())
+        elif beat.is_up(session.host_id) and beat.hub.spool_is_empty(session.host.name):
+            beat.start(deliver, session.pk, lane="deliver", host_id=session.host_id)
+        late = beat.now - message.created_at > LATE_MESSAGE and beat.has_caught_up
+        if late and message.revision and not message.reported_late:
+            unreachable.report_late(message.pk, _why_late(message))
+
+
+def _why_late(message: Message) -> str:
+    session = message.session
+    if not session.host.reachable:
+        return f"{session.host} is away."
+    if session.activity == Session.Activity.NEEDS_INPUT:
+        return f"The chat stands at a prompt: {session.activity_waiting}"
+    return message.problem or f"The chat reads {session.activity}, and has not taken it up."
+
+
+@woken_by()
+def lapse_invitations(beat: Beat) -> None:
+    oldest = beat.now - timedelta(seconds=OWNER_PATIENCE_SECONDS)
+    # Asked for those without an assignment, SQLite would walk through every one there ever was.
+    for dispatch in Dispatch.objects.filter(state="invited").only("assignment", "created_at"):
+        if dispatch.created_at < oldest and not dispatch.assignment_id and beat.has_caught_up:
+            invitations.lapse(dispatch.pk, "The chat neither accepted nor answered within a day.")
 
 
 def deliver(session_id: int) -> None:

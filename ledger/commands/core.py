@@ -71,13 +71,18 @@ def command(change: Callable[P, T]) -> Callable[P, T]:
     return in_transaction
 
 
-def record(origin: Origin, verb: str, subject: models.Model, **data: Any) -> Event:
-    """Append the event `<table>.<verb>`, filed under the subject's todo if it has one."""
+def announce(kind: str) -> None:
+    """Name a change to those who listen for the commit."""
     kinds = _kinds.get()
     if kinds is None:
         raise RuntimeError("An event belongs inside a command.")
+    kinds.add(kind)
+
+
+def record(origin: Origin, verb: str, subject: models.Model, **data: Any) -> Event:
+    """Append the event `<table>.<verb>`, filed under the subject's todo if it has one."""
     table = str(subject._meta.model_name)
-    kinds.add(kind := f"{table}.{verb}")
+    announce(kind := f"{table}.{verb}")
     todo_id = data.pop("todo_id", None) or getattr(subject, "todo_id", None)
     event = Event(
         at=clock.now(),

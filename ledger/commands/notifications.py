@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Max, QuerySet
 
 from ledger import clock
-from ledger.commands.core import Origin, command, record, update
+from ledger.commands.core import Origin, announce, command, record, update
 from ledger.models import Event, Host, Notification, Outbox, Todo
 from ledger.queries.notifications import is_of_whole_queue
 from ledger.wire.masking import excerpt
@@ -16,6 +16,7 @@ def notify(
     event: Event, kind: Notification.Type, todo: Todo, host: Host, text: str, **cause: Any
 ) -> None:
     """Tell the owner of an event, in the transaction that records it."""
+    announce("notification.made")
     of_todo = f"#{todo.pk} {short_title(todo)} ({host})"
     Notification.objects.create(
         type=kind,

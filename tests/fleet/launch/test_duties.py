@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from django_q.models import OrmQ
 
-from fleet.launch import duties, launches
+from fleet.launch import launches
 from fleet.links.shapes import HostAway, Uncertain
 from fleet.scheduler import Beat, Dispatcher
 from fleet.vendors.interface import VendorError
@@ -34,10 +34,10 @@ def beat(clock):
         hosts = {host.pk: host for host in Host.objects.filter(archived=False)}
         one = Beat(clock.now, 3600, hosts, hub or Hosts(), dispatcher or NoRoom())
         one.dispatcher.forget_finished()
-        duties.stop_chats(one)
-        duties.start_chats(one)
-        duties.search_for_chats(one)
-        duties.deliver_messages(one)
+        launches.stop_chats(one)
+        launches.start_chats(one)
+        launches.search_for_chats(one)
+        delivery.deliver_messages(one)
         return one
 
     return beat
@@ -114,7 +114,7 @@ def test_a_host_that_has_just_left_only_puts_a_search_and_a_stop_off(monkeypatch
 def test_a_chat_is_not_searched_for_while_it_starts(beat, clock):
     ledger.awaiting(host="mini")
     assert (beat().dispatcher.offered, beat().next_in) == ([], 0)
-    clock.advance(duties.FIRST_SEARCH_SECONDS)
+    clock.advance(launches.FIRST_SEARCH_SECONDS)
     assert [job.task for job in beat().dispatcher.offered] == ["fleet.launch.launches.search"]
 
 
