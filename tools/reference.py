@@ -90,7 +90,8 @@ def actions():
 
 
 def operations(heading, listed):
-    rows = [(f"`{n}`", fields(o.fields), ", ".join(o.roles), o.help) for n, o in listed.items()]
+    offered = [each for each in listed.values() if "api" in each.doors]
+    rows = [(f"`{o.name}`", fields(o.fields), ", ".join(o.roles), o.help) for o in offered]
     return table([heading, "Fields", "Roles", "Does"], rows)
 
 

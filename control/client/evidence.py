@@ -1,20 +1,19 @@
-"""Evidence in words, as the command and the workspace both show it."""
+"""Evidence and usage, as the command and the workspace both show them."""
 
-from __future__ import annotations
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from control.client.transport import Json
+from ledger.wire.fields import Json
 from ledger.wire.wording import counted, duration
-
-TYPE_CHECKING = False  # `coop show` has no time to import typing
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 VERDICTS = {"awaited": "not yet", "good": "looks good", "sent_back": "sent back"}
 
 
-class Fact:
-    def __init__(self, label: str, value: str, needs_a_look: bool = False) -> None:
-        self.label, self.value, self.needs_a_look = label, value, needs_a_look
+class Fact(NamedTuple):
+    label: str
+    value: str
+    needs_a_look: bool = False
 
 
 def amount(count: int) -> str:
@@ -74,3 +73,11 @@ def _pushed(left: int, commits: int) -> str:
     if left in (0, commits):
         return "no" if left else "yes"
     return f"{commits - left} of {commits}"
+
+
+def sums_by(usage: list[Json], by: str) -> dict[str, Counter[str]]:
+    """The items of a usage report, added up for each day, project, vendor or model."""
+    sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for item in usage:
+        sums[item[by]].update({name: n for name, n in item.items() if isinstance(n, int)})
+    return dict(sums)

@@ -9,8 +9,8 @@ from activity import words
 from activity.chief import acts, rules
 from activity.chief.work import Work, work_of
 from activity.notify.tidying import sweep_alarms
-from control.api.waiting import wait_for
 from control.operations.binding import handles
+from control.operations.waiting import wait_for
 from fleet.worker import reminders
 from ledger.commands import obligations
 from ledger.commands.core import Origin

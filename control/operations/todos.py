@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db.models import Model
 
-from control.api.waiting import wait_for
 from control.operations.binding import handles
+from control.operations.waiting import wait_for
 from fleet.queue import overview
 from ledger.commands import overrides, todos
 from ledger.commands.core import Origin

@@ -4,9 +4,8 @@ import os
 
 from control.client.cli.frame import Cli
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
-from control.client.evidence import amount, facts
+from control.client.evidence import amount, facts, sums_by
 from control.client.transport import Json
-from control.client.usage import sums_by
 from ledger.wire.wording import duration
 
 LISTED = 15

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from activity import spending
-from control.client.usage import sums_by
+from control.client.evidence import sums_by
 from control.workspace.bars import Series, bars
 from control.workspace.templatetags.workspace import project_title, vendor_title
 from control.workspace.views.pages import query_of, workspace
