@@ -7,11 +7,10 @@ from ledger.models.history import Answer, Event
 from ledger.models.imports import Import, Provenance
 from ledger.models.messages import PENDING_STATES, Message
 from ledger.models.notifications import Notification, Outbox
-from ledger.models.order import Dependency
 from ledger.models.places import Checkout, Host, Named, Project, Scope
 from ledger.models.queue import QUEUED_STATES, Limit, Queue, QueueEntry, RateLimit, Standby
 from ledger.models.sessions import Session
-from ledger.models.todos import Entry, Todo
+from ledger.models.todos import Dependency, Entry, Todo
 from ledger.wire.states import ACTIVE_STATES, TRANSITIONS
 
 __all__ = [

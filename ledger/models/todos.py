@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 
 from ledger.models.places import Project, Scope
 from ledger.wire.fields import TITLE_LIMIT
@@ -111,3 +111,21 @@ class Entry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.type} on #{self.todo_id}"
+
+
+class Dependency(models.Model):
+    """One todo comes after another."""
+
+    todo = models.ForeignKey(Todo, models.PROTECT, related_name="dependencies", db_index=False)
+    predecessor = models.ForeignKey(Todo, models.PROTECT, related_name="dependents", db_index=False)
+
+    class Meta:
+        verbose_name_plural = "dependencies"
+        indexes = [models.Index(fields=["predecessor", "todo"], name="followers")]
+        constraints = [
+            models.UniqueConstraint(fields=["todo", "predecessor"], name="one_dependency"),
+            models.CheckConstraint(condition=~Q(todo=F("predecessor")), name="not_after_itself"),
+        ]
+
+    def __str__(self) -> str:
+        return f"#{self.todo_id} after #{self.predecessor_id}"
