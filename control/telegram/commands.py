@@ -16,7 +16,7 @@ USAGE = {
     "show": "/coop show ID [page]",
     "options": "/coop options [project]",
     "add": "/coop add TITLE [scope=… priority=…], with the body on further lines",
-    "run": "/coop run ID PROJECT [vendor=… host=… effort=… candidate=… changes=no]",
+    "run": "/coop run ID PROJECT [vendor=… host=… model=… effort=… candidate=… changes=no]",
     "reply": "/coop reply ID TEXT",
     "cancel": "/coop cancel ASSIGNMENT_ID",
 }

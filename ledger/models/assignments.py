@@ -26,6 +26,7 @@ class RunRequest(models.Model):
     vendor = models.CharField(max_length=20)
     changes = models.BooleanField()
     effort = models.CharField(max_length=6)
+    model = models.TextField(blank=True, default="")
 
     class Meta:
         abstract = True

@@ -2,7 +2,7 @@
 
 from typing import Annotated, NamedTuple, get_type_hints
 
-from ledger.wire.fields import Shape, choice, flag
+from ledger.wire.fields import Shape, choice, flag, line
 from ledger.wire.vendors import DEFAULT_VENDOR, REGISTRY
 
 # From the lowest to the highest.
@@ -19,6 +19,9 @@ class RunOptions(NamedTuple):
         bool, flag("Whether the worker may change files. If false, it only investigates.")
     ] = True
     effort: Annotated[str, choice("How hard the model thinks.", EFFORTS)] = "high"
+    model: Annotated[
+        str, line("The model, as its vendor names it; else the vendor's own choice.", 200)
+    ] = ""
 
 
 # An empty default stays out of a request, so a new option changes no older request's key.

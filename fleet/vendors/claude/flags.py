@@ -33,6 +33,7 @@ def launch_flags(link: Link, launch: Launch) -> list[str]:
         # This option swallows every word up to the next option.
         *("--disallowedTools", "EnterWorktree", *(() if launch.options.changes else EDITING_TOOLS)),
         *("--effort", effort_of(launch)),
+        *(("--model", launch.options.model) if launch.options.model else ()),
     ]
 
 

@@ -30,7 +30,7 @@ def prepare(link: Link, launch: Launch) -> str | None:
             require_sign_in(link, server)
             config = _config(server, launch)
             _require_folder(link, launch, config)
-            return _effort(server, launch, text(config, "model"))
+            return _effort(server, launch, launch.options.model or text(config, "model"))
 
 
 def launch(link: Link, launch: Launch) -> str:
@@ -41,7 +41,7 @@ def launch(link: Link, launch: Launch) -> str:
             settings = thread_settings(link, launch, _config(server, launch))
             launch_note(link, source).write(settings=settings)
         with _starts_nothing(Refused):
-            start = _with_effort(settings, launch.applied_effort)
+            start = _with_options(settings, launch)
             started = server.call("thread/start", cwd=launch.folder, threadSource=source, **start)
         native_id = text(started, "thread", "id")
         launch_note(link, source).write(settings=settings, thread=native_id)
@@ -102,9 +102,10 @@ def _effort(server: Server, launch: Launch, configured: str) -> str | None:
     return None
 
 
-def _with_effort(settings: Record, effort: str) -> Record:
-    """Kept out of the saved settings: Codex itself remembers the effort across a wake."""
-    asked = {"model_reasoning_effort": effort} if effort else {}
+def _with_options(settings: Record, launch: Launch) -> Record:
+    """Kept out of the saved settings: Codex itself remembers both across a wake."""
+    options = {"model": launch.options.model, "model_reasoning_effort": launch.applied_effort}
+    asked = {name: value for name, value in options.items() if value}
     return {**settings, "config": part(settings, "config") | asked}
 
 

@@ -64,7 +64,7 @@ def test_a_message_waits_behind_a_dialog_and_never_answers_it(bench, monkeypatch
 
 @pytest.mark.parametrize("ending", ["stop", "kill", "reboot"])
 def test_a_message_lost_with_its_process_arrives_once_in_the_same_woken_chat(bench, ending):
-    chat = bench.start(bench.cue(bench.holding()), effort="low", changes=False)
+    chat = bench.start(bench.cue(bench.holding()), effort="low", model="Sonnet", changes=False)
     bench.await_holding()
     until("the call", lambda: bench.snapshot(chat).recent)
     bench.script = {}
@@ -84,6 +84,7 @@ def test_a_message_lost_with_its_process_arrives_once_in_the_same_woken_chat(ben
     assert times_read(bench, chat, sent) == 1
     request = bench.hears("Also the door.")
     assert (request["session_id"], request["effort"]) == (chat, "low")
+    assert request["model"].startswith("claude-sonnet")
     assert not {"EnterWorktree", "Write"} & set(request["tools"])
     assert jobs(bench) == [chat[:8]]
 

@@ -97,6 +97,17 @@ def test_effort_follows_the_configured_model(host):
     assert host.model.requests[-1].effort == "xhigh"
 
 
+def test_a_chosen_model_sets_the_scale_of_effort_and_holds_through_a_wake(host):
+    configure(host, 'model = "gpt-6.3-astra"')
+    thread = host.worker(model="gpt-5.5", effort="max")
+    kill_daemon(host.home)
+    host.chat(thread, "carry on")
+
+    assert {each.effort for each in host.model.requests} == {"xhigh"}
+    assert [each.model for each in VENDOR.responses(host.link, thread)] == ["gpt-5.5"] * 2
+    assert host.snapshot(thread).model == "gpt-5.5"
+
+
 def test_after_a_crash_at_any_step_the_one_thread_gets_its_prompt_once(host):
     threads = []
     for step in ("thread/start", "thread", "turn", "turn/start", "thread/name/set"):
