@@ -10,7 +10,7 @@ from ledger.models import Host
 from ledger.queries.lookups import named
 from ledger.wire import terms
 from ledger.wire.fields import Json, Shape, choice, foreign_id, nested, normalise, quoted
-from ledger.wire.refusals import NotFound, Refused
+from ledger.wire.refusals import Forbidden, NotFound, Refused
 from ledger.wire.worker_verbs import VERBS, Verb
 
 PREFIX = "worker."
@@ -50,7 +50,19 @@ def _caller(host: str, vendor: str, native_id: str, **circumstances: Any) -> Cal
 
 def answer_request(name: str, body: Any) -> Json:
     values = normalise(http_fields(verb_named(name)), body, name)
-    return HANDLERS[name](_caller(**values.pop("chat")), **values)
+    return _answer(VERBS[name], _caller(**values.pop("chat")), values)
+
+
+def _answer(verb: Verb, caller: Caller, params: Json) -> Json:
+    try:
+        return HANDLERS[verb.name](caller, **params)
+    except (NotFound, Forbidden) as unbound:
+        is_live_report = verb.spooled and not caller.spooled
+        if is_live_report and (
+            kept := spooled.keep_if_forgotten(caller, verb.name, params, unbound.message)
+        ):
+            return kept
+        raise
 
 
 def answer_call(host: str, call: Json, link: Link | None = None) -> Json:
@@ -66,7 +78,7 @@ def answer_call(host: str, call: Json, link: Link | None = None) -> Json:
             carried_by=link,
         )
         verb = verb_named(call["verb"])
-        answer = HANDLERS[verb.name](caller, **verb.params(call["params"]))
+        answer = _answer(verb, caller, verb.params(call["params"]))
     except Refused as refusal:
         answer, refused = {"ok": False, "text": refusal.message}, True
     if caller and caller.spooled and not answer["ok"]:

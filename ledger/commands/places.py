@@ -1,5 +1,6 @@
 """Scopes, projects and hosts."""
 
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -96,6 +97,13 @@ def add_host(origin: Origin, name: str, ssh_target: str, facts: Mapping[str, str
     _refuse_built_in(host)
     if twin := Host.objects.filter(ssh_target=ssh_target).exclude(pk=host.pk).first():
         raise Conflict(f"{ssh_target} is already the host {twin}. Rename that one instead.")
+    others = Host.objects.exclude(pk=host.pk)
+    if facts.get("host_id") and (twin := others.filter(facts__host_id=facts["host_id"]).first()):
+        raise Conflict(
+            f"{ssh_target} is the same machine as the host {twin}. To reach it that way, run "
+            f"`coop host add {shlex.quote(twin.name)} {ssh_target}`. If it is a copy of that "
+            f"machine, remove {facts['coop_home']}/host-id on the copy."
+        )
     if host.ssh_target not in ("", ssh_target):
         _refuse_busy(host)
     _change(origin, "configured", host, ssh_target=ssh_target, facts=dict(facts))

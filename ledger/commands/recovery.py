@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ledger import numbering
 from ledger.commands import assignments, checks, invitations, messages, queue, standbys
-from ledger.commands.core import COOP, command
+from ledger.commands.core import COOP, command, record
 from ledger.commands.queue_entries import move
 from ledger.models import (
     PENDING_STATES,
@@ -14,6 +14,7 @@ from ledger.models import (
     Dispatch,
     Event,
     Evidence,
+    Host,
     Message,
     Notification,
     Obligation,
@@ -23,8 +24,9 @@ from ledger.models import (
     Session,
     Todo,
 )
-from ledger.queries.lookups import starting_assignments
+from ledger.queries.lookups import named, starting_assignments
 from ledger.queries.queue import on_standby, rate_limited, waiting
+from ledger.wire.terms import OFFICE
 
 RESTORED = "The ledger was restored from a backup."
 # Someone may still hold such a number, in a command to come or as a cursor.
@@ -51,6 +53,13 @@ def after_restore(highest: Mapping[str, int]) -> None:
     _halt_queue()
     for table, number in highest.items():
         numbering.skip_past(table, number)
+    record(COOP, "recovered", named(Host, OFFICE))
+
+
+def has_been_restored() -> bool:
+    """If so, a chat may hold work of which the ledger knows nothing."""
+    office = named(Host, OFFICE)
+    return Event.objects.filter(table="host", row=office.pk, kind="host.recovered").exists()
 
 
 def _halt_queue() -> None:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.apps import apps
 from django.db import DatabaseError, IntegrityError, connection, models
@@ -30,6 +30,13 @@ TELLING_START = 12
 OWN_WORDS_WIDTH = 40
 # White space, plain or escaped, with the marks that start a line of a diff or a quotation.
 BETWEEN_WORDS = r"(?:[\s+>-]|\\[nrt])+"
+# Coop finds machines, folders and chats by these, and runs them. Changed, they would break work.
+WORKED_BY = {
+    *("host.name", "host.folded_name", "host.ssh_target", "host.facts", "checkout.path"),
+    *("project.name", "project.folded_name", "project.check_command", "project.allowed_domains"),
+    *("project.writable_folders", "session.folder", "session.native_id", "assignment.folder"),
+    *("assignment.candidate_id", "assignment.prompt", "dispatch.folder", "dispatch.git_tips"),
+}
 
 Column = models.Field[Any, Any]
 
@@ -82,28 +89,52 @@ def _own_word(place: str) -> Conflict:
     )
 
 
+class Findings(NamedTuple):
+    rows: dict[str, int]  # how many rows lose the secret, by table
+    left: dict[str, int]  # how many keep it, by the column that Coop works by
+
+
+class Holder(NamedTuple):
+    row: models.Model
+    clean: Json
+    left: list[str]
+
+
+def preview(typed: str) -> Findings:
+    return _findings(_everywhere(Secret(typed)))
+
+
 @command
-def redact(origin: Origin, typed: str) -> dict[str, int]:
-    """Gives the number of rows that held the secret, for each table."""
+def redact(origin: Origin, typed: str) -> Findings:
     secret = Secret(typed)
     held = list(_holders(Todo, secret))
-    for todo, clean in held:
+    for todo, clean, _ in held:
         # As an edit, so that a page that still shows the secret cannot save it back.
         todos.edit(origin, todo.pk, title=clean.get("title"), body=clean.get("body"))
-    rest = [holder for model in _tables() for holder in _holders(model, secret)]
-    for row, clean in rest:
-        _rewrite(origin, row, clean)
+    rest = _everywhere(secret)
+    for row, clean, _ in rest:
+        if clean:
+            _rewrite(origin, row, clean)
     index.start_afresh()  # it has the pieces of every text that a todo has had
-    rows = {row for row, _ in held + rest}
-    return dict(sorted(Counter(str(row._meta.model_name) for row in rows).items()))
+    return _findings(held + rest)
+
+
+def _everywhere(secret: Secret) -> list[Holder]:
+    return [holder for model in _tables() for holder in _holders(model, secret)]
+
+
+def _findings(holders: list[Holder]) -> Findings:
+    changed = {holder.row for holder in holders if holder.clean}
+    rows = Counter(str(row._meta.model_name) for row in changed)
+    left = Counter(name for holder in holders for name in holder.left if "folded" not in name)
+    return Findings(dict(sorted(rows.items())), dict(sorted(left.items())))
 
 
 def _tables() -> list[type[models.Model]]:
     return [model for model in apps.get_models() if not model._meta.proxy]
 
 
-def _holders(model: type[models.Model], secret: Secret) -> Iterator[tuple[models.Model, Json]]:
-    """Each row that holds the secret, with its clean values."""
+def _holders(model: type[models.Model], secret: Secret) -> Iterator[Holder]:
     kinds = (models.CharField, models.TextField, models.JSONField)
     columns = [field for field in model._meta.fields if isinstance(field, kinds)]
     if not columns:
@@ -111,7 +142,9 @@ def _holders(model: type[models.Model], secret: Secret) -> Iterator[tuple[models
     clues = [(f"{column.name}__icontains", secret.clue) for column in columns]
     for row in model._base_manager.filter(Q(*clues, _connector=Q.OR)).iterator(200):
         if clean := dict(_cleaned(row, columns, secret)):
-            yield row, clean
+            places = {name: f"{model._meta.model_name}.{name}" for name in clean}
+            free = {name: value for name, value in clean.items() if places[name] not in WORKED_BY}
+            yield Holder(row, free, [place for place in places.values() if place in WORKED_BY])
 
 
 def _cleaned(row: models.Model, columns: list[Any], secret: Secret) -> Iterator[tuple[str, Any]]:

@@ -8,8 +8,8 @@ from django.apps import apps
 from django.db import connection
 
 from ledger.commands import bindings, todos
-from ledger.commands.redaction import MARK, redact
-from ledger.models import Answer, Notification, Scope, Todo
+from ledger.commands.redaction import MARK, WORKED_BY, preview, redact
+from ledger.models import Answer, Checkout, Notification, Scope, Todo
 from ledger.queries.todos import matching
 from ledger.wire.refusals import Conflict, Refused
 from tests.support.ledger import OWNER, WORKER, a_todo, accepted, fresh, resolved
@@ -100,3 +100,25 @@ def test_two_scopes_are_never_merged(transactional_db):
     with pytest.raises(Refused, match="Rename it first"):
         redact(OWNER, SECRET)
     assert Scope.objects.filter(name=SECRET).exists()
+
+
+def test_a_word_in_a_path_is_previewed_and_leaves_what_coop_works_by_whole(db):
+    place = {"project": "swordfish", "folder": "/home/dad/swordfish"}
+    dispatch = accepted(a_todo(body="Sign in with swordfish"), **place)
+    before = everything()
+    foreseen = preview("swordfish")
+    assert everything() == before
+    assert foreseen.rows["todo"] == 1
+    assert foreseen.left.keys() >= {"project.name", "checkout.path", "dispatch.folder"}
+
+    assert redact(OWNER, "swordfish").left == foreseen.left
+    assert fresh(dispatch.todo).body == f"Sign in with {MARK}"
+    checkout = Checkout.objects.get(project__name="swordfish", project__folded_name="swordfish")
+    kept = (checkout.path, fresh(dispatch).folder, fresh(dispatch.session).folder)
+    assert kept == (place["folder"],) * 3
+
+
+def test_every_column_that_is_left_whole_exists():
+    for name in WORKED_BY:
+        table, column = name.split(".")
+        assert apps.get_model("ledger", table)._meta.get_field(column)

@@ -48,6 +48,8 @@ class Reply:
     text: str = ""
     calls: tuple[Call, ...] = ()
     status: int = 200  # anything else is an HTTP error whose message is `text`
+    error: dict | None = None  # more of that error's fields
+    headers: dict | None = None
 
 
 def shell(command, escalate=None):
@@ -125,12 +127,14 @@ class _Handler(QuietHandler):
         body = json.loads(self.body())
         conversation = _conversation(body, self.headers.get("thread-id", ""))
         reply = self.server.answer(conversation)
-        kind, payload = "application/json", json.dumps({"error": {"message": reply.text}})
+        error = {"message": reply.text, **(reply.error or {})}
+        kind, payload = "application/json", json.dumps({"error": error})
         if reply.status == 200:
             kind, payload = "text/event-stream", _stream(reply, "exec" in conversation.tools)
         with contextlib.suppress(ConnectionError):  # the turn was interrupted meanwhile
             self.send_response(reply.status)
-            self.send_header("Content-Type", kind)
+            for name, value in {"Content-Type": kind, **(reply.headers or {})}.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(payload.encode())
 
