@@ -59,9 +59,10 @@ def redact(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"title": "Redact a secret", "out_of_reach": out_of_reach()}
     status = 200
     if request.method == "POST":
-        params = {"secret": request.POST.get("secret")}
+        params = {"secret": request.POST.get("secret"), "dry_run": "dry_run" in request.POST}
         try:
             context["answer"] = perform("redact", params, origin_of(request), uuid.uuid4().hex)
+            context["previewed"] = params["dry_run"] and params["secret"]
         except Refused as refusal:
             context["refusal"], status = refusal, refusal.status
     return render(request, "admin/redact.html", context, status=status)

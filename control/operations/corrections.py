@@ -17,6 +17,8 @@ OUT_OF_REACH = (
     "messages already sent to Telegram or another service",
 )
 OUT_OF_REACH_ON_POSTGRES = ("PostgreSQL's write-ahead log, archives and replicas",)
+REBUILT = "The database's files are rebuilt without old copies."
+NOT_REBUILT = "The disk is full or busy, so its files may keep old copies: redact again."
 
 
 def out_of_reach() -> list[str]:
@@ -24,24 +26,30 @@ def out_of_reach() -> list[str]:
 
 
 @handles("redact")
-def redact(origin: Origin, secret: str) -> Json:
+def redact(origin: Origin, secret: str, dry_run: bool) -> Json:
     """Provisional, because a stored answer keeps a hash of its request."""
-    answer = Provisional(rows=redaction.redact(origin, secret), out_of_reach=out_of_reach())
+    found = redaction.preview(secret) if dry_run else redaction.redact(origin, secret)
+    answer = Provisional(found._asdict(), out_of_reach=out_of_reach())
 
     def wipe() -> None:
         answer["wiped"] = redaction.wipe_old_copies()
-        answer["message"] = _summary(answer["rows"], answer["wiped"])
+        files = REBUILT if answer["wiped"] else NOT_REBUILT
+        answer["message"] = f"{_summary('Removed', found)} {files}"
 
-    transaction.on_commit(wipe)
+    if dry_run:
+        answer.update(wiped=False, message=_summary("It would be removed", found))
+    else:
+        transaction.on_commit(wipe)
     return answer
 
 
-def _summary(rows: dict[str, int], wiped: bool) -> str:
-    tables = ", ".join(f"{table} {count}" for table, count in rows.items())
-    removed = f"Removed from these rows: {tables}." if rows else "No row holds that text."
-    if wiped:
-        return f"{removed} The database's files are rebuilt without old copies."
-    return f"{removed} The disk is full or busy, so its files may keep old copies: redact again."
+def _summary(removed: str, found: redaction.Findings) -> str:
+    rows, left = (", ".join(f"{name} {count}" for name, count in each.items()) for each in found)
+    sentences = [
+        rows and f"{removed} from these rows: {rows}.",
+        left and f"It stays in these, which Coop works by, until you change them: {left}.",
+    ]
+    return " ".join(filter(None, sentences)) or "No row holds that text."
 
 
 @handles("discharge")

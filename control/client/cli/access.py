@@ -2,7 +2,7 @@
 
 import sys
 
-from control.client.cli.frame import Cli, words_or_stdin
+from control.client.cli.frame import Cli, Failed, words_or_stdin
 from control.client.cli.terminal import local_time, one_line, styled, table
 from control.client.transport import Json
 
@@ -70,11 +70,18 @@ def mcp(cli: Cli) -> None:
 
 def redact(cli: Cli) -> None:
     cli.arguments.epilog = "It asks for the secret, or reads it from standard input."
-    cli.parse()
-    answer = cli.command("redact", secret=_secret())
+    cli.argument("--dry-run", action="store_true", help="only say which rows hold it")
+    dry_run, secret = cli.parse().dry_run, _secret()
+    if dry_run or cli.can_ask:
+        foreseen = cli.command("redact", secret=secret, dry_run=True)
+        if dry_run:
+            return cli.finish(foreseen, lambda: foreseen["message"])
+        if input(f"{foreseen['message']}\nGo on? [y/N] ").strip().lower() not in ("y", "yes"):
+            raise Failed("Nothing was changed.", "not_confirmed")
+    answer = cli.command("redact", secret=secret)
     beyond = "".join(f"\n  - {place}" for place in answer["out_of_reach"])
     advice = f"Change the secret itself too, because Coop cannot reach:{beyond}"
-    cli.finish(answer, lambda: f"{answer['message']}\n{advice}")
+    return cli.finish(answer, lambda: f"{answer['message']}\n{advice}")
 
 
 def _secret() -> str | None:

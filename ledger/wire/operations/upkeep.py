@@ -44,7 +44,10 @@ OPERATIONS = [
     command(
         "redact",
         "Remove a pasted secret from every place in the ledger. This cannot be undone.",
-        {"secret": text("The secret, exactly as it was pasted.", 10_000).needed()},
+        {
+            "secret": text("The secret, exactly as it was pasted.", 10_000).needed(),
+            "dry_run": flag("Only say which rows hold it.").optional(False),
+        },
     ),
     command(
         "discharge",

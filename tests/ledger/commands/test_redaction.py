@@ -122,3 +122,11 @@ def test_every_column_that_is_left_whole_exists():
     for name in WORKED_BY:
         table, column = name.split(".")
         assert apps.get_model("ledger", table)._meta.get_field(column)
+
+
+def test_a_dry_run_changes_nothing_and_says_what_would_stay(api):
+    accepted(a_todo(body="swordfish"), folder="/home/dad/swordfish")
+    message = api.command("redact", secret="swordfish", dry_run=True).json()["message"]
+    assert "todo 1" in message
+    assert "checkout.path 1" in message
+    assert Todo.objects.get().body == "swordfish"
