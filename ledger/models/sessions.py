@@ -25,6 +25,9 @@ class Session(models.Model):
     gone = models.BooleanField(default=False, help_text="It has ended and cannot be woken.")
     stopped_by_owner = models.BooleanField(default=False)
     stop_due_at = models.DateTimeField(null=True, blank=True)
+    retire_at = models.DateTimeField(
+        null=True, blank=True, help_text="When Coop stops it, if nobody needs it by then."
+    )
 
     activity = models.CharField(max_length=11, choices=Activity, default=Activity.UNKNOWN)
     activity_since = models.DateTimeField()
@@ -63,6 +66,9 @@ class Session(models.Model):
             models.Index(fields=["id"], condition=models.Q(watched=True), name="watched"),
             models.Index(
                 fields=["id"], condition=models.Q(stop_due_at__isnull=False), name="stopping"
+            ),
+            models.Index(
+                fields=["id"], condition=models.Q(retire_at__isnull=False), name="retiring"
             ),
         ]
         constraints = [
