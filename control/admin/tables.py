@@ -157,6 +157,16 @@ class Checks(Table):
     list_display = ("command", "state", "dispatch", "ending", "created_at")
 
 
+class Landings(Table):
+    about = "Each time that Coop set out to publish a worker's commits."
+    list_display = ("dispatch", "state", "remote", "branch", "ending", "created_at")
+
+
+class Shelves(Table):
+    about = "Unfinished work that Coop sets aside on a branch."
+    list_display = ("dispatch", "state", "branch", "problem", "created_at")
+
+
 class Evidence(Table):
     about = "What Coop itself saw of each binding's work."
     list_display = ("dispatch", "state", "verdict", "problem", "result_at")
@@ -246,6 +256,8 @@ GROUPS: dict[str, dict[Any, type[Table]]] = {
         models.Obligation: Obligations,
         models.Message: Messages,
         models.Check: Checks,
+        models.Landing: Landings,
+        models.Shelf: Shelves,
         models.Evidence: Evidence,
     },
     "Places": {models.Project: Projects, models.Host: Hosts, models.Checkout: Checkouts},

@@ -5,6 +5,7 @@ from ledger.models.dispatches import LIVE_STATES, Dispatch, Obligation
 from ledger.models.evidence import Check, Evidence
 from ledger.models.history import Answer, Event
 from ledger.models.imports import Import, Provenance
+from ledger.models.landings import LANDING_STATES, UNSETTLED_STATES, Landing, Shelf
 from ledger.models.messages import PENDING_STATES, Message
 from ledger.models.notifications import Notification, Outbox
 from ledger.models.places import Checkout, Host, Named, Project, Scope
@@ -15,10 +16,12 @@ from ledger.wire.states import ACTIVE_STATES, TRANSITIONS
 
 __all__ = [
     "ACTIVE_STATES",
+    "LANDING_STATES",
     "LIVE_STATES",
     "PENDING_STATES",
     "QUEUED_STATES",
     "TRANSITIONS",
+    "UNSETTLED_STATES",
     "Answer",
     "Assignment",
     "Check",
@@ -30,6 +33,7 @@ __all__ = [
     "Evidence",
     "Host",
     "Import",
+    "Landing",
     "Limit",
     "Message",
     "Named",
@@ -43,6 +47,7 @@ __all__ = [
     "RateLimit",
     "Scope",
     "Session",
+    "Shelf",
     "Standby",
     "Todo",
 ]
