@@ -6,7 +6,7 @@ from fleet.links.link import Link
 from fleet.reach import TROUBLE, alone_with, link_for
 from fleet.scheduler import Beat, woken_by
 from fleet.vendors import vendor_named
-from fleet.vendors.interface import ChatGone
+from fleet.vendors.interface import ChatGone, VendorError
 from fleet.worker.notices import message_text
 from ledger import clock
 from ledger.commands import invitations, messages, sessions, unreachable
@@ -84,6 +84,8 @@ def _advance(link: Link, message: Message) -> bool:
             return True
         if clock.now() < message.sent_at + SETTLING * message.attempts:
             return False
+        if message.wakes and not link.which(session.vendor):  # no attempt is spent on that
+            raise VendorError(f"`{session.vendor}` is not on the PATH on {link.host}.")
         if message.attempts >= MOST_ATTEMPTS:
             unreachable.give_up(message.pk, f"Coop sent it {MOST_ATTEMPTS} times in vain.")
             return True

@@ -3,6 +3,8 @@
 import contextlib
 import io
 import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from fleet.links.shapes import HostAway
 from fleet.links.ssh.destination import Destination
 
 AGENT_SECONDS = 10
+APPLES_SSH_ADD = "/usr/bin/ssh-add"  # Homebrew's knows no Keychain
 # TypeError is how a key with a passphrase is refused.
 UNUSABLE = (OSError, ValueError, TypeError, SSHException, UnknownKeyType, UnsupportedAlgorithm)
 
@@ -29,14 +32,39 @@ def sign_in(transport: Transport, destination: Destination) -> None:
         return
     if not transport.is_active():
         raise EOFError
+    locked = _offer_keys(transport, destination)
+    if locked and not transport.is_authenticated() and _load_keychain(destination.agent()):
+        locked = _offer_keys(transport, destination)
+    if not transport.is_authenticated():
+        raise HostAway(_refusal(destination, locked))
+
+
+def _offer_keys(transport: Transport, destination: Destination) -> list[str]:
+    """Gives the key files that need a passphrase."""
     with _agent_keys(destination.agent()) as held:
         identities = _Identities(destination, held)
         for key in identities.offers():
             with contextlib.suppress(SSHException, OSError):
                 transport.auth_publickey(destination.user, key)
             if transport.is_authenticated():
-                return
-    raise HostAway(_refusal(destination, identities.locked))
+                break
+    return identities.locked
+
+
+def _load_keychain(agent: str) -> bool:
+    """Apple's ssh unlocks a key from the Keychain as it needs it, so after a reboot the agent is
+    empty. This asks for nothing: it loads only the keys whose passphrases are stored."""
+    if sys.platform != "darwin" or not agent:
+        return False
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        subprocess.run(
+            [APPLES_SSH_ADD, "--apple-load-keychain"],
+            env={**os.environ, "SSH_AUTH_SOCK": agent},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=AGENT_SECONDS,
+        )
+    return True
 
 
 def _refusal(destination: Destination, locked: list[str]) -> str:

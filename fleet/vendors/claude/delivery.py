@@ -115,7 +115,9 @@ def _wake(link: Link, job: Job) -> None:
         # Only from the chat's own folder does the vendor pass on a gateway's address.
         ran = claude(link, "respawn", job.id, folder=job.folder)
     except OSError as error:
-        raise ChatGone(f"The chat cannot be woken on {link.host}: {error}") from error
+        # Without its folder it never can be. The program may only be in the middle of an upgrade.
+        failure = VendorError if link.glob(glob.escape(job.folder) + "/") else ChatGone
+        raise failure(f"The chat cannot be woken on {link.host}: {error}") from error
     if ran.code:
         raise VendorError(f"Claude Code did not wake the chat on {link.host}: {words_of(ran)}")
 

@@ -26,6 +26,5 @@ def how_to_sign_in(link: Link) -> str:
         return advice
     return (
         f"{advice} If it is signed in at its own screen, the Keychain is locked, as it usually is "
-        "over ssh: run `claude setup-token` there, and put the token into the `env` block of "
-        "~/.claude/settings.json as CLAUDE_CODE_OAUTH_TOKEN."
+        "over ssh. Run that command in an ssh session, where it keeps the login in a file instead."
     )

@@ -2,10 +2,12 @@ import errno
 import getpass
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import threading
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 import paramiko
 import pytest
@@ -15,7 +17,7 @@ from fleet.links import bootstrap
 from fleet.links.connection import Connection
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
-from fleet.links.ssh import dial
+from fleet.links.ssh import dial, signin
 from fleet.links.ssh.signin import private_key
 from tests.support.links import script
 from tests.support.processes import program, until
@@ -170,6 +172,17 @@ def test_a_locked_key_is_named_and_an_agent_unlocks_it(host, agent, monkeypatch)
     move_key_to(agent, host.etc / "user_key")
     assert f"cannot unlock {host.etc}/user_key: `ssh-add` it" in problem(host)
     monkeypatch.setenv("SSH_AUTH_SOCK", str(agent))
+    assert gets_in(host)
+
+
+def test_on_a_mac_a_locked_key_is_loaded_from_the_keychain(host, agent, scratch, monkeypatch):
+    keychain = shutil.copy(host.etc / "user_key", scratch / "keychain")
+    keygen("-p", "-P", "", "-N", "passphrase", "-f", host.etc / "user_key")
+    configure(host, f"IdentityAgent {agent}")
+    loading = f'test "$1" = --apple-load-keychain && {program("ssh-add")} {keychain}'
+    monkeypatch.setattr(signin, "APPLES_SSH_ADD", script(scratch / "apples-ssh-add", loading))
+    assert "cannot unlock" in problem(host)
+    monkeypatch.setattr(signin, "sys", SimpleNamespace(platform="darwin"))
     assert gets_in(host)
 
 

@@ -32,4 +32,6 @@ def test_signed_out_is_a_problem_and_reads_as_an_error(scratch):
         chat = bench.start()
         assert "Keychain" not in bench.reads(chat, "error", "Not logged in").waiting_on
         bench.link.facts = bench.link.facts._replace(platform="darwin")
-        assert "Keychain" in VENDOR.inspect(bench.link).problem
+        remedy = VENDOR.inspect(bench.link).problem
+        assert "Keychain" in remedy
+        assert "setup-token" not in remedy  # which would turn Remote Control off
