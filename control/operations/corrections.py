@@ -5,7 +5,7 @@ from django.db import connection, transaction
 from control.operations.binding import handles
 from ledger.commands import redaction
 from ledger.commands.core import Origin, Provisional
-from ledger.commands.discharge import discharge
+from ledger.commands.overrides import discharge
 from ledger.queries import answers
 from ledger.queries.lookups import todo_numbered
 from ledger.queries.shapes import todo_json

@@ -1,12 +1,13 @@
 """The owner's and the chief's decisions over a worker's head."""
 
+from ledger import clock
 from ledger.commands import assignments, invitations, messages, sessions
 from ledger.commands.assignments import Plan
 from ledger.commands.bindings import end_binding, settle
-from ledger.commands.core import Origin, command, record
+from ledger.commands.core import Origin, command, record, update
 from ledger.commands.queue_entries import leave_queue
 from ledger.commands.threads import write_entry
-from ledger.models import Assignment, Dispatch, Entry, Message, Session, Todo
+from ledger.models import Assignment, Dispatch, Entry, Message, Obligation, Session, Todo
 from ledger.models.assignments import State
 from ledger.queries.lookups import active_assignment, dispatches, live_dispatch, todo_numbered
 from ledger.wire.refusals import Conflict, NotFound
@@ -137,3 +138,22 @@ def rebind(origin: Origin, todo_id: int, session_id: int, reason: str) -> Dispat
     invitations.bind(origin, dispatch, {})
     record(origin, "rebound", dispatch, reason=reason)
     return dispatch
+
+
+@command
+def discharge(origin: Origin, obligation_id: int, reason: str, outcome: str = "") -> int:
+    """A binding always owes a result, so it ends too: the todo is done with the outcome, or open
+    without one. Gives the todo's number."""
+    if not (obligation := Obligation.objects.filter(pk=obligation_id).first()):
+        raise NotFound(f"There is no obligation {obligation_id}.")
+    todo_id = obligation.dispatch.todo_id
+    if obligation.discharged_at:
+        raise Conflict(f"That obligation of #{todo_id} is already discharged.")
+    record(origin, "discharged", obligation, todo_id=todo_id, reason=reason)
+    if not obligation.dispatch.holds:  # only in a damaged ledger
+        update(obligation, discharged_at=clock.now(), parked="")
+    elif outcome:
+        close(origin, todo_id, reason, dropped=outcome == Todo.Outcome.DROPPED)
+    else:
+        steal(origin, todo_id, reason)
+    return todo_id
