@@ -39,6 +39,19 @@ def _with_hash(secret_hash: str) -> QuerySet[Token]:
     return Token.objects.filter(secret_hash=secret_hash)
 
 
+def mark_of(token: Token) -> str:
+    """It changes with the secret, and tells nothing of it."""
+    return hashed(token.secret_hash)[:16]
+
+
+def require_as_seen(name: str, mark: str) -> None:
+    if mark_of(_named(name)) != mark:
+        raise Conflict(
+            f"The secret of {name} has changed since that page was drawn, so nothing was done. "
+            "The newest secret still works."
+        )
+
+
 def file_of(token: Token) -> str | None:
     return str(settings.COOP_HOME / FILES[token.name]) if token.name in FILES else None
 

@@ -10,7 +10,13 @@ from ledger.wire.refusals import Refused
 
 
 @handles("inbox.seen")
-def seen(origin: Origin, all: bool, ids: list[int] | None = None, todo: int | None = None) -> Json:
+def seen(
+    origin: Origin,
+    all: bool,
+    ids: list[int] | None = None,
+    todo: int | None = None,
+    up_to: int | None = None,
+) -> Json:
     if [all, ids is not None, todo is not None].count(True) != 1:
         raise Refused("Say what you have seen with exactly one of ids, todo and all.")
     rows = not_passed(*(inbox.NEWS if ids is None else inbox.DISMISSIBLE))
@@ -18,6 +24,8 @@ def seen(origin: Origin, all: bool, ids: list[int] | None = None, todo: int | No
         rows = rows.filter(pk__in=ids)
     elif todo:
         rows = rows.filter(todo_id=todo)
+    if up_to:
+        rows = rows.filter(pk__lte=up_to)
     return {"seen": notifications.mark_seen(origin, rows)}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar, cast, get_type_hints
 
 from ledger.commands.core import Origin, once, stored_answer
+from ledger.queries.standing import require_as_seen
 from ledger.wire.fields import Json
 
 Answering = Callable[..., Mapping[str, Any]]
@@ -22,11 +23,19 @@ class Handler(NamedTuple):
 
     def run(self, origin: Origin, values: Json, key: str, digest: str = "") -> tuple[Json, bool]:
         """Gives a command's answer, and whether it is a replay."""
+        seen = values.get("seen", "")
+        values = {name: value for name, value in values.items() if name != "seen"}
         if self.gather:
             if (answer := stored_answer(key, digest)) is not None:
                 return answer, True
             values = self.gather(**values)
-        return once(key, lambda: cast(Json, self.answer(origin, **values)), digest)
+
+        def change() -> Json:
+            if seen:
+                require_as_seen(seen)
+            return cast(Json, self.answer(origin, **values))
+
+        return once(key, change, digest)
 
 
 HANDLERS: dict[str, Handler] = {}

@@ -13,6 +13,7 @@ from ledger.models import Assignment
 from ledger.queries import answers
 from ledger.queries.lookups import assignment_numbered, live_dispatch
 from ledger.queries.shapes import assignment_json, session_json, todo_json
+from ledger.queries.standing import former_chats, stopping_note
 from ledger.wire.fields import Json, storable
 
 
@@ -46,11 +47,13 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
 
 @handles("handover", plan_handover)
 def hand_over(origin: Origin, id: int, plan: Plan, last_words: str, reason: str) -> answers.Started:
-    return _started(overrides.hand_over(origin, id, plan, last_words, reason))
+    started = _started(overrides.hand_over(origin, id, plan, last_words, reason))
+    away = [chat for chat in former_chats(id) if chat.note and not chat.session.host.reachable]
+    return {**started, "message": " ".join([started["message"], *(c.warning for c in away)])}
 
 
-def look_at_worker(id: int, body: str) -> Json:
-    return {"todo_id": id, "body": body, "worker": replies.look_at_worker(id)}
+def look_at_worker(id: int, **reply: Any) -> Json:
+    return {**reply, "todo_id": id, "worker": replies.look_at_worker(id)}
 
 
 @handles("cancel")
@@ -64,14 +67,12 @@ def steal(origin: Origin, id: int, reason: str) -> answers.OneTodo:
 
 
 @handles("stop")
-def stop(origin: Origin, id: int) -> answers.Stopped:
-    session = overrides.stop(origin, id)
-    owed = " Its result stays owed until you steal or close the todo." if live_dispatch(id) else ""
-    stopping = f"Coop is stopping the chat of #{id}.{owed}"
-    return {
-        "session": session_json(session) if session else None,
-        "message": stopping if session else f"The launch of #{id} is cancelled.",
-    }
+def stop(origin: Origin, id: int, session_id: int | None = None) -> answers.Stopped:
+    if not (session := overrides.stop(origin, id, session_id)):
+        return {"session": None, "message": f"The launch of #{id} is cancelled."}
+    owes = (held := live_dispatch(id)) and held.session == session
+    owed = f" Its result stays owed until you steal or close #{id}." if owes else ""
+    return {"session": session_json(session), "message": stopping_note(session) + owed}
 
 
 @handles("bind")

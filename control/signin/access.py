@@ -15,6 +15,7 @@ from control.operations import perform
 from control.signin import devices, links, passwords
 from control.signin.addresses import is_local_only
 from control.signin.guard import device_of, origin_of, owner_only
+from ledger.commands.core import writing
 from ledger.wire.fields import Json, number
 from ledger.wire.refusals import Refused
 
@@ -61,7 +62,11 @@ def _sign_out(request: HttpRequest) -> str:
 def _token_command(name: str) -> Callable[[HttpRequest], Json | str]:
     def act(request: HttpRequest) -> Json | str:
         params = {field: request.POST[field] for field in ("name", "role") if field in request.POST}
-        answer = perform(name, params, origin_of(request), request.POST.get("key", ""))
+        with writing():
+            # A page that shows a secret is the answer to a POST, which a reload sends again.
+            if seen := request.POST.get("seen"):
+                tokens.require_as_seen(params.get("name", ""), seen)
+            answer = perform(name, params, origin_of(request), request.POST.get("key", ""))
         token = answer["token"]
         if answer.get("secret"):
             return {"new_token": token["name"], "secret": answer["secret"]}
@@ -111,7 +116,10 @@ def _render(request: HttpRequest, status: int = 200, **shown: object) -> HttpRes
         "has_password": passwords.is_set(),
         "this_device": device_of(request),
         "devices": devices.signed_in().order_by("-last_used_at"),
-        "tokens": [(token, tokens.file_of(token)) for token in Token.objects.order_by("id")],
+        "tokens": [
+            (token, tokens.file_of(token), tokens.mark_of(token))
+            for token in Token.objects.order_by("id")
+        ],
         "roles": ROLES,
         "key": uuid.uuid4().hex,
     }

@@ -42,7 +42,9 @@ def _need(item: Json) -> str:
 def _list(answer: Json) -> str:
     if not answer["items"]:
         return "No todo matches."
-    lines = [f"{_heading(todo, 60)} · {_standing(todo)}" for todo in answer["items"]]
+    lines = [
+        f"{_heading(todo, 60)} · {_standing(todo['standing'], todo)}" for todo in answer["items"]
+    ]
     return _fitting(["Todos:", *lines], "There are more; add words to narrow it." * answer["more"])
 
 
@@ -50,11 +52,9 @@ def _heading(todo: Json, limit: int = TITLE_LIMIT) -> str:
     return f"#{todo['id']} {one_line(todo['title'], limit)}"
 
 
-def _standing(todo: Json) -> str:
-    state = "starting" if todo.get("starting") else todo["outcome"] or todo["status"]
-    activity = (todo.get("runtime") or {}).get("activity", "").replace("_", " ")
-    priority = "" if todo["priority"] == "normal" else todo["priority"]
-    return ", ".join(filter(None, [state, activity, priority]))
+def _standing(standing: Json, todo: Json) -> str:
+    priority = "" if todo["priority"] == "normal" else f", {todo['priority']}"
+    return f"{standing['label'].lower()}{priority}"
 
 
 def _show(answer: Json, page: int) -> str:
@@ -71,7 +71,7 @@ def _show(answer: Json, page: int) -> str:
 def _state(answer: Json) -> list[str]:
     todo, assignment, session = answer["todo"], answer["assignment"], answer["session"]
     runtime = _runtime(answer)
-    lines = [f"{_standing({**todo, 'runtime': runtime})} · {one_line(todo['scope'], 40)}"]
+    lines = [f"{_standing(answer['standing'], todo)} · {one_line(todo['scope'], 40)}"]
     if assignment:
         lines.append(one_line(_assignment(assignment), 120))
     if session and session["link"]:
@@ -82,7 +82,7 @@ def _state(answer: Json) -> list[str]:
 
 
 def _runtime(answer: Json) -> Json:
-    is_watched = answer["session"] and answer["todo"]["status"] != "done"
+    is_watched = answer["session"] and "attach" in answer["standing"]["actions"]
     return dict(answer["session"]["runtime"]) if is_watched else {}
 
 
@@ -103,6 +103,8 @@ def _sections(answer: Json) -> list[str]:
         todo["title"] if units(todo["title"]) > TITLE_LIMIT else "",
         todo["body"],
         *(f"{each['author']} ({each['type']}):\n{each['body']}" for each in answer["thread"]),
+        answer["standing"]["note"],
+        *answer["warnings"],
         f"The assignment ended: {reason}" if reason else "",
         f"Waiting on:\n{waiting_on}" if units(waiting_on) > WAITING_LIMIT else "",
         f"Where to answer: {runtime['answer_at']}" if waiting_on and runtime["answer_at"] else "",

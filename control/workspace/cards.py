@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from ledger.models import Assignment, Dispatch, Todo
+from ledger.models import Dispatch, Todo
 from ledger.queries import order
 from ledger.queries.lookups import starting_assignments
 from ledger.queries.shapes import title_of
@@ -70,14 +70,10 @@ def in_stage(stage: str, limit: int, **filters: Any) -> tuple[list[Todo], str | 
 
 
 def cards_of(todos: Iterable[Todo]) -> list[Card]:
-    return list(map(card_from, facts_of(todos).values()))
+    return list(map(card_of, facts_of(todos).values()))
 
 
-def card_of(todo: Todo, assignment: Assignment | None, dispatch: Dispatch) -> Card:
-    return card_from(Facts(todo, None if dispatch.holds else assignment, dispatch))
-
-
-def card_from(facts: Facts) -> Card:
+def card_of(facts: Facts) -> Card:
     todo, place = facts.todo, facts.session or facts.starting
     is_under_way = todo.status != Todo.Status.DONE
     return Card(

@@ -8,6 +8,7 @@ from fleet.queue.rules import Wait
 from ledger.models import Dependency, Host, Project, QueueEntry
 from ledger.queries.queue import on_standby, queued, queued_for, the_queue, waiting
 from ledger.queries.shapes import moment, queue_entry_json
+from ledger.queries.standing import derive, facts_of
 from ledger.wire.fields import Json
 
 _NEXT = Wait("next", "It is next to start.")
@@ -32,10 +33,15 @@ def waits() -> dict[int, Wait]:
 
 def described(entries: list[QueueEntry]) -> list[Json]:
     found = waits() if any(not entry.ended_at for entry in entries) else {}
+    known = facts_of(entry.todo for entry in entries)
     shown = []
     for entry in entries:
-        wait = None if entry.ended_at else found.get(entry.todo_id)
-        shown.append({**queue_entry_json(entry), "waits_for": wait._asdict() if wait else None})
+        stands = derive(known[entry.todo_id])
+        # A worker that gave up its place and was then stopped waits for nothing.
+        is_waiting = entry.state == QueueEntry.State.WAITING or "reply" in stands.actions
+        wait = found.get(entry.todo_id) if is_waiting and not entry.ended_at else None
+        more = {"standing": stands.as_json(), "waits_for": wait._asdict() if wait else None}
+        shown.append({**queue_entry_json(entry), **more})
     return shown
 
 

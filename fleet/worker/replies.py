@@ -32,8 +32,10 @@ def look_at_worker(todo_id: int) -> Snapshot | None:
     return None
 
 
-def reply(origin: Origin, todo_id: int, body: str, worker: Snapshot | None) -> answers.Replied:
-    entry, message = todos.reply(origin, todo_id, body)
+def reply(
+    origin: Origin, todo_id: int, body: str, worker: Snapshot | None, question: int | None = None
+) -> answers.Replied:
+    entry, message = todos.reply(origin, todo_id, body, question)
     return {
         "entry": entry_json(entry),
         "delivery": "queued" if message else "recorded_only",

@@ -54,7 +54,19 @@ class Runtime(TypedDict):
     answer_at: str | None
 
 
+class Standing(TypedDict):
+    name: str
+    label: str
+    note: str | None
+    glyph: str
+    tone: str
+    needs_you: bool
+    actions: list[str]
+    mark: str
+
+
 class ListedTodo(BriefTodo):
+    standing: Standing
     runtime: Runtime | None
     starting: bool
     queued: bool
@@ -150,6 +162,8 @@ class Replied(TypedDict):
 
 
 class Detail(OneTodo):
+    standing: Standing
+    warnings: list[str]
     assignment: Assignment | None
     session: Session | None
     obligation: Obligation | None

@@ -1,7 +1,5 @@
 """The queue's rows."""
 
-from collections.abc import Iterable
-
 from django.db.models import Q, QuerySet
 
 from ledger.models import QUEUED_STATES, Dispatch, Queue, QueueEntry, Session
@@ -26,14 +24,11 @@ def waiting() -> QuerySet[QueueEntry]:
     return entries().filter(state=QueueEntry.State.WAITING)
 
 
-def waiting_among(todo_ids: Iterable[int]) -> set[int]:
-    return set(_waiting_among(list(todo_ids)))
-
-
 @prepared
-def _waiting_among(todo_ids: list[int]) -> QuerySet[QueueEntry, int]:
+def waiting_among(todo_ids: list[int]) -> QuerySet[QueueEntry, tuple[int, int]]:
+    """Each todo that waits, with its entry."""
     rows = QueueEntry.objects.filter(state=QueueEntry.State.WAITING, todo__in=todo_ids)
-    return rows.values_list("todo", flat=True)
+    return rows.values_list("todo", "id")
 
 
 def queued() -> QuerySet[QueueEntry]:

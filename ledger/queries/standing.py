@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from ledger.models import (
     LIVE_STATES,
@@ -12,14 +12,15 @@ from ledger.models import (
     Assignment,
     Dispatch,
     Message,
-    QueueEntry,
     Session,
     Todo,
 )
-from ledger.queries import order
+from ledger.queries import answers, order
 from ledger.queries.lookups import starting_assignments, todo_numbered
+from ledger.queries.prepared import prepared
 from ledger.queries.questions import is_answered
-from ledger.wire.fields import Json, quoted
+from ledger.queries.queue import waiting_among
+from ledger.wire.fields import quoted
 from ledger.wire.refusals import Conflict, Refused
 
 Activity = Session.Activity
@@ -59,11 +60,13 @@ class Standing(NamedTuple):
         """A worker has it, or is about to, and wants nothing of you."""
         return self.stage in ("starting", "working") and self.tone in ("plain", "working")
 
-    def as_json(self) -> Json:
+    def as_json(self) -> answers.Standing:
         return {
             "name": self.name,
             "label": self.label,
             "note": self.note or None,
+            "glyph": self.glyph,
+            "tone": self.tone,
             "needs_you": self.needs_owner,
             "actions": list(self.actions),
             "mark": self.mark,
@@ -203,14 +206,10 @@ def _since(facts: Facts) -> datetime:
 def facts_of(todos: Iterable[Todo]) -> dict[int, Facts]:
     """Four queries at most, for any number of todos."""
     by_id = {todo.pk: todo for todo in todos}
-    live = Dispatch.objects.filter(todo__in=by_id, state__in=LIVE_STATES)
-    live = live.select_related("session__host").annotate(answered=is_answered("question"))
-    dispatches = {dispatch.todo_id: dispatch for dispatch in live}
     open_ids = [todo.pk for todo in by_id.values() if todo.status == Todo.Status.OPEN]
-    rows = starting_assignments().filter(todo__in=open_ids).select_related("host", "session__host")
-    starting = {assignment.todo_id: assignment for assignment in rows}
-    waiting = QueueEntry.objects.filter(state=QueueEntry.State.WAITING, todo__in=open_ids)
-    entries, blockers = dict(waiting.values_list("todo", "id")), order.blockers(open_ids)
+    dispatches = {dispatch.todo_id: dispatch for dispatch in _live_among(list(by_id))}
+    starting = {assignment.todo_id: assignment for assignment in _starting_among(open_ids)}
+    entries, blockers = dict(waiting_among(open_ids)), order.blockers(open_ids)
     return {
         todo_id: Facts(
             todo,
@@ -224,6 +223,17 @@ def facts_of(todos: Iterable[Todo]) -> dict[int, Facts]:
     }
 
 
+@prepared
+def _live_among(todo_ids: list[int]) -> QuerySet[Any]:
+    live = Dispatch.objects.filter(todo__in=todo_ids, state__in=LIVE_STATES)
+    return live.select_related("session__host").annotate(answered=is_answered("question"))
+
+
+@prepared
+def _starting_among(todo_ids: list[int]) -> QuerySet[Assignment]:
+    return starting_assignments().filter(todo__in=todo_ids).select_related("host", "session__host")
+
+
 def standing_of(todo: Todo) -> Standing:
     return derive(facts_of([todo])[todo.pk])
 
@@ -233,7 +243,7 @@ def require_as_seen(seen: str) -> None:
 
     `seen` holds the mark of each todo, with spaces between.
     """
-    marks = {_todo_of(mark): mark for mark in seen.split()}
+    marks = {todo_of_mark(mark): mark for mark in seen.split()}
     found = Todo.objects.defer("body", "search_text").in_bulk(marks)
     for todo_id, facts in facts_of(found.get(n) or todo_numbered(n) for n in marks).items():
         if (now := derive(facts)).mark != marks[todo_id]:
@@ -244,7 +254,7 @@ def require_as_seen(seen: str) -> None:
             )
 
 
-def _todo_of(mark: str) -> int:
+def todo_of_mark(mark: str) -> int:
     number, _, state = mark.partition(":")
     if not (number.isdecimal() and len(number) < 10 and state):
         raise Refused(f"seen must be the mark of a todo's standing, not {quoted(mark)}.")
@@ -257,6 +267,10 @@ class FormerChat(NamedTuple):
     session: Session
     note: str
     can_be_stopped: bool
+
+    @property
+    def warning(self) -> str:
+        return f"An earlier chat, {self.session}, may still be at work on it. {self.note}"
 
 
 def former_chats(todo_id: int) -> list[FormerChat]:

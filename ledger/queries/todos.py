@@ -8,8 +8,6 @@ from django.db.models import F, Q, QuerySet, Value
 from django.db.models.lookups import Exact
 
 from ledger.models import (
-    LIVE_STATES,
-    Assignment,
     Dispatch,
     Entry,
     Scope,
@@ -19,11 +17,10 @@ from ledger.queries import answers, order, shapes
 from ledger.queries.lookups import (
     find_named,
     newest_assignment,
-    starting_assignments,
     todo_numbered,
 )
 from ledger.queries.prepared import prepared
-from ledger.queries.queue import waiting_among
+from ledger.queries.standing import Facts, derive, facts_of, former_chats, standing_of
 from ledger.search import words
 from ledger.wire.fields import Json
 from ledger.wire.operations.declaration import PAGE as PAGE
@@ -119,32 +116,19 @@ def _after(cursor: str) -> Q:
 
 def listing(cursor: str | None = None, limit: int = PAGE, **filters: Any) -> answers.Listing:
     page, next_cursor = page_of(limit, cursor, **filters)
-    ids = [todo.id for todo in page]
-    runtimes = {each.todo_id: shapes.runtime_json(each.session) for each in _live_dispatches(ids)}
-    starting, blockers, queued = set(_starting()), order.blockers(ids), waiting_among(ids)
-    items: list[answers.ListedTodo] = [
-        {
-            **shapes.brief_todo_json(todo),
-            "runtime": runtimes.get(todo.id),
-            "starting": todo.id in starting,
-            "blocked_by": blockers.get(todo.id, []),
-            "queued": todo.id in queued,
-        }
-        for todo in page
-    ]
+    items = list(map(_listed, facts_of(page).values()))
     return {"items": items, "more": bool(next_cursor), "next": next_cursor}
 
 
-@prepared
-def _live_dispatches(todo_ids: list[int]) -> QuerySet[Dispatch]:
-    return Dispatch.objects.filter(state__in=LIVE_STATES, todo__in=todo_ids).select_related(
-        "session"
-    )
-
-
-@prepared
-def _starting() -> QuerySet[Assignment, int]:
-    return starting_assignments().values_list("todo", flat=True)
+def _listed(facts: Facts) -> answers.ListedTodo:
+    return {
+        **shapes.brief_todo_json(facts.todo),
+        "standing": derive(facts).as_json(),
+        "runtime": shapes.runtime_json(facts.dispatch.session) if facts.dispatch else None,
+        "starting": facts.starting is not None,
+        "blocked_by": list(facts.blocked_by),
+        "queued": facts.queue_entry is not None,
+    }
 
 
 def worker_dispatch(todo_id: int) -> Dispatch | None:
@@ -166,8 +150,11 @@ def detail(todo_id: int) -> answers.Detail:
     if assignment and assignment.is_active and assignment.session:
         session = assignment.session
     owed = dispatch.obligation if dispatch and dispatch.holds else None
+    former = former_chats(todo_id) if assignment or dispatch else []
     return {
         "todo": shapes.todo_json(todo),
+        "standing": standing_of(todo).as_json(),
+        "warnings": [chat.warning for chat in former if chat.note],
         "assignment": shapes.assignment_json(assignment) if assignment else None,
         "session": shapes.session_json(session) if session else None,
         "obligation": shapes.obligation_json(owed) if owed else None,

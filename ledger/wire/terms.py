@@ -26,4 +26,9 @@ WORDS = line("Words that must all occur in the title or body.")
 PROJECT = name("Choose project from options, or :none")
 HOST = name("The machine, from options.")
 CANDIDATE = line("The exact key of an open chat, from options. It gives vendor and host.")
+SEEN = line(
+    "The mark of the standing that you saw, or several with spaces between. "
+    "If that todo has since changed hands, this is a conflict.",
+    50_000,
+)
 REASON = text("Why, in words that are kept in the todo's history.", 10_000)

@@ -51,15 +51,12 @@ def _todo_table(answer: Json) -> str:
 
 
 def _standing(todo: Json) -> str:
-    if todo["status"] == "taken" and todo["runtime"]:  # its worker may just have finished
-        return f"taken, {todo['runtime']['activity'].replace('_', ' ')}"
-    if todo["starting"]:
-        return "starting"
-    if todo["status"] == "open" and (todo["queued"] or todo["blocked_by"]):
+    name, label = todo["standing"]["name"], str(todo["standing"]["label"]).lower()
+    if name in ("open", "blocked"):
         first = [f"#{todo_id}" for todo_id in todo["blocked_by"][:2]]
         after = f", after {' '.join(first)}{'…' * (len(todo['blocked_by']) > 2)}" if first else ""
         return ("queued" if todo["queued"] else "open") + after
-    return "dropped" if todo["outcome"] == "dropped" else str(todo["status"])
+    return f"taken, {label}" if todo["status"] == "taken" else label
 
 
 def show(cli: Cli) -> None:
@@ -79,8 +76,12 @@ def _evidence(cli: Cli, answer: Json) -> list[str]:
 
 def _sections(answer: Json) -> list[str]:
     todo = answer["todo"]
-    status = f"done, {todo['outcome']}" if todo["outcome"] else todo["status"]
-    about = [status, f"{todo['priority']} priority", todo["scope"], todo["project"]]
+    about = [
+        answer["standing"]["label"].lower(),
+        f"{todo['priority']} priority",
+        todo["scope"],
+        todo["project"],
+    ]
     added = f"added {local_time(todo['created_at'])} by {todo['source'].get('actor', 'import')}"
     return [
         f"{styled(headline(todo), 'bold')}\n{one_line(' · '.join(filter(None, [*about, added])))}",
@@ -107,10 +108,9 @@ def _worker_lines(answer: Json) -> list[str]:
     if session := answer["session"]:
         chat = f"{session['vendor']} {session['native_id']} on {session['host']}"
         lines.append(one_line(f"Chat: {chat} {session['link'] or ''}"))
-        if answer["invited_back"]:
-            lines.append("Your reply has invited it back. The todo is done until it accepts.")
-        if answer["todo"]["status"] != "done" or answer["invited_back"]:
+        if "attach" in answer["standing"]["actions"]:
             lines.append(runtime_text(session["runtime"]))
+    lines += map(one_line, filter(None, [answer["standing"]["note"], *answer["warnings"]]))
     if owed := answer["obligation"]:
         lines.append(f"A result is owed. The next look at it is at {local_time(owed['due_at'])}.")
     return lines

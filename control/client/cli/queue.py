@@ -51,7 +51,7 @@ def standing(entry: Json) -> str:
             else one_line(wait["text"])
         )
     if entry["state"] == "started":
-        return f"Started, as assignment {entry['assignment_id']}."
+        return f"Started, as assignment {entry['assignment_id']}. {entry['standing']['label']}."
     return one_line(entry["reason"] or f"{entry['state'].capitalize()}.")
 
 

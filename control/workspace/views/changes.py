@@ -10,6 +10,7 @@ from control.operations import perform
 from control.signin.guard import origin_of
 from control.workspace.quick_add import parse_line
 from control.workspace.views.pages import TODOS, workspace
+from ledger.queries.standing import todo_of_mark
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json, line
 from ledger.wire.operations import command_named
@@ -42,7 +43,14 @@ def change(request: HttpRequest, name: str) -> JsonResponse:
         return JsonResponse(_receipt(name, run({**params, "ids": ids})))
     if len(ids) < 2:
         return JsonResponse(_receipt(name, run(params)))
-    return JsonResponse(_for_each(ids, lambda todo_id: run({**params, "id": todo_id})))
+    return JsonResponse(_for_each(ids, lambda todo_id: run(_only_for(todo_id, params))))
+
+
+def _only_for(todo_id: int, params: Json) -> Json:
+    if "seen" not in params:
+        return {**params, "id": todo_id}
+    own = [mark for mark in params["seen"].split() if todo_of_mark(mark) == todo_id]
+    return {**params, "id": todo_id, "seen": " ".join(own)}
 
 
 def _for_each(ids: list[int], run: Callable[[int], Json]) -> Json:

@@ -5,12 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from control.operations import look_up
-from control.workspace.cards import card_of
+from control.workspace.cards import cards_of
 from control.workspace.views.pages import query_of, workspace
 from fleet.launch.options import options
-from ledger.models import LIVE_STATES, Host, Project
+from ledger.models import LIVE_STATES, Host, Project, Session
 from ledger.queries.lookups import dispatches, in_use
 from ledger.queries.shapes import host_json, project_json
+from ledger.queries.standing import stopping_note
 from ledger.wire import terms
 from ledger.wire.operations.places import OWN_SETTINGS
 
@@ -35,13 +36,17 @@ def _hosts() -> QuerySet[Host]:
 def fleet(request: HttpRequest) -> HttpResponse:
     live = dispatches().filter(state__in=LIVE_STATES).select_related("todo__scope")
     work = sorted(live.defer("todo__body", "todo__search_text"), key=lambda each: -each.pk)
+    cards = {card.id: card for card in cards_of(each.todo for each in work)}
+    stopping = list(Session.objects.filter(stop_due_at__isnull=False).select_related("host"))
     hosts = []
     for host in _hosts():
-        here = [each for each in work if each.session.host_id == host.pk]
-        cards = [card_of(each.todo, each.assignment, each) for each in here[:CHATS_ON_A_HOST]]
-        hosts.append(
-            {**host_json(host), "id": host.pk, "cards": cards, "more": len(here) - len(cards)}
-        )
+        here = [cards[each.todo_id] for each in work if each.session.host_id == host.pk]
+        chats = {
+            "cards": here[:CHATS_ON_A_HOST],
+            "more": len(here[CHATS_ON_A_HOST:]),
+            "stopping": [(s, stopping_note(s)) for s in stopping if s.host_id == host.pk],
+        }
+        hosts.append({**host_json(host), "id": host.pk, **chats})
     projects = Project.objects.filter(archived=False).prefetch_related("checkouts__host")
     shown = [
         {**project_json(project), "id": project.pk, "unasked": _unasked(project)}

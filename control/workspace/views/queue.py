@@ -5,9 +5,8 @@ from django.shortcuts import render
 
 from control.workspace.views.pages import query_of, workspace
 from fleet.queue import overview, rate_limits
-from ledger.models import Host, Project, Todo
+from ledger.models import Host, Project
 from ledger.queries.lookups import in_use
-from ledger.queries.standing import derive, facts_of
 from ledger.wire import terms
 
 ENTRIES_SHOWN = 200
@@ -17,15 +16,9 @@ ENTRIES_SHOWN = 200
 def queue(request: HttpRequest) -> HttpResponse:
     shown = overview.overview()
     waiting = [entry for entry in shown["items"] if entry["state"] == "waiting"]
-    started = [entry for entry in shown["items"] if entry["state"] == "started"]
-    drawn = started + waiting[:ENTRIES_SHOWN]
-    todos = Todo.objects.filter(pk__in=[entry["todo_id"] for entry in drawn])
-    facts = facts_of(todos.defer("body", "search_text"))
-    for entry in drawn:
-        entry["standing"] = derive(facts[entry["todo_id"]])
     context = {
         **shown,
-        "started": started,
+        "started": [entry for entry in shown["items"] if entry["state"] == "started"],
         "waiting": waiting[:ENTRIES_SHOWN],
         "count": len(waiting),
         "rate_limits": sorted(rate_limits.holding().items()),

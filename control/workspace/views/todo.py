@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from activity.notify.inbox import NEWS
-from control.workspace.cards import card_from
+from control.workspace.cards import card_of
 from control.workspace.needs import items_for, newest_of
 from control.workspace.steps import steps_of
 from control.workspace.thread import END, thread_of
@@ -27,7 +27,7 @@ def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
     todo = todo_numbered(terms.TODO.parse("id", todo_id))
     assignment = assignments().select_related("dispatch").filter(todo=todo).order_by("id").last()
     facts = facts_of([todo])[todo.pk]
-    card, dispatch, former = card_from(facts), facts.dispatch, former_chats(todo.pk)
+    card, dispatch, former = card_of(facts), facts.dispatch, former_chats(todo.pk)
     can_answer = dispatch and dispatch.question_id and "reply" in card.standing.actions
     questions = list(open_questions(dispatch)) if dispatch and can_answer else []
     thread, earlier = thread_of(todo.pk, before := query_of(request, BEFORE).get("before"))

@@ -20,6 +20,7 @@ OPERATIONS = [
             "ids": many("The items' notification_id.", number("")),
             "todo": number("Every result and failure of this todo."),
             "all": flag("Every result and failure.").optional(False),
+            "up_to": number("Spare what is newer than this notification_id."),
         },
     ),
     read("inbox", "What needs you now. An item goes when its cause has passed.", {}),

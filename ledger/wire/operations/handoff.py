@@ -22,6 +22,7 @@ RUN: Shape = {
     **PLACED,
     "candidate": terms.CANDIDATE,
     "mode": choice("How to get a chat: remote, or existing with a candidate.", terms.MODES),
+    "seen": terms.SEEN,
 }
 RUN_FROM_CHAT: Shape = {
     "kind": terms.KIND,
@@ -43,7 +44,11 @@ OPERATIONS = [
     command(
         "reply",
         "Add to a todo's thread. It goes to the todo's recorded worker and to no other chat.",
-        REPLY,
+        {
+            **REPLY,
+            "question": number("The entry of the one question that it answers; by default all."),
+            "seen": terms.SEEN,
+        },
         doors=EVERY_DOOR,
         action=Action("reply", {"kind": terms.KIND, **REPLY}),
     ),
@@ -57,10 +62,18 @@ OPERATIONS = [
     command(
         "steal",
         "Take a todo back from its worker, which is told. The todo is open again.",
-        {"id": terms.TODO, "reason": terms.REASON.needed()},
+        {"id": terms.TODO, "reason": terms.REASON.needed(), "seen": terms.SEEN},
         OPERATOR_AND_CHIEF,
     ),
-    command("stop", "Stop a todo's chat, if Coop launched it.", {"id": terms.TODO}),
+    command(
+        "stop",
+        "Stop a todo's chat, if Coop launched it.",
+        {
+            "id": terms.TODO,
+            "session_id": number("Which of its chats; by default the newest."),
+            "seen": terms.SEEN,
+        },
+    ),
     command(
         "handover",
         "Stop a todo's chat, take the todo back and run it elsewhere, in one step.",
@@ -77,6 +90,7 @@ OPERATIONS = [
             "id": terms.TODO,
             "session_id": number("The session's number in the ledger.").needed(),
             "reason": terms.REASON.needed(),
+            "seen": terms.SEEN,
         },
     ),
     read(

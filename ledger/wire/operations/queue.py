@@ -9,21 +9,22 @@ from ledger.wire.operations.declaration import (
 from ledger.wire.operations.handoff import PLACED
 
 IDS = many("The todos' numbers.", terms.TODO)
+STEERED = {"ids": IDS, "seen": terms.SEEN}
 MOST_WORKERS = 1000
 
 OPERATIONS = [
     command(
         "queue.add",
         "Run todos when they are ready. If one is refused, none is queued.",
-        {"ids": IDS.needed(), **PLACED},
+        {"ids": IDS.needed(), **PLACED, "seen": terms.SEEN},
     ),
     command(
         "queue.cancel",
         "Take todos out of the queue before they start. They stay open.",
-        {"ids": IDS, "all": flag("Every entry that waits.").optional(False)},
+        {**STEERED, "all": flag("Every entry that waits.").optional(False)},
     ),
-    command("queue.pause", "Pause these todos' entries, or the whole queue.", {"ids": IDS}),
-    command("queue.resume", "Resume these todos' entries, or the whole queue.", {"ids": IDS}),
+    command("queue.pause", "Pause these todos' entries, or the whole queue.", STEERED),
+    command("queue.resume", "Resume these todos' entries, or the whole queue.", STEERED),
     command(
         "queue.limit",
         "Set how many workers the queue lets run on a host or in a project.",

@@ -55,10 +55,15 @@ OPERATIONS = [
             "id": terms.TODO,
             "reason": terms.REASON.needed(),
             "dropped": flag("It was given up, and not completed.").optional(False),
+            "seen": terms.SEEN,
         },
         OPERATOR_AND_CHIEF,
     ),
-    command("reopen", "Make a done todo open again.", {"id": terms.TODO, "reason": terms.REASON}),
+    command(
+        "reopen",
+        "Make a done todo open again.",
+        {"id": terms.TODO, "reason": terms.REASON, "seen": terms.SEEN},
+    ),
     read(
         "todos",
         "Find todos, by priority and then newest first; done ones by closing time.",

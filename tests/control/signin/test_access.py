@@ -4,8 +4,9 @@ import pytest
 from django.conf import settings
 from django.test import Client
 
+from control.api import tokens
 from control.models import Token
-from control.signin import links
+from control.signin import links, passwords
 from tests.support.signin import signed_in_client
 
 pytestmark = pytest.mark.django_db
@@ -80,3 +81,19 @@ def test_a_new_token_is_shown_once_and_can_be_revoked(api):
     assert Client().get("/api/todos", headers={"Authorization": f"Bearer {secret}"}).json()
     act(client, "token.revoke", name="Night chief")
     assert not Token.objects.filter(name="Night chief").exists()
+
+
+def test_reloading_after_a_rotation_leaves_the_new_secret_alive():
+    client = signed_in_client()
+    page = act(client, "token.create", name="Night", role="chief").text
+    seen = re.search(r'value="Night"><input type="hidden" name="seen" value="(\w+)"', page)[1]
+    secret = act(client, "token.rotate", name="Night", seen=seen).context["secret"]
+    for stale in ("token.rotate", "token.revoke"):
+        assert act(client, stale, name="Night", seen=seen).status_code == 409
+    assert tokens.holder_of(secret).name == "Night"
+
+
+@pytest.mark.parametrize("password", [" " * 10, "\u3000" * 10, "x" + " " * 10 + "y"])
+def test_spaces_make_no_password(password):
+    refused = act(signed_in_client(), "password.set", password=password, again=password)
+    assert (refused.status_code, passwords.is_set()) == (400, False)
