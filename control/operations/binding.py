@@ -1,7 +1,8 @@
 """How a declared operation gets its handler, and the one way to run a command."""
 
+import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar, cast, get_type_hints
+from typing import Any, NamedTuple, TypeVar, cast
 
 from ledger.commands.core import Origin, once, stored_answer
 from ledger.queries.standing import require_as_seen
@@ -19,7 +20,7 @@ class Handler(NamedTuple):
 
     @property
     def answer_type(self) -> Any:
-        return get_type_hints(self.answer)["return"]
+        return inspect.signature(self.answer, eval_str=True).return_annotation
 
     def run(self, origin: Origin, values: Json, key: str, digest: str = "") -> tuple[Json, bool]:
         """Gives a command's answer, and whether it is a replay."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from control.operations.binding import handles
+from fleet.launch import launches
 from fleet.launch.options import options
 from fleet.launch.plans import plan_for, what_follows
 from fleet.worker import replies
@@ -37,6 +38,7 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
     if held:
         request.setdefault("changes", held.changes)
     planned = plan(id, **request)
+    launches.require_startable(id, planned["plan"])
     worker = replies.look_at_worker(id)
     return {
         **planned,

@@ -18,11 +18,14 @@ from fleet.vendors.interface import Allowed, Launch, NotStarted, VendorError
 from fleet.worker.texts import ALREADY_OPEN
 from ledger import clock
 from ledger.commands import assignments, sessions
+from ledger.commands.assignments import Plan
 from ledger.models import ACTIVE_STATES, Assignment, Session
 from ledger.models.assignments import State
 from ledger.queries import lookups
 from ledger.queries.lookups import assignment_numbered, bindings_in, session_numbered
 from ledger.wire.fields import storable
+from ledger.wire.masking import excerpt
+from ledger.wire.refusals import Conflict
 from ledger.wire.terms import SANDBOX
 
 logger = logging.getLogger(__name__)
@@ -132,14 +135,33 @@ def launch(assignment_id: int) -> None:
                 _reach_chat(link, assignment_numbered(assignment_id), start=True)
 
 
-def _check_and_begin(link: Link, assignment: Assignment) -> bool:
+def require_startable(todo_id: int, plan: Plan) -> None:
+    """The checks before a launch, for a caller that is about to give up a worker for it."""
+    if not plan.host.reachable:
+        return  # the ledger knows that, and refuses by itself
+    assignment = Assignment(todo_id=todo_id, **vars(plan))  # never saved
+    try:
+        _check(link_for(plan.host), assignment)
+    except TROUBLE as trouble:
+        raise Conflict(
+            f"#{todo_id} stays with its present worker. {excerpt(storable(str(trouble)))}"
+        ) from None
+
+
+def _check(link: Link, assignment: Assignment) -> str | None:
+    """Gives the effort to be applied."""
     vendor = vendor_named(assignment.vendor)
     _check_folder(link, assignment)
+    # Without its set-up, not even an open chat could enroll.
+    if assignment.mode in ("remote", "new") or vendor.uses_mcp:
+        return vendor.prepare(link, launch_of(assignment))
+    return None
+
+
+def _check_and_begin(link: Link, assignment: Assignment) -> bool:
+    vendor, effort = vendor_named(assignment.vendor), _check(link, assignment)
     if assignment.mode in ("remote", "new"):
-        effort = vendor.prepare(link, launch_of(assignment))
         return assignments.begin(assignment.pk, effort, _pull(link, assignment))
-    if vendor.uses_mcp:
-        vendor.prepare(link, launch_of(assignment))  # without its set-up, no chat could enroll
     if assignment.mode == "manual":
         return assignments.begin(assignment.pk, not_pulled=ALREADY_OPEN)
     for chat in vendor.chats(link):

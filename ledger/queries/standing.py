@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -204,18 +204,19 @@ def _since(facts: Facts) -> datetime:
 
 
 def facts_of(todos: Iterable[Todo]) -> dict[int, Facts]:
-    """Four queries at most, for any number of todos."""
+    """Five queries at most, for any number of todos."""
     by_id = {todo.pk: todo for todo in todos}
     open_ids = [todo.pk for todo in by_id.values() if todo.status == Todo.Status.OPEN]
     dispatches = {dispatch.todo_id: dispatch for dispatch in _live_among(list(by_id))}
     starting = {assignment.todo_id: assignment for assignment in _starting_among(open_ids)}
     entries, blockers = dict(waiting_among(open_ids)), order.blockers(open_ids)
+    answered = _answered([each.pk for each in dispatches.values()])
     return {
         todo_id: Facts(
             todo,
             starting.get(todo_id),
-            dispatch := dispatches.get(todo_id),
-            bool(dispatch and dispatch.answered),
+            dispatches.get(todo_id),
+            todo_id in answered,
             tuple(blockers.get(todo_id, ())),
             entries.get(todo_id),
         )
@@ -224,14 +225,20 @@ def facts_of(todos: Iterable[Todo]) -> dict[int, Facts]:
 
 
 @prepared
-def _live_among(todo_ids: list[int]) -> QuerySet[Any]:
+def _live_among(todo_ids: list[int]) -> QuerySet[Dispatch]:
     live = Dispatch.objects.filter(todo__in=todo_ids, state__in=LIVE_STATES)
-    return live.select_related("session__host").annotate(answered=is_answered("question"))
+    return live.select_related("session__host")
 
 
 @prepared
 def _starting_among(todo_ids: list[int]) -> QuerySet[Assignment]:
     return starting_assignments().filter(todo__in=todo_ids).select_related("host", "session__host")
+
+
+@prepared
+def _answered(dispatch_ids: list[int]) -> QuerySet[Dispatch, int]:
+    answered = Dispatch.objects.filter(is_answered("question"), pk__in=dispatch_ids)
+    return answered.values_list("todo", flat=True)
 
 
 def standing_of(todo: Todo) -> Standing:

@@ -19,7 +19,7 @@ class VendorEntry(NamedTuple):
     home_variable: str  # moves the folder of its settings and records
     default_home: str
     permission_field: str  # of `project add` and `project set`
-    permissions: tuple[str, ...]  # its choices, which the vendor's package explains
+    permissions: Mapping[str, str]  # its choices with their titles; its package explains them
     link_scheme: str  # opens a chat in its app
     chat_key: str = ""  # names the chat in the `_meta` of an MCP call
     process_record: tuple[str, ...] = ()  # the file in its home, and the key, with a process's chat
@@ -32,6 +32,9 @@ class VendorEntry(NamedTuple):
         return os.path.abspath(os.path.expanduser(folder))
 
 
+# A title means the same for every vendor, whatever its key there.
+UNATTENDED, COMMITS, PUSHES = "Unattended", "Edit and commit", "Edit, commit and push"
+
 CLAUDE = VendorEntry(
     name="claude",
     title="Claude Code",
@@ -39,7 +42,15 @@ CLAUDE = VendorEntry(
     home_variable="CLAUDE_CONFIG_DIR",
     default_home="~/.claude",
     permission_field="permission_mode",
-    permissions=("sandbox", "default", "acceptEdits", "commit", "auto", "bypassPermissions"),
+    permissions={
+        "sandbox": UNATTENDED,
+        "default": "Ask first",
+        "acceptEdits": "Edit",
+        "commitOnly": COMMITS,
+        "commit": PUSHES,
+        "auto": "Automatic",
+        "bypassPermissions": "Everything",
+    },
     link_scheme="claude://",
     process_record=("sessions/{pid}.json", "sessionId"),
     inside_variables=("CLAUDECODE",),
@@ -52,7 +63,7 @@ CODEX = VendorEntry(
     home_variable="CODEX_HOME",
     default_home="~/.codex",
     permission_field="codex_permission",
-    permissions=("sandbox", "commit", "push"),
+    permissions={"sandbox": UNATTENDED, "commit": COMMITS, "push": PUSHES},
     link_scheme="codex://",
     chat_key="threadId",
     set_up="Give Codex on a host the worker's tools, in its config.toml.",

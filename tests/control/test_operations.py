@@ -25,7 +25,7 @@ def test_each_handler_takes_the_fields_of_its_operation():
         takes = inspect.signature(handler.gather or handler.answer)
         origin = {"origin": None} if "origin" in takes.parameters else {}
         always = [k for k, f in operation.fields.items() if f.required or f.default is not None]
-        for given in (operation.fields, always):
+        for given in (operation.fields.keys() - {"seen"}, always):  # `run` checks that one itself
             takes.bind(**origin, **dict.fromkeys(given))
 
 
@@ -59,4 +59,4 @@ def test_an_assistant_has_seven_actions():
 def test_the_declared_choices_are_those_that_exist():
     assert list(ROLES) == Token.Role.values
     for vendor in REGISTRY.values():
-        assert vendor.permissions == tuple(vendor_named(vendor.name).permissions)
+        assert tuple(vendor.permissions) == tuple(vendor_named(vendor.name).permissions)

@@ -14,18 +14,10 @@ from ledger.queries.shapes import host_json, project_json
 from ledger.queries.standing import stopping_note
 from ledger.wire import terms
 from ledger.wire.operations.places import OWN_SETTINGS
+from ledger.wire.vendors import REGISTRY
 
 CHATS_ON_A_HOST = 8
 HOST = {"host": terms.HOST.optional(terms.OFFICE)}
-PERMISSION_NAMES = {
-    "default": "Ask first",
-    "acceptEdits": "Edit",
-    "commit": "Edit and commit",
-    "push": "Edit, commit and push",
-    "auto": "Automatic",
-    "bypassPermissions": "Everything",
-    OWN_SETTINGS: "My own settings",
-}
 
 
 def _hosts() -> QuerySet[Host]:
@@ -58,7 +50,11 @@ def fleet(request: HttpRequest) -> HttpResponse:
 
 def _unasked(project: Project) -> dict[str, str]:
     keys = {vendor: project.permissions.get(vendor, OWN_SETTINGS) for vendor in terms.VENDORS}
-    return {vendor: PERMISSION_NAMES.get(key, key) for vendor, key in keys.items()}
+    return {vendor: _title(vendor, key) for vendor, key in keys.items()}
+
+
+def _title(vendor: str, key: str) -> str:
+    return {**REGISTRY[vendor].permissions, OWN_SETTINGS: "My own settings"}.get(key, key)
 
 
 @workspace
@@ -90,7 +86,7 @@ def project_dialog(request: HttpRequest, part: str) -> HttpResponse:
     vendors = look_up("permissions", {})["items"]
     for vendor in vendors:
         choices = vendor["choices"].items()
-        vendor["choices"] = [(key, PERMISSION_NAMES.get(key, key), says) for key, says in choices]
+        vendor["choices"] = [(key, _title(vendor["vendor"], key), says) for key, says in choices]
         vendor["chosen"] = project and project.permissions.get(vendor["vendor"], OWN_SETTINGS)
     context = {"project": project, "part": part, "vendors": vendors, "hosts": _hosts()}
     return render(request, "workspace/dialogs/project.html", context)

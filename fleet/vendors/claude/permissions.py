@@ -15,6 +15,9 @@ PERMISSIONS = {
     ),
     "default": "Read only. A worker asks before each edit, commit and push.",
     "acceptEdits": "Edit files in the checkout. A worker asks before each commit, push and test.",
+    "commitOnly": (
+        "Edit files in the checkout, and commit. A worker asks before each pull, push and test."
+    ),
     "commit": (
         "Edit files in the checkout, commit, pull and push: the least with which a worker "
         "finishes unasked. It asks before a force push and other commands, tests among them."
@@ -34,7 +37,7 @@ COMMITS = ["git add *", "git mv *", "git rm *", "git commit *", "git rebase --co
 
 
 def permission_mode(permission: str, changes: bool) -> str:
-    if permission in ("commit", "acceptEdits"):
+    if permission in ("commit", "commitOnly", "acceptEdits"):
         # acceptEdits also lets `rm`, `mv` and `sed` run unasked.
         return "acceptEdits" if changes else "default"
     return "dontAsk" if permission == SANDBOX else permission
@@ -45,6 +48,8 @@ def allow_rules(link: Link, launch: Launch) -> list[str]:
     commands = [f"{shlex.quote(link.facts.todo)} *", f"{link.facts.todo}:*"]
     if launch.permission == "commit":
         commands += _git_commands(remotes(link, launch.folder), launch.options.changes)
+    elif launch.permission == "commitOnly" and launch.options.changes:
+        commands += COMMITS
     escaped = [re.sub(r"([\\()])", r"\\\1", command) for command in commands]
     return ["mcp__coop", *(f"Bash({command})" for command in escaped)]
 

@@ -169,11 +169,11 @@ def test_a_mark_holds_until_the_todo_changes_hands(clock):
         require_as_seen("seven")
 
 
-def test_any_number_of_todos_takes_four_queries(django_assert_num_queries):
+def test_any_number_of_todos_takes_five_queries(django_assert_num_queries):
     for _ in range(3):
         ledger.a_todo(), ledger.enrolling(), asking(), ledger.resolved()
     every = list(Todo.objects.all())
-    with django_assert_num_queries(4):
+    with django_assert_num_queries(5):
         assert {f.session.host.name for f in facts_of(every).values() if f.session} == {"office"}
 
 

@@ -103,6 +103,17 @@ def test_commit_lets_a_worker_edit_commit_pull_and_push_but_not_force(bench):
 
 
 @pytest.mark.live
+def test_commit_only_lets_a_worker_commit_and_asks_before_a_push(bench):
+    git(bench, "init", "-b", "main")
+    git(bench, "config", "user.name", "Test")
+    git(bench, "config", "user.email", "test@example.com")
+    steps = [bash("git commit --allow-empty -m First"), bash("git push")]
+    chat = bench.start(bench.cue(steps), permission="commitOnly")
+    bench.reads(chat, "needs_input", "git push")
+    assert git(bench, "log", "-1", "--format=%s") == "First"
+
+
+@pytest.mark.live
 def test_refusals_come_with_the_vendors_words_and_the_remedy(bench, monkeypatch):
     (bench.home / "other place").mkdir()
     with pytest.raises(NotStarted, match=r"(?s)not trusted.*cd '.*/other place' && claude"):
@@ -111,7 +122,7 @@ def test_refusals_come_with_the_vendors_words_and_the_remedy(bench, monkeypatch)
         bench.start(permission="bypassPermissions")
     with pytest.raises(NotStarted, match=r"cannot run in .*/nowhere"):
         bench.start(folder=str(bench.home / "nowhere"))
-    with pytest.raises(NotStarted, match="acceptEdits, commit"):
+    with pytest.raises(NotStarted, match="acceptEdits, commitOnly, commit"):
         bench.start(permission="dropped")
     monkeypatch.setitem(PERMISSIONS, "dropped", "A mode that the vendor no longer has.")
     with pytest.raises(NotStarted, match="'dropped' is invalid"):
