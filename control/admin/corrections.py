@@ -63,6 +63,7 @@ class CorrectionForm(forms.Form):
     def offer_again(self, **values: object) -> None:
         """After a refusal, with all that was typed and a key that is surely unused."""
         assert isinstance(self.data, QueryDict)
+        values.pop("seen", None)  # or a second try would act on a chat that was never shown
         for name, value in {"key": uuid.uuid4().hex, **values}.items():
             self.data[name] = str(value)
 

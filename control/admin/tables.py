@@ -12,6 +12,7 @@ from control.admin.table import Table
 from control.models import Device, Token
 from ledger import models
 from ledger.queries.lookups import live_dispatch
+from ledger.queries.standing import standing_of
 from ledger.search import words as search
 from ledger.wire.fields import Json, fold
 from ledger.wire.terms import NO_PROJECT, OFFICE
@@ -20,11 +21,11 @@ CHATS_OFFERED = 40
 
 
 def _this_todo(todo: models.Todo) -> Json:
-    return {"id": todo.pk}
+    return {"id": todo.pk, "seen": standing_of(todo).mark}
 
 
 def _its_todo(row: Any) -> Json:
-    return {"id": row.todo_id}
+    return _this_todo(row.todo)
 
 
 def _text_of(todo: models.Todo) -> Json:

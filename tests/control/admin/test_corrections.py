@@ -116,6 +116,29 @@ def test_an_edit_that_empties_a_title_or_scope_is_refused_whole(owner, name, bla
     assert "Second</textarea>" in refused.text
 
 
+@pytest.mark.parametrize(
+    ("page", "command"),
+    [
+        ("todo", "steal"),
+        ("todo", "close"),
+        ("todo", "bind"),
+        ("assignment", "steal"),
+        ("", "steal"),
+    ],
+)
+def test_a_form_left_open_spares_the_chat_that_holds_the_todo_by_then(owner, api, page, command):
+    first = accepted()
+    submit = opened(owner, fresh(getattr(first, page, first)), command)
+    typed = {"session_id": resolved().session_id} if command == "bind" else {}
+    assert api.command("steal", id=first.todo_id, reason="Too slow").status_code == 200
+    second = accepted(first.todo)
+
+    refused = submit(**typed)
+
+    assert (refused.status_code, submit(refused, **typed).status_code) == (409, 409)
+    assert fresh(second).holds
+
+
 def test_no_form_is_drawn_for_a_binding_that_has_ended(owner):
     page = owner.get(url_of(Dispatch, "correct", resolved().pk, "steal"), follow=True)
     assert "Steal no longer applies" in page.text
