@@ -1,6 +1,6 @@
 """Projects, hosts and scopes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -8,6 +8,7 @@ from django.db import connection
 
 from control.operations.binding import handles
 from fleet.launch import hosts
+from fleet.launch.suggestions import suggestions
 from fleet.links.shapes import HostFacts
 from fleet.vendors import vendor_named
 from ledger.commands import places
@@ -18,6 +19,7 @@ from ledger.queries.shapes import host_json, project_json
 from ledger.wire.fields import Json, fold
 from ledger.wire.operations.places import OWN_SETTINGS, RISK
 from ledger.wire.refusals import Refused
+from ledger.wire.terms import SANDBOX
 from ledger.wire.vendors import REGISTRY
 
 
@@ -44,6 +46,7 @@ def add_project(
 def set_project(
     origin: Origin,
     name: str,
+    unattended: bool | None = None,
     sync: bool | None = None,
     instructions: str | None = None,
     **chosen: str,
@@ -53,8 +56,41 @@ def set_project(
         for vendor in REGISTRY.values()
         if (permission := chosen.get(vendor.permission_field))
     }
+    if unattended is not None:
+        permissions = _as_switched(named(Project, name), unattended, permissions)
     project = places.configure_project(origin, name, permissions, sync, instructions)
     return {"project": project_json(project)}
+
+
+def _as_switched(project: Project, unattended: bool, chosen: dict[str, str]) -> dict[str, str]:
+    if not unattended:
+        sandboxed = [vendor for vendor, key in project.permissions.items() if key == SANDBOX]
+        return dict.fromkeys(sandboxed, "") | chosen
+    if set(chosen.values()) - {SANDBOX}:
+        raise Refused("unattended sets every vendor's permission. Leave out one or the other.")
+    return dict.fromkeys(REGISTRY, SANDBOX)
+
+
+@handles("project.allow")
+def allow(
+    origin: Origin,
+    name: str,
+    domain: Sequence[str] = (),
+    write: Sequence[str] = (),
+    remove: bool = False,
+) -> Json:
+    project = places.allow(origin, name, domain, write, remove)
+    reached = ", ".join(project.allowed_domains) or "no domain"
+    written = ", ".join(["the checkout", *project.writable_folders])
+    told = f"Sandboxed workers in {project} may reach {reached}, and write in {written}."
+    if domain or write:
+        told += " A chat that is running keeps its limits: hand its todo over to a new one."
+    return {"project": project_json(project), "message": told}
+
+
+@handles("suggestions")
+def suggest(name: str) -> Json:
+    return suggestions(named(Project, name))
 
 
 @handles("project.check")

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import functools
 import json
 import os
 import select
@@ -14,9 +15,11 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from fleet.host import processes
+from fleet.host.confinement import Limits, confined
 from fleet.host.durable import write_file
 
 KEPT_BYTES = 64 * 1024
@@ -44,12 +47,19 @@ def _carry_out(order_path: str) -> dict[str, Any]:
     with open(order_path, "rb") as file:
         order = json.load(file)
     _adopt_orphans()
+    argv, start = ["/bin/sh", "-c", order["command"]], functools.partial(_start, order["folder"])
     try:
-        shell = _start(order["command"], order["folder"])
+        if not order.get("limits"):
+            return _watch(start(argv, {}, []), order_path, order["seconds"])
+        with confined(argv, Limits(*order["limits"]), start) as shell:
+            return _watch(shell, order_path, order["seconds"])
     except OSError as error:
         return {"trouble": f"it could not start ({error})"}
+
+
+def _watch(shell: subprocess.Popen[bytes], order_path: str, seconds: float) -> dict[str, Any]:
     output = _Output(shell)
-    deadline = time.monotonic() + order["seconds"]
+    deadline = time.monotonic() + seconds
     while shell.poll() is None and time.monotonic() < deadline and os.path.exists(order_path):
         output.read()
     code = shell.poll()
@@ -58,11 +68,14 @@ def _carry_out(order_path: str) -> dict[str, Any]:
     return {"code": code, "output": output.text()}
 
 
-def _start(command: str, folder: str) -> subprocess.Popen[bytes]:
+def _start(
+    folder: str, argv: Sequence[str], variables: dict[str, str], descriptors: Sequence[int]
+) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        ["/bin/sh", "-c", command],
+        argv,
+        pass_fds=descriptors,
         cwd=folder,
-        env={**os.environ, "COOP_WORKER": "1"},  # it is the worker's code that runs
+        env={**os.environ, **variables, "COOP_WORKER": "1"},  # it is the worker's code that runs
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -5,8 +5,8 @@ import json
 import posixpath
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from fleet.host.confinement import Limits, unproxied
 from fleet.links.link import Link
 from fleet.vendors.checkout import Checkout, checkout, git_says
 from fleet.vendors.interface import Allowed
@@ -16,19 +16,20 @@ SETTINGS_FOLDERS = (".claude", ".codex", ".agents")
 MCP_SERVERS = ".mcp.json"
 VENDOR_SETTINGS = (*SETTINGS_FOLDERS, MCP_SERVERS)
 # Git runs what these name, later and outside the sandbox.
-RUN_BY_GIT = ("hooks", "config", "config.worktree", "commondir")
+REDIRECT_GIT = ("commondir", "config.worktree")
+RUN_BY_GIT = ("hooks", "config", *REDIRECT_GIT)
+MOVED_AWAY = "A file of settings was moved away. Permission denied."
 # On Linux a sandbox guards a missing path with an empty file, for as long as a command runs.
 PLACEHOLDERS = (
     *VENDOR_SETTINGS,
     *(".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshrc"),
     *(".gitconfig", ".gitmodules", ".idea", ".ripgreprc", ".vscode"),
 )
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 HOW_TO_ASK = (
     "You work unattended, in a sandbox. It refuses writing outside the checkout and $TMPDIR, "
     "changing git's hooks and configuration or a coding agent's settings, reading Coop's files, "
-    "and the network beyond the project's allowed domains. If that is what just stopped you, do "
-    "not work around it. Go on without it, or else ask with `todo ask` (the MCP tool `ask` of the "
+    "and the network beyond the project's allowed domains. When that stops you, do not work "
+    "around it. Go on without it, or else ask with `todo ask` (the MCP tool `ask` of the "
     "server `coop`), and name the domain or folder: the owner opens it with `coop project allow`."
 )
 # How the vendors, their proxies and the system word a refusal.
@@ -40,22 +41,33 @@ REFUSALS = (
 )
 
 
-class Limits(NamedTuple):
-    writable: list[str]
-    protected: list[str]  # read-only, although inside a writable folder; some may not exist
-    hidden: list[str]
-    domains: list[str]
-
-
 def limits_in(link: Link, folder: str, allowed: Allowed, changes: bool = True) -> Limits:
     repository = checkout(link, folder)
     writable = opened_folders(link, allowed)
-    protected = [folder, *git_folders(repository)]
+    protected, cleanup = [folder, *git_folders(repository)], ""
     if changes:
         writable = [*protected, *writable]
         protected = [f"{folder}/{name}" for name in VENDOR_SETTINGS]
         protected += _git_runs(link, folder, repository) if repository else []
-    return Limits(writable, protected, _coops_files(link, folder), list(allowed.domains))
+        cleanup = _cleanup(link, folder, repository)
+    return Limits(writable, protected, _coops_files(link, folder), list(allowed.domains), cleanup)
+
+
+def _cleanup(link: Link, folder: str, repository: Checkout | None) -> str:
+    """A file that does not exist yet cannot always be guarded. One that appears is moved away."""
+    servers = f"{folder}/{MCP_SERVERS}"
+    index = f"{repository.git_folder}/index" if repository else "/dev/null"
+    # Not by git, which would obey a planted `commondir`.
+    unless = {servers: f"grep -qF {MCP_SERVERS} {shlex.quote(index)} || "}
+    unless |= {f"{each}/{name}": "" for each in git_folders(repository) for name in REDIRECT_GIT}
+    present = {file.path for file in link.glob(*map(glob.escape, unless)) if file.size}
+    away = shlex.quote(f"{link.facts.coop_home}/refused")
+    return "".join(
+        f"test ! -s {shlex.quote(path)} || {excuse}"
+        f"{{ mkdir -p {away} && mv -f {shlex.quote(path)} {away} && echo {MOVED_AWAY}; }}; "
+        for path, excuse in unless.items()
+        if path not in present
+    )
 
 
 def guardable(link: Link, folder: str, paths: Sequence[str]) -> list[str]:
@@ -113,14 +125,11 @@ def _coops_files(link: Link, folder: str) -> list[str]:
     return [file.path for file in beside if not is_inside(folder, [file.path])]
 
 
-def unproxied(link: Link, domains: Sequence[str]) -> str:
-    """NO_PROXY, where it has to differ from the vendor's.
-
-    On Linux each command has a loopback of its own, and only the proxy reaches the host's.
-    """
+def prelude(link: Link, domains: Sequence[str]) -> str:
+    """A line to run before each command, where the vendor's own NO_PROXY would hide a domain."""
     if link.facts.platform != "linux" or not domains:
         return ""
-    return ",".join(name for name in LOOPBACK if name not in domains)
+    return f"export NO_PROXY={unproxied(domains)} no_proxy={unproxied(domains)}"
 
 
 def git_environment(link: Link, folder: str) -> dict[str, str]:
@@ -143,7 +152,8 @@ def _own_excludes(link: Link, folder: str) -> bytes:
     return link.run(["sh", "-c", script, "sh", *chosen], cwd=folder).out.encode(errors="replace")
 
 
-def advising_hook(event: str) -> str:
-    """A hook for after a tool call, which follows a refusal with a word on how to ask."""
+def advising_hook(event: str, limits: Limits) -> str:
+    """A hook for after a tool call. It cleans up, and follows a refusal with how to ask."""
     advice = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": HOW_TO_ASK}}
-    return f"grep -Eq {shlex.quote(REFUSALS)} && echo {shlex.quote(json.dumps(advice))}; exit 0"
+    refused = f"{{ {limits.cleanup}cat; }} | grep -Ec {shlex.quote(REFUSALS)} > /dev/null"
+    return f"{refused} && echo {shlex.quote(json.dumps(advice))}; exit 0"

@@ -1,7 +1,7 @@
 """Scopes, projects and hosts."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ledger.commands import messages
@@ -76,6 +76,21 @@ def configure_project(
     _change(origin, "configured", project, permissions=merged, syncs_on_office=syncs)
     if instructions is not None:
         _change(origin, "configured", project, instructions=instructions.strip())
+    return project
+
+
+@command
+def allow(
+    origin: Origin, name: str, domains: Sequence[str], folders: Sequence[str], remove: bool = False
+) -> Project:
+    project = named(Project, name)
+    lists = {}
+    for field, given in (("allowed_domains", domains), ("writable_folders", folders)):
+        before = set(getattr(project, field))
+        if remove and (unknown := set(given) - before):
+            raise Conflict(f"{project} does not allow {min(unknown)}, so nothing was removed.")
+        lists[field] = sorted(before - set(given) if remove else before | set(given))
+    _change(origin, "configured", project, **lists)
     return project
 
 

@@ -1,10 +1,12 @@
 """Projects, hosts and scopes."""
 
 import os
+import shlex
 
 from control.client.cli.frame import Cli
 from control.client.cli.terminal import indented, one_line, styled, table
 from control.client.transport import Json
+from ledger.wire.operations.places import RISK, UNATTENDED
 from ledger.wire.vendors import REGISTRY
 
 UPKEEP = {
@@ -33,6 +35,7 @@ def project(cli: Cli) -> None:
         list="List the projects",
         add="Add a project; again with --host, that host's checkout",
         set="Change what a project's workers may and must do",
+        allow="Open a domain or a cache folder to its sandboxed workers",
         check="Set the command that must pass before a worker's todo closes",
         **UPKEEP,
     )
@@ -42,6 +45,8 @@ def project(cli: Cli) -> None:
         _list_projects(cli)
     elif action == "check":
         _set_check(cli)
+    elif action == "allow":
+        _allow(cli)
     else:
         _save_project(cli, action)
 
@@ -57,9 +62,28 @@ def _list_projects(cli: Cli) -> None:
 
 
 def _set_check(cli: Cli) -> None:
-    cli.arguments.epilog = "The check runs the worker's code as you, with no prompt."
+    cli.arguments.epilog = RISK
     answer = cli.call("project.check", "name", "command")
     cli.finish(answer, lambda: one_line(f"{answer['message']}{_check_of(answer['project'])}"))
+
+
+def _allow(cli: Cli) -> None:
+    given = cli.request("project.allow", "name")
+    # The shell has expanded ~, and on another host the home folder lies elsewhere.
+    home = os.path.expanduser("~").rstrip("/")
+    given["write"] = [
+        f"~{path.removeprefix(home)}" if f"{path}/".startswith(f"{home}/") else path
+        for path in given["write"] or []
+    ]
+    answer = cli.command("project.allow", **given)
+    cli.finish(answer, lambda: one_line(answer["message"]) + _suggestion(cli, answer["project"]))
+
+
+def _suggestion(cli: Cli, project: Json) -> str:
+    suggested = cli.read("suggestions", name=project["name"]) if project["unattended"] else {}
+    options = [word for key in suggested for each in suggested[key] for word in (f"--{key}", each)]
+    command = one_line(shlex.join(["coop", "project", "allow", project["name"], *options]))
+    return f"\nIts lock files suggest that workers will need this:\n  {command}" if options else ""
 
 
 def _check_of(project: Json) -> str:
@@ -67,6 +91,8 @@ def _check_of(project: Json) -> str:
 
 
 def _permissions(project: Json) -> str:
+    if project["unattended"]:
+        return "anything in the sandbox (unattended)"
     return ", ".join(f"{vendor}: {key}" for vendor, key in project["permissions"].items())
 
 
@@ -76,13 +102,12 @@ def _save_project(cli: Cli, action: str) -> None:
         given["path"] = os.path.abspath(os.path.expanduser(given["path"]))
     answer = cli.command(f"project.{action}", **given)
     said = {name for name, value in given.items() if value is not None}
-    unsaid = not any(vendor.permission_field in said for vendor in REGISTRY.values())
+    unsaid = not said & {"unattended", *(vendor.permission_field for vendor in REGISTRY.values())}
     first = answer.get("new") or (action == "set" and said == {"name"})
     if cli.can_ask and unsaid and first:
         answer |= cli.command("project.set", name=given["name"], **_ask_permissions(cli))
-    cli.finish(
-        answer, lambda: _with_problems(_saved(answer["project"]), answer.get("problems", []))
-    )
+    saved, problems = answer["project"], answer.get("problems", [])
+    cli.finish(answer, lambda: _with_problems(_saved(saved), problems) + _suggestion(cli, saved))
 
 
 def _saved(project: Json) -> str:
@@ -99,18 +124,25 @@ def _saved(project: Json) -> str:
 
 
 def _ask_permissions(cli: Cli) -> Json:
-    chosen = {}
-    for vendor in cli.read("permissions")["items"]:
-        keys = list(vendor["choices"])
-        print(f"\nWhat may this project's {vendor['title']} workers do without asking you?")
-        for position, key in enumerate(keys, 1):
-            print(f"  {position}. {styled(key, 'bold')}: {vendor['choices'][key]}")
-        accepted = {str(n): key for n, key in enumerate(keys, 1)} | {k.lower(): k for k in keys}
-        while (typed := input(f"Choose 1 to {len(keys)}: ").strip().lower()) not in accepted:
-            pass
-        chosen[vendor["field"]] = accepted[typed]
+    ways = {"unattended": UNATTENDED, "attended": "Choose for each vendor what may go unasked."}
+    if _choose("How do this project's workers run?", ways) == "unattended":
+        return {"unattended": True}
+    question = "What may this project's {title} workers do without asking you?"
+    return {
+        vendor["field"]: _choose(question.format_map(vendor), vendor["choices"])
+        for vendor in cli.read("permissions")["items"]
+    }
+
+
+def _choose(question: str, choices: dict[str, str]) -> str:
+    print(question)
+    for position, key in enumerate(choices, 1):
+        print(f"  {position}. {styled(key, 'bold')}: {choices[key]}")
+    accepted = {str(n): key for n, key in enumerate(choices, 1)} | {k.lower(): k for k in choices}
+    while (typed := input(f"Choose 1 to {len(choices)}: ").strip().lower()) not in accepted:
+        pass
     print()
-    return chosen
+    return accepted[typed]
 
 
 def host(cli: Cli) -> int:

@@ -59,9 +59,8 @@ def _settings(link: Link, launch: Launch) -> Record:
         rules["allow"] += sandbox.allow_rules(limits)
         rules["deny"] = sandbox.deny_rules(limits)
         variables |= git_environment(link, launch.folder)
-        hooks["PostToolBatch"] = _hook("*", advising_hook("PostToolBatch"))
-        if prelude := sandbox.command_prelude(link, launch):
-            hooks["SessionStart"] += _hook("*", prelude)
+        hooks["PostToolBatch"] = _hook("*", advising_hook("PostToolBatch", limits))
+        hooks["SessionStart"] += _hook("*", sandbox.prelude_hook(link, limits))
     return settings | {"permissions": rules, "env": variables, "hooks": hooks}
 
 

@@ -1,12 +1,16 @@
 """Whether Claude Code can work on a host, and whether Coop still understands its records."""
 
+import shlex
+
 from fleet.links.link import Link
+from fleet.links.shapes import Ran
 from fleet.vendors.claude.identity import ACTIVITIES
 from fleet.vendors.claude.program import claude, how_to_sign_in, missing, words_of
 from fleet.vendors.claude.records import START_SECONDS, Entry, newest_job, read_registry, running
+from fleet.vendors.claude.settings import hooks_problem
 from fleet.vendors.claude.transcripts import CONVERSATION, search, transcripts_of
 from fleet.vendors.interface import Program
-from fleet.vendors.values import parsed, pick
+from fleet.vendors.values import parsed, pick, text
 
 TESTED_VERSION = "2.1.358"
 
@@ -18,7 +22,28 @@ def inspect(link: Link) -> Program:
     if ran.code or not ran.out.split():
         return Program("", f"`claude` does not run on {link.host}: {words_of(ran)} Reinstall it.")
     version = ran.out.split()[0]
-    return Program(version, _sign_in_problem(link) or _format_problem(link, version))
+    problem = _sign_in_problem(link) or hooks_problem(link) or _format_problem(link, version)
+    return Program(version, problem)
+
+
+def wrapper_problem(link: Link) -> str:
+    """Only a script is asked, since asking adds a tenth of a second to a launch."""
+    is_script = link.read(link.which("claude") or "", length=2) == b"#!"
+    return _home_problem(link, claude(link, "auth", "status")) if is_script else ""
+
+
+def _home_problem(link: Link, status: Ran) -> str:
+    home = text(parsed(status.out), "configDirectory")
+    if (
+        home in ("", link.facts.claude_home)
+        or not link.run(["test", home, "-ef", link.facts.claude_home]).code
+    ):
+        return ""
+    return (
+        f"`{link.which('claude')}` on {link.host} keeps its chats in {home}, and Coop looks in "
+        f"{link.facts.claude_home}. Put `export CLAUDE_CONFIG_DIR={shlex.quote(home)}` into the "
+        "login shell's profile there, and restart Coop from a new shell."
+    )
 
 
 def _sign_in_problem(link: Link) -> str:
@@ -26,6 +51,8 @@ def _sign_in_problem(link: Link) -> str:
     signed_in = pick(parsed(ran.out), "loggedIn")
     if signed_in is None:
         return f"`claude auth status` failed on {link.host}: {words_of(ran)} Run `claude update`."
+    if moved := _home_problem(link, ran):
+        return moved
     return "" if signed_in else f"Claude Code is signed out. {how_to_sign_in(link)}"
 
 

@@ -7,13 +7,17 @@ from urllib.parse import quote, urlencode
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway, LinkError, Uncertain
 from fleet.vendors.claude.flags import effort_of, key_file, launch_flags
+from fleet.vendors.claude.inspection import wrapper_problem
 from fleet.vendors.claude.permissions import PERMISSIONS
 from fleet.vendors.claude.program import missing, words_of
 from fleet.vendors.claude.records import Job, read_jobs, read_registry
+from fleet.vendors.claude.sandbox import require_strict_sandbox
+from fleet.vendors.claude.settings import hooks_problem
 from fleet.vendors.claude.transcripts import first_prompt, transcripts_of
 from fleet.vendors.interface import Launch, NotStarted
 from fleet.vendors.note import Note
 from fleet.vendors.values import text
+from ledger.wire.terms import SANDBOX
 
 OPENER_SECONDS = 10
 
@@ -28,6 +32,10 @@ def prepare(link: Link, launch: Launch) -> str | None:
         )
     if link.which("claude") is None:
         raise NotStarted(missing(link))
+    if problem := hooks_problem(link, launch.folder) or wrapper_problem(link):
+        raise NotStarted(problem)
+    if launch.permission == SANDBOX:
+        require_strict_sandbox(link, launch)
     return effort_of(launch)
 
 
@@ -48,7 +56,7 @@ def find(link: Link, launch: Launch) -> str | None:
         return None
     if any(entry.job_id == job.id for entry in read_registry(link)):
         return job.ids[0]
-    if transcripts_of(link, [job.ids[0]]) or job.state == "stopped":
+    if transcripts_of(link, [job.ids[0]]) or job.state in ("stopped", "blocked"):
         return job.ids[0]
     if job.state == "failed":
         raise NotStarted(

@@ -81,6 +81,10 @@ def _without_process(link: Link, chat: Whereabouts, tail: Tail) -> Snapshot:
         return replace(
             seen, status="gone", detail=detail, continued_as=moved_to, wakeable=bool(moved_to)
         )
+    if job.state == "blocked" and chat.transcript is None:  # it registers only after this dialog
+        return replace(
+            seen, status="waiting", prompt=f"Before it starts: {job.needs or job.detail}"
+        )
     if job.is_starting(link.now()):
         return seen
     detail = ENDINGS.get(job.state, "The chat's process has exited.").format(job.detail)

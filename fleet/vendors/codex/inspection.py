@@ -20,6 +20,7 @@ def inspect(link: Link) -> Program:
         require_setup(link)
         with started_daemon(link) as server:
             require_sign_in(link, server)
+            require_hooks(link, pick(server.call("config/read"), "config"))
             moved = _moved_formats(link, server)
     except VendorError as error:
         return Program(version, str(error))
@@ -47,6 +48,16 @@ def require_sign_in(link: Link, server: Server) -> None:
         raise VendorError(f"Codex is signed out on {link.host}. Run `codex login` there.")
 
 
+def require_hooks(link: Link, config: object) -> None:
+    """Coop does not turn them on, since that would also run the hooks that the owner turned off."""
+    for name in ("hooks", "codex_hooks"):
+        if pick(config, "features", name) is False:
+            raise VendorError(
+                f"`features.{name} = false` in Codex's config.toml on {link.host} turns off the "
+                "hook that keeps a chat from working before it accepts its todo. Remove that line."
+            )
+
+
 def efforts(model: object) -> list[str]:
     return [text(each, "reasoningEffort") for each in listed(model, "supportedReasoningEfforts")]
 
@@ -71,7 +82,7 @@ def _runs_hooks(link: Link, server: Server) -> bool:
     found = listed(server.call("hooks/list", threadId=text(started, "thread", "id")), "data")
     hooks = [hook for folder in found for hook in listed(folder, "hooks")]
     ours = [hook for hook in hooks if text(hook, "source") == "sessionFlags"]
-    return all(text(hook, "trustStatus") == "trusted" for hook in ours)
+    return {text(hook, "trustStatus") for hook in ours} == {"trusted"}
 
 
 def _rollout_agrees(link: Link, server: Server, native_id: str) -> bool:

@@ -10,9 +10,9 @@ from fleet.links.link import Link
 from fleet.links.shapes import LinkError
 from fleet.vendors.checkout import checkout
 from fleet.vendors.codex.delivery import Delivery, was_read
-from fleet.vendors.codex.inspection import efforts, require_setup, require_sign_in
+from fleet.vendors.codex.inspection import efforts, require_hooks, require_setup, require_sign_in
 from fleet.vendors.codex.notes import launch_note
-from fleet.vendors.codex.permissions import PERMISSIONS, thread_settings
+from fleet.vendors.codex.permissions import PERMISSIONS, require_permission, thread_settings
 from fleet.vendors.codex.rollout import FROM_COOP
 from fleet.vendors.codex.server import Refused, Server, started_daemon
 from fleet.vendors.effort import launch_effort
@@ -30,6 +30,8 @@ def prepare(link: Link, launch: Launch) -> str | None:
             require_sign_in(link, server)
             config = _config(server, launch)
             _require_folder(link, launch, config)
+            require_hooks(link, config)
+            require_permission(link, server, launch)
             return _effort(server, launch, launch.options.model or text(config, "model"))
 
 

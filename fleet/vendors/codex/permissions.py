@@ -9,9 +9,11 @@ from fleet.host.layout import Layout
 from fleet.links.link import Link
 from fleet.vendors.checkout import checkout, local_repository, remote_urls, web_host
 from fleet.vendors.codex.force_push import NEVER_FORCE
-from fleet.vendors.codex.sandbox import sandbox_config
+from fleet.vendors.codex.sandbox import PROFILE, refuse_checkouts_hooks, sandbox_config
+from fleet.vendors.codex.server import Server
 from fleet.vendors.interface import Launch
-from fleet.vendors.sandbox import advising_hook, git_folders, opened_folders, run_by_git
+from fleet.vendors.obstacles import require_commits, require_sandbox
+from fleet.vendors.sandbox import advising_hook, git_folders, limits_in, opened_folders, run_by_git
 from ledger.wire.terms import SANDBOX
 
 PERMISSIONS = {
@@ -23,7 +25,6 @@ PERMISSIONS = {
     "all of the worker's commands can reach that host. With an ssh origin, they can reach the "
     "whole network. Writing outside the checkout, or to git's hooks and configuration, prompts.",
 }
-PROFILE = "coop"
 EVENTS = {"PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use"}
 ONLY_INVESTIGATE = "echo 'This todo allows no changes: investigate and report.' >&2; exit 2"
 
@@ -39,7 +40,9 @@ def thread_settings(link: Link, launch: Launch, owners: object = None) -> dict[s
         "hooks": _hooks(link, launch),
     }
     if launch.permission == SANDBOX:
-        config |= sandbox_config(link, launch, PROFILE, owners)
+        limits = limits_in(link, launch.folder, launch.allowed, launch.options.changes)
+        config |= sandbox_config(link, launch.folder, limits, owners)
+        config["hooks"] = _hooks(link, launch, after=advising_hook("PostToolUse", limits))
         return {"config": config, "permissions": PROFILE, "approvalPolicy": "never"}
     if not launch.options.changes:
         return {"config": config, "permissions": ":read-only"}
@@ -59,6 +62,17 @@ def thread_settings(link: Link, launch: Launch, owners: object = None) -> dict[s
     return {"config": config | {f"permissions.{PROFILE}": profile}, "permissions": PROFILE}
 
 
+def require_permission(link: Link, server: Server, launch: Launch) -> None:
+    """That a thread will be able to do what its permission promises, and no more."""
+    if launch.permission == SANDBOX:
+        require_sandbox(link)
+        refuse_checkouts_hooks(link, server, launch.folder)
+    urls = remote_urls(link, launch.folder) if launch.permission == "push" else set()
+    online = any(local_repository(link, launch.folder, url) is None for url in urls)
+    if launch.permission:
+        require_commits(link, launch, reaches_agents=online)
+
+
 def _network(urls: list[str]) -> dict[str, object]:
     """Codex can limit the network to some hosts only through its proxy, which ssh does not use."""
     hosts = [web_host(url) for url in urls]
@@ -76,15 +90,15 @@ def _network(urls: list[str]) -> dict[str, object]:
     }
 
 
-def _hooks(link: Link, launch: Launch) -> dict[str, object]:
+def _hooks(link: Link, launch: Launch, after: str = "") -> dict[str, object]:
     guards = [_guard(".*", hook_line(Layout(link.facts.coop_home), launch.marker))]
     if not launch.options.changes:
         guards.append(_guard("^apply_patch$", ONLY_INVESTIGATE))
     elif launch.permission == "push":
         guards.append(_guard("^Bash$", NEVER_FORCE))
     events = {"PreToolUse": guards}
-    if launch.permission == SANDBOX:
-        events["PostToolUse"] = [_guard(".*", advising_hook("PostToolUse"))]
+    if after:
+        events["PostToolUse"] = [_guard(".*", after)]
     # Codex runs a hook only when its configuration also holds the hook's hash.
     state = {
         f"/<session-flags>/config.toml:{EVENTS[event]}:{place}:0": _trust(event, guard)

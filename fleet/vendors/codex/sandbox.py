@@ -1,18 +1,36 @@
 """A thread that works unattended: whatever leaves Codex's sandbox is refused, and never asked."""
 
+from fleet.host.confinement import Limits
 from fleet.links.link import Link
-from fleet.vendors.interface import Launch, VendorError
-from fleet.vendors.sandbox import git_environment, guardable, limits_in, unproxied
-from fleet.vendors.values import Record, part
+from fleet.vendors.codex.server import Server
+from fleet.vendors.interface import VendorError
+from fleet.vendors.sandbox import HOW_TO_ASK, git_environment, guardable, prelude
+from fleet.vendors.values import Record, joined, listed, part, pick, text
+
+PROFILE = "coop"
 
 
-def sandbox_config(link: Link, launch: Launch, name: str, owners: object) -> dict[str, object]:
-    profile, variables = _profile(link, launch)
+def refuse_checkouts_hooks(link: Link, server: Server, folder: str) -> None:
+    """They run outside the sandbox, and as a rule they run code that the worker can change."""
+    for found in listed(server.call("hooks/list", cwds=[folder]), "data"):
+        for hook in listed(found, "hooks"):
+            runs = pick(hook, "enabled") and text(hook, "trustStatus") == "trusted"
+            if runs and text(hook, "source") == "project":
+                raise VendorError(
+                    f"A hook in {text(hook, 'sourcePath')} on {link.host} would let a worker past "
+                    "its sandbox. Remove it, or turn it off with Codex's /hooks."
+                )
+
+
+def sandbox_config(link: Link, folder: str, limits: Limits, owners: object) -> Record:
+    profile, variables = _profile(link, folder, limits)
     others = [server for server in part(owners, "mcp_servers") if server != "coop"]
     return {
-        f"permissions.{name}": profile,
+        f"permissions.{PROFILE}": profile,
         "features.network_proxy": True,
         **{f"shell_environment_policy.set.{key}": value for key, value in variables.items()},
+        # No hook follows a refused patch, escalation or domain.
+        "developer_instructions": joined([text(owners, "developer_instructions"), HOW_TO_ASK]),
         # These would act outside the sandbox.
         **{f"mcp_servers.{server}.enabled": False for server in others},
         "features.apps": False,
@@ -21,19 +39,18 @@ def sandbox_config(link: Link, launch: Launch, name: str, owners: object) -> dic
     }
 
 
-def _profile(link: Link, launch: Launch) -> tuple[Record, dict[str, str]]:
+def _profile(link: Link, folder: str, limits: Limits) -> tuple[Record, dict[str, str]]:
     """The thread's permissions, and the variables that its commands need under them."""
-    limits = limits_in(link, launch.folder, launch.allowed, launch.options.changes)
     scratch = _scratch_folder(link)
     variables = {"TMPDIR": scratch, "TMPPREFIX": f"{scratch}/zsh"}
-    if names := unproxied(link, limits.domains):
+    protected = guardable(link, folder, limits.protected)
+    if line := prelude(link, limits.domains):
         # Codex overwrites NO_PROXY for each command. Bash reads this file after that.
-        prelude = variables["BASH_ENV"] = f"{scratch}/environment"
-        link.write(prelude, f"export NO_PROXY={names} no_proxy={names}\n".encode())
-        limits.protected.append(prelude)
+        protected.append(variables.setdefault("BASH_ENV", f"{scratch}/environment"))
+        link.write(variables["BASH_ENV"], f"{line}\n".encode())
     filesystem = {
         **dict.fromkeys([*limits.writable, scratch], "write"),
-        **dict.fromkeys(guardable(link, launch.folder, limits.protected), "read"),
+        **dict.fromkeys(protected, "read"),
         # With any path denied, Codex also keeps the commands in that the owner's rules allow.
         **dict.fromkeys(limits.hidden, "deny"),
     }
@@ -41,7 +58,7 @@ def _profile(link: Link, launch: Launch) -> tuple[Record, dict[str, str]]:
     domains = dict.fromkeys(limits.domains, "allow")
     network = {"enabled": True, "domains": domains, "allow_local_binding": True}
     profile = {"extends": ":read-only", "filesystem": filesystem, "network": network}
-    return profile, variables | git_environment(link, launch.folder)
+    return profile, variables | git_environment(link, folder)
 
 
 def _scratch_folder(link: Link) -> str:

@@ -1,20 +1,36 @@
 """Projects, hosts and scopes."""
 
+import contextlib
+import posixpath
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
 from ledger.wire import terms
-from ledger.wire.fields import Shape, choice, flag, line, name, number, switch, text
+from ledger.wire.fields import Shape, choice, flag, line, many, name, number, quoted, switch, text
 from ledger.wire.operations.declaration import (
     OPERATOR,
     Operation,
     command,
     read,
 )
+from ledger.wire.refusals import Refused
 from ledger.wire.vendors import REGISTRY, SET_UP
 
 NAME = name("Its name.").needed()
 WHERE: Shape = {"host": terms.HOST.optional(terms.OFFICE)}
-RISK = "The check runs the worker's code as you, with no prompt and outside the vendor's sandbox."
+RISK = (
+    "The check runs the worker's code as you, with no prompt. Only in an unattended project does "
+    "it run in a sandbox."
+)
+UNATTENDED = (
+    "Workers edit, run any command and commit unasked, inside the vendor's sandbox. Writing "
+    "outside the checkout and using the network are refused, and nothing waits at a prompt."
+)
+ADDRESS = text("A domain or a folder.", 4096)
 OWN_SETTINGS = "settings"
 PROJECT_SETTINGS: Shape = {
+    "unattended": switch(UNATTENDED),
     **{
         vendor.permission_field: choice(
             f"What its {vendor.title} workers may do unasked.", (*vendor.permissions, OWN_SETTINGS)
@@ -24,6 +40,27 @@ PROJECT_SETTINGS: Shape = {
     "sync": switch("Pull at the start and push at the end on office too."),
     "instructions": text("What each of its workers is told, besides the todo.", 10_000),
 }
+
+
+def _domain(field_name: str, value: Any) -> str:
+    """A whole address stands for its host."""
+    written = ADDRESS.parse(field_name, value).strip()
+    with contextlib.suppress(ValueError):
+        host = urlsplit(written if "://" in written else f"//{written}").hostname or ""
+        host = host.encode("idna").decode().rstrip(".")
+        if re.fullmatch(r"(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*", host):
+            return host
+    raise Refused(f"{quoted(value)} is not one domain, such as pypi.org or *.example.com.")
+
+
+def _folder(field_name: str, value: Any) -> str:
+    path: str = posixpath.normpath(ADDRESS.parse(field_name, value).strip())
+    if not re.fullmatch(r"~?/[^/*?\n][^*?\n]*", path):
+        raise Refused(
+            f"{quoted(value)} is not a folder that can be opened. Give the whole path of one "
+            "folder, such as ~/.cache/pip, and not all of / or ~."
+        )
+    return path
 
 
 def _upkeep(what: str) -> list[Operation]:
@@ -51,6 +88,17 @@ OPERATIONS = [
         "Change what a project's workers may and must do.",
         {"name": NAME, **PROJECT_SETTINGS},
     ),
+    command(
+        "project.allow",
+        "Open domains and folders to a project's sandboxed workers and its check.",
+        {
+            "name": NAME,
+            "domain": many("A domain that commands may reach.", ADDRESS._replace(parse=_domain)),
+            "write": many("A folder that they may write in.", ADDRESS._replace(parse=_folder)),
+            "remove": flag("Close these again."),
+        },
+    ),
+    read("suggestions", "What a project's lock files suggest for project.allow.", {"name": NAME}),
     command(
         "project.check",
         f"Set the command that must pass before a worker's todo closes. {RISK}",

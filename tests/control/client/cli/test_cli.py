@@ -89,12 +89,43 @@ def test_adding_a_project_on_a_terminal_asks_once_for_each_vendor(server):
                 shown += screen.read(65536)
         return shown.decode()
 
-    assert on_a_terminal(b"what\nCOMMIT\nsettings\n").count("without asking you?") == 2
+    assert on_a_terminal(b"2\nwhat\nCOMMIT\nsettings\n").count("without asking you?") == 2
     assert "without asking you?" not in on_a_terminal(b"")
     assert server.get("/api/projects").json()["items"][1]["permissions"] == {"claude": "commit"}
     for switch, syncs in (("--sync", True), ("--no-sync", False)):
         assert ("pull first" in server.coop("project", "set", "shop", switch).stdout) is syncs
     assert "Clone the repository" in server.coop("project", "add", "other", "nowhere").stderr
+
+
+@live
+def test_a_project_is_made_unattended_and_opens_what_its_lock_files_suggest(server):
+    def project(*words):
+        return server.coop("project", words[0], "shop", *words[1:])
+
+    def stored(*names):
+        return [server.get("/api/projects").json()["items"][1][name] for name in names]
+
+    (server.home / "shop/web").mkdir(parents=True)
+    (server.home / "shop/web/package-lock.json").touch()
+
+    added = project("add", server.home / "shop", "--unattended").stdout
+
+    assert stored("permissions") == [{"claude": "sandbox", "codex": "sandbox"}]
+    assert "coop project allow shop --domain registry.npmjs.org --write '~/.npm'" in added
+    opened = ["--domain", "HTTPS://Registry.npmjs.org/x", "--write", f"{server.home}/.npm/"]
+    assert "suggest" not in project("allow", *opened, "--domain", "*.한국.kr").stdout
+    assert stored("allowed_domains", "writable_folders") == [
+        ["*.xn--3e0b707e.kr", "registry.npmjs.org"],
+        ["~/.npm"],
+    ]
+    for wide in (["--domain", "*"], ["--domain", "*.com"], ["--write", "~/"], ["--write", "cache"]):
+        assert " is not " in project("allow", *wide).stderr
+    assert "does not allow pypi.org" in project("allow", "--remove", "--domain", "pypi.org").stderr
+    project("allow", "--remove", *opened)
+    assert stored("allowed_domains", "writable_folders") == [["*.xn--3e0b707e.kr"], []]
+    assert project("set", "--unattended", "--permission-mode", "auto").returncode == 1
+    project("set", "--no-unattended", "--codex-permission", "commit")
+    assert stored("unattended", "permissions") == [False, {"codex": "commit"}]
 
 
 @live
