@@ -31,6 +31,7 @@ def remembered(todo: Todo) -> dict[str, str]:
     newest = Subquery(Assignment.objects.order_by("-id").values("id")[:1])
     recent = assignments().filter(id__gt=newest - RECENT_ASSIGNMENTS, todo__scope=todo.scope_id)
     choices = _request_of(last) if (last := recent.order_by("id").last()) else {}
+    choices.pop("model", None)  # it was chosen for that todo
     return {**choices, "project": todo.project.name} if todo.project else choices
 
 
@@ -39,6 +40,7 @@ def _request_of(assignment: Assignment) -> dict[str, str]:
         "project": assignment.project.name,
         "host": assignment.host.name,
         "mode": assignment.mode,
+        "model_of": assignment.vendor,
         **{name: _as_typed(value) for name, value in assignment.options._asdict().items()},
     }
 
@@ -74,6 +76,7 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
         "replaced": [
             (n, wanted[n]) for n, value in chosen.items() if wanted.get(n, value) != value
         ],
+        "model": wanted.get("model", "") if wanted.get("model_of", vendor) == vendor else "",
         "efforts": EFFORTS,
         "effort": wanted.get("effort", RunOptions().effort),
         "takes_effort": bool(vendor) and launches(mode, vendor),

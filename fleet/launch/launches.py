@@ -53,6 +53,8 @@ def start_chats(beat: Beat) -> None:
         beat.again_in(0 if assignment.launches and beat.is_up(assignment.host_id) else left)
         if assignment.state == State.PREPARED:
             _launch_or_fail(beat, assignment)
+        elif assignment.state == State.ENROLLING and (refusal := _model_refusal(assignment)):
+            assignments.fail(assignment.pk, refusal, expected=State.ENROLLING)
         elif left <= 0 and beat.has_caught_up:
             assignments.expire(assignment.pk, _why_expired(assignment))
 
@@ -70,6 +72,16 @@ def _launch_or_fail(beat: Beat, assignment: Assignment) -> None:
         assignments.fail(assignment.pk, status.problem, expected=State.PREPARED)
     else:
         beat.hub.hurry(host.name)
+
+
+def _model_refusal(assignment: Assignment) -> str:
+    """Only a vendor's server knows its models, so the first turn's error is the earliest word."""
+    session, model = assignment.session, assignment.model
+    if not (model and assignment.launches and session) or session.rate_limited:
+        return ""
+    if session.activity != Session.Activity.ERROR or model not in session.activity_waiting:
+        return ""
+    return f"{session.activity_waiting}\nRun the todo again with another model, or with none."
 
 
 def _why_expired(assignment: Assignment) -> str:

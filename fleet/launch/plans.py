@@ -53,7 +53,7 @@ def plan_for(
 
 
 def launches(mode: str, vendor: str) -> bool:
-    """Whether Coop starts the chat itself, and so can set its effort."""
+    """Whether Coop starts the chat itself, and so can set its model and effort."""
     return mode == "remote" or (mode == "new" and vendor_named(vendor).starts_in_app)
 
 
@@ -85,6 +85,8 @@ def what_follows(assignment: Assignment) -> str:
         step = f"Coop is inviting the open {vendor} chat on {assignment.host}."
     elif assignment.waits_for_owner:
         step = f"Coop is opening {vendor} on office; press Enter there."
+    if assignment.model and not assignment.launches:
+        step += " That chat keeps its own model."
     return (
         f"Assignment {assignment.pk} of #{assignment.todo_id} is recorded. {step} No worker has "
         "accepted yet; the link and the result will follow as notifications."

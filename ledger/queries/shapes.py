@@ -92,6 +92,7 @@ def queue_entry_json(entry: QueueEntry) -> Json:
         "vendor": entry.vendor,
         "project": entry.project.name,
         "host": entry.host.name,
+        "model": entry.model or None,
         "effort": entry.effort,
         "changes": entry.changes,
         "assignment_id": entry.assignment_id,

@@ -273,6 +273,15 @@ def test_the_run_dialog_remembers_the_last_choice_in_the_scope(browser):
     assert chosen(browser, f"id={ledger.a_todo(scope='new').pk}")[2:] == ["claude", "high"]
 
 
+def test_the_run_dialog_keeps_a_model_only_for_its_own_todo_and_vendor(browser):
+    tried = ledger.prepared(own := ledger.a_todo(scope="web"), vendor="codex", model="gpt-5.5")
+    assignments.cancel(OWNER, tried.pk)
+
+    assert 'name="model" value="gpt-5.5"' in html(browser, f"/run?id={own.pk}")
+    for query in (f"id={own.pk}&vendor=claude", f"id={ledger.a_todo(scope='web').pk}"):
+        assert 'name="model" value=""' in html(browser, f"/run?{query}")
+
+
 def test_the_run_dialog_offers_only_what_can_run(browser):
     only_codex = {
         "claude": {"version": "", "problem": "Missing."},
