@@ -18,11 +18,11 @@ def test_the_options_that_are_tried_here_all_differ_from_the_defaults():
 @pytest.mark.parametrize("way", ["run", "handover", "queue.add"])
 def test_every_option_reaches_the_launch(api, way):
     a_plan()
-    queue.set_reachable()
     todo = accepted().todo if way == "handover" else a_todo()
     which = {"ids": [todo.pk]} if way == "queue.add" else {"id": todo.pk}
 
     assert api.command(way, **which, project="shop", **UNUSUAL._asdict()).status_code == 200
+    queue.set_reachable()  # only now, or a handover would call the host
     queue.beat()
 
     assert launch_of(Assignment.objects.get(state="prepared")).options == UNUSUAL

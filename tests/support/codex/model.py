@@ -31,6 +31,7 @@ class Conversation:
     prompt: str  # the newest message
     text: str  # every message, tool call and tool output so far
     news: str  # every message and tool output since the model last spoke
+    model: str
     effort: str | None
     tools: list[str]  # offered up front; MCP tools are callable but never listed
 
@@ -151,6 +152,7 @@ def _conversation(body, thread_id):
         prompt=_text([item for item in heard if _is_message(item)][-1]),
         text="\n".join(map(_text, items)),
         news="\n".join(_text(item) for item in items[spoke + 1 :] if item in heard),
+        model=body["model"],
         effort=(body.get("reasoning") or {}).get("effort"),
         tools=[t.get("name", t["type"]) for group in offered for t in group.get("tools", [group])],
     )

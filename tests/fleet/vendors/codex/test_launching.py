@@ -103,7 +103,7 @@ def test_a_chosen_model_sets_the_scale_of_effort_and_holds_through_a_wake(host):
     kill_daemon(host.home)
     host.chat(thread, "carry on")
 
-    assert {each.effort for each in host.model.requests} == {"xhigh"}
+    assert {(each.model, each.effort) for each in host.model.requests} == {("gpt-5.5", "xhigh")}
     assert [each.model for each in VENDOR.responses(host.link, thread)] == ["gpt-5.5"] * 2
     assert host.snapshot(thread).model == "gpt-5.5"
 
