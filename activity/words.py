@@ -26,6 +26,7 @@ def long_wait(session: Session, seconds: float) -> str:
 def no_result(session: Session) -> str:
     return _paragraphs(
         "The worker is idle, and reminders have brought no result. Reply to it, or close the todo.",
+        excerpt(session.activity_waiting, 300),
         _last_words(session),
         _open_it(session),
     )

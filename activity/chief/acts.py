@@ -53,6 +53,8 @@ def _is_worth_waking_for(work: Work, verdict: Verdict) -> bool:
 def _carry_out(work: Work, obligation: Obligation, verdict: Verdict) -> None:
     if verdict.action == "wake":
         obligations.wake(CHIEF, obligation, reminders.woken(obligation.dispatch))
+    elif verdict.action == "remind":
+        obligations.remind(obligation, reminders.beside_a_job(obligation.dispatch))
     elif verdict.action == "escalate":
         escalate(CHIEF, work, _evidence(work))
     obligations.look_again(CHIEF, obligation, verdict.next_in, verdict.parked)
@@ -68,6 +70,8 @@ def _evidence(work: Work) -> str:
     match case.activity:
         case "needs_input":
             return words.long_wait(session, case.lasted)
+        case "working" if case.beside_a_job:
+            return words.no_result(session)
         case "working":
             return words.silence(session, case.silent)
         case "stopped":

@@ -35,6 +35,7 @@ class Case:
     quiet: float  # since that, or since a message to the chat
     awake: float  # since office started or woke
     asks_in_words: bool = False
+    beside_a_job: bool = False  # it reads working only because a job of its outlives its turn
     excuse: str = ""  # why it may rest: it waits for a reply, or for a check of its result
     reachable: bool = True  # neither gone nor stopped by the owner
     message_pending: bool = False
@@ -50,11 +51,11 @@ class Case:
 
     @property
     def is_excused(self) -> bool:
-        return bool(self.excuse) and (self.rests or self.activity == "stopped")
+        return bool(self.excuse) and (self.rests or self.beside_a_job or self.activity == "stopped")
 
 
 class Verdict(NamedTuple):
-    action: Literal["park", "wait", "wake", "escalate"]
+    action: Literal["park", "wait", "remind", "wake", "escalate"]
     next_in: float
     parked: str = ""
 
@@ -89,7 +90,7 @@ def has_waited_too_long(case: Case, limits: Limits) -> bool:
 
 
 def cause_of_escalation(case: Case) -> Cause:
-    if case.activity == "working":
+    if case.activity == "working" and not case.beside_a_job:
         return Cause.SILENCE if case.silent >= SILENCE_SECONDS else Cause.BINDING
     return {"unknown": Cause.HOST_UNKNOWN, "error": Cause.HOST_ERROR}.get(
         case.activity, Cause.EPISODE
@@ -127,6 +128,12 @@ def _hold_back(case: Case, limits: Limits) -> Verdict | None:
 
 
 def _while_working(case: Case, limits: Limits) -> Verdict | None:
+    if case.beside_a_job:  # which may be a long test, or a server that never ends
+        if not (case.reachable and case.reminders_left):
+            return None
+        return Verdict(
+            "park" if case.message_pending else "remind", limits.obligation_seconds, WORKING
+        )
     # A chat on office sleeps when office does, so it gets time to move again.
     left = max(SILENCE_SECONDS - case.silent, limits.obligation_seconds - case.awake)
     if left <= 0:

@@ -80,7 +80,8 @@ def _dialog(snapshot: Snapshot, words: str) -> Reading:
 def _between_turns(snapshot: Snapshot) -> Reading:
     marked = "\n".join(question.words for question in snapshot.questions)
     if snapshot.background and not marked:
-        return WORKING
+        running = f"Its turn has ended, and this still runs: {snapshot.background}"
+        return Reading("working", running, mark_of("beside a job"))
     if question := marked or closing_question(snapshot.last_words):
         return Reading("needs_input", question, mark_of(question), in_words=True)
     return Reading("idle")

@@ -252,7 +252,9 @@ def stop(session_id: int) -> None:
         try:
             left_over = vendor_named(session.vendor).stop(link_for(session.host), session.native_id)
         except (Uncertain, VendorError, OSError) as trouble:
-            if isinstance(trouble, Uncertain) and clock.now() < session.stop_due_at + STOP_PATIENCE:
+            # A program that cannot be started may be in the middle of an upgrade.
+            may_pass = isinstance(trouble, Uncertain | OSError)
+            if may_pass and clock.now() < session.stop_due_at + STOP_PATIENCE:
                 return
             left_over = f"Coop could not stop {session}; end it there yourself. {trouble}"
         sessions.mark_stopped(session_id, storable(left_over))

@@ -50,7 +50,7 @@ class Snapshot:
     last_words: str = ""
     model: str = ""  # that of the newest answer
     questions: tuple[Question, ...] = ()  # asked since a person last wrote in the chat itself
-    background: bool = False  # a job that the chat started is still running
+    background: str = ""  # the jobs that the chat started and that still run, in words
     rate_limited: bool = False
     resets_in: float | None = None  # seconds until a rate limit ends, if the vendor says
     link: str = ""  # where a browser or an app opens the chat

@@ -11,6 +11,11 @@ def result_owed(dispatch: Dispatch) -> str:
     return f"{opening} {_ways_on(dispatch)}"
 
 
+def beside_a_job(dispatch: Dispatch) -> str:
+    advice = "A job of yours still runs. If it is a server, do not wait for it."
+    return f"{result_owed(dispatch)}\n{advice}"
+
+
 def woken(dispatch: Dispatch) -> str:
     opening = f"Your chat had stopped, and todo #{dispatch.todo_id} still has no result."
     return f"{opening} {_ways_on(dispatch)}"

@@ -210,4 +210,5 @@ def end_unaccepted(
 def end_dispatch(origin: Origin, dispatch: Dispatch, state: Dispatch.State, reason: str) -> Event:
     update(dispatch, state=state.value, reason=reason, ended_at=clock.now(), question=None)
     messages.drop(dispatch.messages.all(), "The chat no longer has this todo.")
+    sessions.retire_in(dispatch.session)
     return record(origin, state.value, dispatch)

@@ -1,5 +1,7 @@
 """A chat's life in the ledger: found, continued, gone, back and stopped."""
 
+from datetime import datetime
+
 from ledger import clock
 from ledger.commands import messages
 from ledger.commands.core import COOP, Origin, command, record, update
@@ -7,6 +9,9 @@ from ledger.commands.notifications import notify
 from ledger.models import Notification, Session
 from ledger.queries.lookups import session_numbered, session_of_chat
 from ledger.wire.masking import mask
+
+# How long a finished chat runs on, unless its result is reviewed first.
+RETIRE_SECONDS = 600
 
 
 @command
@@ -66,7 +71,29 @@ def mark_stopped(session_id: int, left_over: str) -> None:
     if not session.stop_due_at:
         return
     update(session, stop_due_at=None)
+    _record_end("stopped", session, left_over)
+
+
+def retire_in(session: Session, seconds: float = RETIRE_SECONDS) -> None:
+    """Only a chat that Coop launched is Coop's to stop."""
+    if session.launched:
+        update(session, retire_at=clock.after(seconds))
+
+
+@command
+def keep_running(session_id: int, until: datetime | None) -> None:
+    Session.objects.filter(pk=session_id).update(retire_at=until)
+
+
+@command
+def mark_retired(session_id: int, left_over: str) -> None:
+    session = session_numbered(session_id)
+    update(session, retire_at=None)
+    _record_end("retired", session, left_over)
+
+
+def _record_end(verb: str, session: Session, left_over: str) -> None:
     work = session.dispatches.order_by("id").last() or session.assignments.latest("id")
-    event = record(COOP, "stopped", session, todo_id=work.todo_id, left_over=mask(left_over))
+    event = record(COOP, verb, session, todo_id=work.todo_id, left_over=mask(left_over))
     if left_over:
         notify(event, Notification.Type.FAILURE, work.todo, session.host, left_over)

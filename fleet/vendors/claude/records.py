@@ -53,6 +53,7 @@ class Job:
     questions: list[object]
     dialog: Record  # the newest permission request, answered or not
     in_flight: list[object]
+    task_labels: list[str]  # of what is in flight
     created_at: float
     updated_at: float
 
@@ -168,6 +169,7 @@ def _job(folder: str, state: bytes, dialog: bytes, clears: bytes) -> Job:
         questions=listed(record, "block", "questions"),
         dialog=part(parsed(dialog)),
         in_flight=listed(record, "inFlight", "kinds"),
+        task_labels=[text(t, "label") for t in listed(record, "fan") if not moment(t, "doneAt")],
         created_at=moment(record, "createdAt"),
         updated_at=moment(record, "updatedAt"),
     )

@@ -14,6 +14,7 @@ from fleet.vendors.claude.shells import Shells
 from fleet.vendors.claude.transcripts import MOVES, Tail, read_tail
 from fleet.vendors.claude.whereabouts import Whereabouts, locate_all
 from fleet.vendors.snapshot import RECENT_STEPS, PendingCall, Snapshot, Step
+from fleet.vendors.values import joined
 
 ENDINGS = {
     "stopped": "The chat was stopped.",
@@ -94,7 +95,10 @@ def _without_process(link: Link, chat: Whereabouts, tail: Tail) -> Snapshot:
 def _with_process(link: Link, entry: Entry, job: Job | None, tail: Tail) -> Snapshot:
     # A scheduled prompt may be a day away, so it is no work in progress.
     has_tasks = job is not None and any(kind != "session_cron" for kind in job.in_flight)
-    seen = replace(_transcribed(tail), background=has_tasks or entry.status == "shell")
+    seen = _transcribed(tail)
+    if has_tasks or entry.status == "shell":
+        named = joined(job.task_labels if job else [], "; ")
+        seen = replace(seen, background=named or "a background job")
     if entry.status == "waiting":
         return _waiting(link, entry, job, tail, seen)
     if entry.status in ("idle", "shell"):

@@ -4,7 +4,7 @@ from fleet.links.link import Link
 from fleet.vendors.codex import files
 from fleet.vendors.codex.permissions import thread_settings
 from fleet.vendors.codex.rollout import newest_turn
-from fleet.vendors.codex.server import Server, program, started_daemon, status
+from fleet.vendors.codex.server import Server, any_server, program, status
 from fleet.vendors.codex.setup import planned_changes, setup_command
 from fleet.vendors.interface import Launch, Program, VendorError
 from fleet.vendors.values import listed, pick, text
@@ -18,7 +18,7 @@ def inspect(link: Link) -> Program:
     try:
         version = _version(link)
         require_setup(link)
-        with started_daemon(link) as server:
+        with any_server(link) as server:
             require_sign_in(link, server)
             require_hooks(link, pick(server.call("config/read"), "config"))
             moved = _moved_formats(link, server)

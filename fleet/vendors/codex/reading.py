@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from fleet.vendors.codex import limits
 from fleet.vendors.codex.dialogs import Dialog
 from fleet.vendors.codex.rollout import Row, Turn, newest_turn
 from fleet.vendors.codex.server import is_loaded, is_waiting, status
 from fleet.vendors.snapshot import RECENT_STEPS, Snapshot, Status
 from fleet.vendors.values import number, part, text
 
-RATE_LIMITS = ("usage_limit_exceeded", "rate_limit_exceeded")
+RATE_LIMITS = (limits.USAGE_LIMIT, "rate_limit_exceeded")
 NO_DAEMON = "The chat stopped, and the Codex daemon is not running."
 CUT_OFF = "The turn was cut off: the Codex process that ran it has ended."
 UNREADABLE = "Coop does not understand this Codex thread's records. Run `coop doctor`."
@@ -22,7 +23,7 @@ class Evidence:
     owned_elsewhere: bool = False  # open in a Codex process that is not the daemon
     archived: bool = False
     dialog: Dialog | None = None  # a subagent's too
-    background: bool = False  # a subagent or a command is still running
+    background: str = ""  # the subagents and commands that still run
 
 
 def snapshot(evidence: Evidence, now: float) -> Snapshot:
@@ -100,10 +101,17 @@ def _failure(error: object) -> str:
     words = text(error, "message")
     if _http_status(error) == 401 or text(error, "codex_error_info") == "unauthorized":
         return f"{words}\nCodex seems to be signed out: run `codex login` on its host."
-    return words
+    return f"{words}\nWaiting will not end this." if _is_spent(error) else words
+
+
+def _is_spent(error: object) -> bool:
+    is_limit = text(error, "codex_error_info") == limits.USAGE_LIMIT
+    return is_limit and limits.never_ends(text(error, "message"))
 
 
 def _is_rate_limit(error: object) -> bool:
+    if _is_spent(error):
+        return False
     return _http_status(error) == 429 or text(error, "codex_error_info") in RATE_LIMITS
 
 

@@ -11,7 +11,8 @@ from websockets.sync.client import connect
 
 from fleet.links.link import Link
 from fleet.vendors.interface import VendorError
-from fleet.vendors.values import listed, parsed, pick, text
+from fleet.vendors.note import Note
+from fleet.vendors.values import listed, number, parsed, pick, text
 
 Call = tuple[str, Mapping[str, object]]
 HELLO = {"clientInfo": {"name": "coop", "version": "0"}, "capabilities": {"experimentalApi": True}}
@@ -29,12 +30,11 @@ class NoAnswer(VendorError):
 class Server:
     """It sends calls and nothing else: any answer to a request would decide a person's prompt."""
 
-    def __init__(self, link: Link, seconds: float = SECONDS) -> None:
+    def __init__(self, link: Link, path: str, seconds: float = SECONDS) -> None:
         self.seconds = seconds
         self.requests: list[object] = []  # what the daemon is asking a person
         self._ids = itertools.count(1)
         self._open = ExitStack()
-        path = f"{link.facts.codex_home}/app-server-control/app-server-control.sock"
         channel = self._open.enter_context(link.connect(path))
         with self._talking():
             self._socket = self._open.enter_context(
@@ -150,8 +150,13 @@ def subagents(threads: Mapping[str, object], native_id: str) -> dict[str, object
 
 def join_daemon(link: Link, seconds: float = SECONDS) -> Server | None:
     """None when the daemon is not running."""
+    path = f"{link.facts.codex_home}/app-server-control/app-server-control.sock"
+    return _join(link, path, seconds)
+
+
+def _join(link: Link, path: str, seconds: float = SECONDS) -> Server | None:
     try:
-        return Server(link, seconds)
+        return Server(link, path, seconds)
     except (FileNotFoundError, ConnectionRefusedError):
         return None
     except OSError as error:
@@ -177,6 +182,46 @@ def started_daemon(link: Link) -> Iterator[Server]:
         server.close()
 
 
+@contextmanager
+def any_server(link: Link) -> Iterator[Server]:
+    """The daemon if it runs, or else a server of Coop's own for the moment. A daemon that Coop
+    started would give its environment and Coop's name to the owner's own chats."""
+    with ExitStack() as stack:
+        server = join_daemon(link) or _start_private(link, stack)
+        stack.callback(server.close)
+        yield server
+
+
+def _start_private(link: Link, stack: ExitStack) -> Server:
+    folder = link.run(["mktemp", "-d", "/tmp/coop-codex.XXXXXX"]).out.strip()  # a short path
+    if not folder:
+        raise VendorError(f"No folder can be made in /tmp on {link.host}. Check its disk.")
+    stack.callback(link.run, ["rm", "-rf", folder])
+    command = [program(link), "app-server", "--listen", f"unix://{folder}/socket"]
+    pid = link.start(command, cwd=link.facts.home)
+    stack.callback(lambda: link.end(link.processes([pid]) + link.children(pid)))
+    deadline = time.monotonic() + SECONDS
+    while link.living([pid]) and time.monotonic() < deadline:
+        if server := _join(link, f"{folder}/socket"):
+            return server
+        time.sleep(0.05)
+    raise VendorError(f"Codex did not start on {link.host}. `codex app-server` there says why.")
+
+
+def daemon_pid(link: Link) -> int:
+    """0 if none is on record."""
+    try:
+        record = link.read(f"{link.facts.codex_home}/app-server-daemon/daemon.pid")
+    except FileNotFoundError:
+        return 0
+    return number(parsed(record), "pid")
+
+
+def daemon_note(link: Link) -> Note:
+    """Which daemon Coop started, and so may stop."""
+    return Note(link, "codex/daemon", link.facts.codex_home)
+
+
 def program(link: Link) -> str:
     if found := link.which("codex"):
         return found
@@ -191,6 +236,7 @@ def _start(link: Link) -> Server:
     command = [program(link), "app-server", "daemon", "start"]
     ran = link.run(command, cwd=link.facts.home, seconds=90)
     if server := join_daemon(link):
+        daemon_note(link).write(pid=daemon_pid(link))
         return server
     said = " ".join(line for line in ran.err.splitlines() if not line.startswith("{"))
     raise VendorError(

@@ -1,16 +1,17 @@
 """Gathering the evidence on threads, without loading or changing any."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
-from fleet.vendors.codex import files
+from fleet.vendors.codex import files, limits
 from fleet.vendors.codex.dialogs import Dialog, open_dialog
 from fleet.vendors.codex.reading import CUT_OFF, Evidence, snapshot
 from fleet.vendors.codex.server import Server, is_waiting, running_daemon, status, subagents
 from fleet.vendors.interface import VendorError
 from fleet.vendors.snapshot import Snapshot
-from fleet.vendors.values import listed
+from fleet.vendors.values import joined, listed, text
 
 SECONDS = 10
 
@@ -36,7 +37,8 @@ def _read(link: Link, server: Server | None, native_ids: Sequence[str]) -> dict[
     found, now = {}, link.now()
     for key, rollouts in files.rollouts(link, native_ids).items():
         try:
-            found[key] = snapshot(_evidence(link, server, loaded, key, rollouts), now)
+            seen = snapshot(_evidence(link, server, loaded, key, rollouts), now)
+            found[key] = _with_end_of_limit(link, seen, now)
         except OSError as error:
             found[key] = Snapshot("unknown", detail=f"Codex's rollout cannot be read: {error}")
     return found
@@ -54,9 +56,21 @@ def _evidence(
         rows=files.recent_rows(link, rollouts[-1], whole_turn) if rollouts else None,
         archived=bool(rollouts) and files.is_archived(rollouts[-1]),
         dialog=_dialog(server, {key: thread, **helpers}) if server else None,
-        background=any(status(helper) == "active" for helper in helpers.values())
-        or (server is not None and status(thread) == "idle" and bool(commands(server, key))),
+        background=_background(server, key, thread, helpers) if server else "",
     )
+
+
+def _with_end_of_limit(link: Link, found: Snapshot, now: float) -> Snapshot:
+    if not found.rate_limited or found.resets_in is not None:
+        return found
+    end = limits.end_named_in(found.detail, found.moved_at or now, limits.zone_of(link))
+    return found if end is None else replace(found, resets_in=max(end - now, 0))
+
+
+def _background(server: Server, key: str, thread: object, helpers: dict[str, object]) -> str:
+    running = commands(server, key) if status(thread) == "idle" else []
+    active = ["a subagent" for helper in helpers.values() if status(helper) == "active"]
+    return joined([*(text(each, "command") or "a command" for each in running), *active], "; ")
 
 
 def _dialog(server: Server, family: dict[str, object]) -> Dialog | None:

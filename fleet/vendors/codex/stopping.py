@@ -1,5 +1,6 @@
 """Ending a thread's work. The daemon ends its commands; Coop signals no process."""
 
+import re
 import time
 from collections.abc import Callable
 
@@ -7,12 +8,24 @@ from fleet.links.link import Link
 from fleet.links.shapes import Process
 from fleet.vendors.codex import files
 from fleet.vendors.codex.delivery import queue
-from fleet.vendors.codex.server import Server, started_daemon, status, subagents
+from fleet.vendors.codex.notes import launch_note
+from fleet.vendors.codex.rollout import FROM_COOP, user_message
+from fleet.vendors.codex.server import (
+    Server,
+    daemon_note,
+    daemon_pid,
+    program,
+    running_daemon,
+    started_daemon,
+    status,
+    subagents,
+)
 from fleet.vendors.codex.snapshots import commands
-from fleet.vendors.values import joined, listed, number, parsed, text
+from fleet.vendors.values import joined, listed, number, text
 
 ELSEWHERE = "The thread is open in another Codex process, which Coop cannot stop. End it there."
 SETTLE_SECONDS = 5
+TERMINAL = re.compile(r"(.*/)?codex(?: (?!app-server)|$)")
 
 
 def stop(link: Link, native_id: str) -> str:
@@ -43,13 +56,46 @@ def _halt(server: Server, native_id: str) -> list[str]:
     return running
 
 
+def is_attended(link: Link, native_id: str, typed_since: float) -> bool:
+    if any(f"resume {native_id}" in process.command for process in _terminals(link)):
+        return True
+    found = files.rollouts(link, [native_id])[native_id]
+    rows = files.recent_rows(link, found[-1], whole_turn=True) if found else []
+    messages = filter(None, (user_message(row) for row in rows if row.at > typed_since))
+    if any(not message.client_id.startswith(FROM_COOP) for message in messages):
+        return True
+    with running_daemon(link) as server:
+        in_daemon = server and native_id in server.loaded_threads()
+    return not in_daemon and files.is_owned(link, native_id)
+
+
+def shut_down(link: Link) -> None:
+    """Only a daemon that Coop started, and only if it serves nothing but Coop's idle threads."""
+    if not (pid := daemon_pid(link)) or number(daemon_note(link).read(), "pid") != pid:
+        return
+    with running_daemon(link) as server:
+        if not server:
+            return
+        threads = server.loaded_threads()
+    launched = {key for key, each in threads.items() if _was_launched(link, each)}
+    for key, thread in threads.items():
+        if status(thread) == "active" or not {key, text(thread, "sessionId")} & launched:
+            return
+    if not _terminals(link):
+        link.run([program(link), "app-server", "daemon", "stop"], cwd=link.facts.home)
+
+
+def _was_launched(link: Link, thread: object) -> bool:
+    return launch_note(link, text(thread, "threadSource")).read() is not None
+
+
+def _terminals(link: Link) -> list[Process]:
+    """The `codex` that a person runs."""
+    return [each for each in link.processes() if TERMINAL.match(each.command)]
+
+
 def _daemon_children(link: Link) -> list[Process]:
-    try:
-        record = link.read(f"{link.facts.codex_home}/app-server-daemon/daemon.pid")
-    except FileNotFoundError:
-        return []
-    pid = number(parsed(record), "pid")
-    return link.children(pid) if pid else []
+    return link.children(pid) if (pid := daemon_pid(link)) else []
 
 
 def _orphans(link: Link, before: list[Process]) -> list[str]:

@@ -80,10 +80,11 @@ def test_another_question_is_other_evidence():
 
 def test_a_question_in_words_can_be_answered_by_a_message():
     assert decide(Snapshot("idle", last_words="Which one?")).in_words
-    marked = Snapshot("idle", questions=(Question("Won?"),), last_words="Asked.", background=True)
+    marked = Snapshot("idle", questions=(Question("Won?"),), last_words="Asked.", background="make")
     assert read(marked) == ("needs_input", "Won?")
     assert not decide(WAITING).in_words
 
 
 def test_a_background_job_keeps_an_ended_turn_working():
-    assert read(Snapshot("idle", background=True, last_words="More?")) == ("working", "")
+    running = "Its turn has ended, and this still runs: make"
+    assert read(Snapshot("idle", background="make", last_words="More?")) == ("working", running)
