@@ -8,7 +8,7 @@ from django.db import connection
 
 from control.operations.binding import handles
 from fleet.launch import hosts
-from fleet.launch.suggestions import suggestions
+from fleet.launch.unattended import advice, sandbox_problems
 from fleet.links.shapes import HostFacts
 from fleet.vendors import vendor_named
 from ledger.commands import places
@@ -88,9 +88,9 @@ def allow(
     return {"project": project_json(project), "message": told}
 
 
-@handles("suggestions")
-def suggest(name: str) -> Json:
-    return suggestions(named(Project, name))
+@handles("sandbox")
+def advise(name: str) -> Json:
+    return advice(named(Project, name))
 
 
 @handles("project.check")
@@ -133,6 +133,8 @@ def check_hosts(name: str | None = None) -> Json:
     def check(host: Host) -> Json:
         try:
             problems = hosts.check(host)
+            for checkout in host.checkouts.filter(project__archived=False):
+                problems += [each for each in sandbox_problems(checkout) if each not in problems]
             return {**host_json(Host.objects.get(pk=host.pk)), "problems": problems}
         finally:
             connection.close()

@@ -33,6 +33,7 @@ urlpatterns = [
     re_path(r"^(?P<command>run|handover)$", run.dialog, name="run"),
     re_path(r"^confirm/(?P<action>close|steal|stop)$", todo.confirm, name="confirm"),
     re_path(r"^queue/(?P<kind>host|project)$", queue.limit_dialog, name="limit"),
+    path("fleet/allow", fleet.allow_dialog, name="allow"),
     path("fleet/chats", fleet.chats, name="chats"),
     path("fleet/check", review.check_dialog, name="check"),
     path("fleet/host", fleet.host_dialog, name="host"),

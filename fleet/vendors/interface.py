@@ -142,6 +142,9 @@ class Vendor(Protocol):
     def prepare(self, link: Link, launch: Launch) -> str | None:
         """Check quickly, and start no chat. Gives the effort to be applied; raises NotStarted."""
 
+    def require_sandbox(self, link: Link, launch: Launch) -> None:
+        """The part of `prepare` for a sandboxed launch that starts nothing. Raises NotStarted."""
+
     def launch(self, link: Link, launch: Launch) -> str | None:
         """Called once, after `prepare`. Gives the chat's id if that is known already.
 

@@ -76,14 +76,19 @@ def _allow(cli: Cli) -> None:
         for path in given["write"] or []
     ]
     answer = cli.command("project.allow", **given)
-    cli.finish(answer, lambda: one_line(answer["message"]) + _suggestion(cli, answer["project"]))
+    cli.finish(answer, lambda: one_line(answer["message"]) + _advice(cli, answer["project"]))
 
 
-def _suggestion(cli: Cli, project: Json) -> str:
-    suggested = cli.read("suggestions", name=project["name"]) if project["unattended"] else {}
-    options = [word for key in suggested for each in suggested[key] for word in (f"--{key}", each)]
+def _advice(cli: Cli, project: Json) -> str:
+    if not project["unattended"]:
+        return ""
+    advice = cli.read("sandbox", name=project["name"])
+    problems = _with_problems("", advice.pop("problems"))
+    options = [word for key in advice for each in advice[key] for word in (f"--{key}", each)]
     command = one_line(shlex.join(["coop", "project", "allow", project["name"], *options]))
-    return f"\nIts lock files suggest that workers will need this:\n  {command}" if options else ""
+    return problems + (
+        f"\nIts lock files suggest that workers need:\n  {command}" if options else ""
+    )
 
 
 def _check_of(project: Json) -> str:
@@ -107,7 +112,7 @@ def _save_project(cli: Cli, action: str) -> None:
     if cli.can_ask and unsaid and first:
         answer |= cli.command("project.set", name=given["name"], **_ask_permissions(cli))
     saved, problems = answer["project"], answer.get("problems", [])
-    cli.finish(answer, lambda: _with_problems(_saved(saved), problems) + _suggestion(cli, saved))
+    cli.finish(answer, lambda: _with_problems(_saved(saved), problems) + _advice(cli, saved))
 
 
 def _saved(project: Json) -> str:

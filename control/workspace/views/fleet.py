@@ -13,7 +13,7 @@ from ledger.queries.lookups import dispatches, in_use
 from ledger.queries.shapes import host_json, project_json
 from ledger.queries.standing import stopping_note
 from ledger.wire import terms
-from ledger.wire.operations.places import OWN_SETTINGS
+from ledger.wire.operations.places import OWN_SETTINGS, UNATTENDED
 from ledger.wire.vendors import REGISTRY
 
 CHATS_ON_A_HOST = 8
@@ -89,4 +89,25 @@ def project_dialog(request: HttpRequest, part: str) -> HttpResponse:
         vendor["choices"] = [(key, _title(vendor["vendor"], key), says) for key, says in choices]
         vendor["chosen"] = project and project.permissions.get(vendor["vendor"], OWN_SETTINGS)
     context = {"project": project, "part": part, "vendors": vendors, "hosts": _hosts()}
-    return render(request, "workspace/dialogs/project.html", context)
+    return render(request, "workspace/dialogs/project.html", {**context, "unattended": UNATTENDED})
+
+
+@workspace
+def allow_dialog(request: HttpRequest) -> HttpResponse:
+    project = in_use(Project, query_of(request, {"name": terms.PROJECT.needed()})["name"])
+    advice = look_up("sandbox", {"name": project.name})
+    kinds = [
+        {
+            "field": field,
+            "title": title,
+            "example": example,
+            "allowed": allowed,
+            "suggested": advice[field],
+        }
+        for field, title, example, allowed in (
+            ("domain", "Domains", "example.com", project.allowed_domains),
+            ("write", "Writable folders", "~/.cache/example", project.writable_folders),
+        )
+    ]
+    context = {"project": project, "kinds": kinds, "problems": advice["problems"]}
+    return render(request, "workspace/dialogs/allow.html", context)

@@ -11,6 +11,7 @@ from fleet.vendors.claude import (
     identity,
     inspection,
     launching,
+    sandbox,
     snapshots,
     stopping,
 )
@@ -25,6 +26,7 @@ class ClaudeCode:
 
     inspect = staticmethod(inspection.inspect)
     prepare = staticmethod(launching.prepare)
+    require_sandbox = staticmethod(sandbox.require_strict_sandbox)
     launch = staticmethod(launching.launch)
     find = staticmethod(launching.find)
     identify = staticmethod(identity.identify)

@@ -11,6 +11,7 @@ from fleet.vendors.codex import (
     history,
     inspection,
     launching,
+    sandbox,
     setup,
     snapshots,
     stopping,
@@ -26,6 +27,7 @@ class Codex:
 
     inspect = staticmethod(inspection.inspect)
     prepare = staticmethod(launching.prepare)
+    require_sandbox = staticmethod(sandbox.require_strict_sandbox)
     launch = staticmethod(launching.launch)
     find = staticmethod(launching.find)
     identify = staticmethod(chats.identify)

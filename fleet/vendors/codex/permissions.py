@@ -9,10 +9,15 @@ from fleet.host.layout import Layout
 from fleet.links.link import Link
 from fleet.vendors.checkout import checkout, local_repository, remote_urls, web_host
 from fleet.vendors.codex.force_push import NEVER_FORCE
-from fleet.vendors.codex.sandbox import PROFILE, refuse_checkouts_hooks, sandbox_config
+from fleet.vendors.codex.sandbox import (
+    PROFILE,
+    refuse_checkouts_hooks,
+    require_strict_sandbox,
+    sandbox_config,
+)
 from fleet.vendors.codex.server import Server
 from fleet.vendors.interface import Launch
-from fleet.vendors.obstacles import require_commits, require_sandbox
+from fleet.vendors.obstacles import require_commits
 from fleet.vendors.sandbox import advising_hook, git_folders, limits_in, opened_folders, run_by_git
 from ledger.wire.terms import SANDBOX
 
@@ -65,11 +70,11 @@ def thread_settings(link: Link, launch: Launch, owners: object = None) -> dict[s
 def require_permission(link: Link, server: Server, launch: Launch) -> None:
     """That a thread will be able to do what its permission promises, and no more."""
     if launch.permission == SANDBOX:
-        require_sandbox(link)
+        require_strict_sandbox(link, launch)
         refuse_checkouts_hooks(link, server, launch.folder)
-    urls = remote_urls(link, launch.folder) if launch.permission == "push" else set()
-    online = any(local_repository(link, launch.folder, url) is None for url in urls)
-    if launch.permission:
+    elif launch.permission:
+        urls = remote_urls(link, launch.folder) if launch.permission == "push" else set()
+        online = any(local_repository(link, launch.folder, url) is None for url in urls)
         require_commits(link, launch, reaches_agents=online)
 
 

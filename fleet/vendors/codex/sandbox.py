@@ -3,11 +3,17 @@
 from fleet.host.confinement import Limits
 from fleet.links.link import Link
 from fleet.vendors.codex.server import Server
-from fleet.vendors.interface import VendorError
+from fleet.vendors.interface import Launch, VendorError
+from fleet.vendors.obstacles import require_commits, require_sandbox
 from fleet.vendors.sandbox import HOW_TO_ASK, git_environment, guardable, prelude
 from fleet.vendors.values import Record, joined, listed, part, pick, text
 
 PROFILE = "coop"
+
+
+def require_strict_sandbox(link: Link, launch: Launch) -> None:
+    require_sandbox(link)
+    require_commits(link, launch)
 
 
 def refuse_checkouts_hooks(link: Link, server: Server, folder: str) -> None:

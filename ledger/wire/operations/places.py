@@ -98,7 +98,12 @@ OPERATIONS = [
             "remove": flag("Close these again."),
         },
     ),
-    read("suggestions", "What a project's lock files suggest for project.allow.", {"name": NAME}),
+    read(
+        "sandbox",
+        "What a project's lock files suggest for project.allow, and what would stop its workers.",
+        {"name": NAME},
+        OPERATOR,
+    ),
     command(
         "project.check",
         f"Set the command that must pass before a worker's todo closes. {RISK}",

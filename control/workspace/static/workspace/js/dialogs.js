@@ -29,6 +29,11 @@ on("click", "[data-opens]", (button) => {
   dialog.showModal();
 });
 
+// A ticked box answers for other fields, which are then neither shown nor sent.
+on("change", "[data-replaces]", (box) => {
+  for (const each of box.form.querySelectorAll(box.dataset.replaces)) each.disabled = each.hidden = box.checked;
+});
+
 on("focusin", "[data-selects]", (field) => field.select());
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
 

@@ -1,4 +1,4 @@
-"""The domains and cache folders that a repository's package managers usually need."""
+"""Setting an unattended project up: what its workers will need, and what would stop them."""
 
 import contextlib
 import glob
@@ -7,8 +7,13 @@ from typing import NamedTuple
 
 from fleet.links.link import Link
 from fleet.reach import TROUBLE, link_for
-from ledger.models import Project
-from ledger.wire.fields import Json
+from fleet.vendors import vendor_named
+from fleet.vendors.interface import Allowed, Launch, NotStarted
+from ledger.models import Checkout, Project
+from ledger.wire.fields import Json, storable
+from ledger.wire.masking import excerpt
+from ledger.wire.run_options import RunOptions
+from ledger.wire.terms import SANDBOX
 
 
 class Needs(NamedTuple):
@@ -36,18 +41,37 @@ LOCK_FILES = {
 }
 
 
-def suggestions(project: Project) -> Json:
-    """What it has not allowed yet, in the fields of `project.allow`. A host may be away."""
+def advice(project: Project) -> Json:
+    """Its `problems`, and in the fields of `project.allow` what it has not allowed yet."""
     found: list[Needs] = []
+    problems: list[str] = []
     for checkout in project.checkouts.filter(host__archived=False).select_related("host"):
-        with contextlib.suppress(*TROUBLE):
+        with contextlib.suppress(*TROUBLE):  # its host is away
             found += _needs_in(link_for(checkout.host), checkout.path)
+        problems += sandbox_problems(checkout)
     domains = dict.fromkeys(domain for needs in found for domain in needs.domains)
     folders = dict.fromkeys(folder for needs in found for folder in needs.folders)
     return {
         "domain": [domain for domain in domains if domain not in project.allowed_domains],
         "write": [folder for folder in folders if folder not in project.writable_folders],
+        "problems": problems,
     }
+
+
+def sandbox_problems(checkout: Checkout) -> list[str]:
+    """Why a sandboxed launch would fail there, while the owner is still at hand to mend it."""
+    project, problems = checkout.project, []
+    allowed = Allowed(project.allowed_domains, project.writable_folders)
+    trial = Launch("", "", "", checkout.path, False, RunOptions(), SANDBOX, allowed=allowed)
+    for vendor in (name for name, key in project.permissions.items() if key == SANDBOX):
+        try:
+            if (link := link_for(checkout.host)).which(vendor):
+                vendor_named(vendor).require_sandbox(link, trial)
+        except NotStarted as refusal:
+            problems.append(excerpt(storable(str(refusal))))
+        except TROUBLE:
+            continue  # a check of the host tells of that
+    return list(dict.fromkeys(problems))
 
 
 def _needs_in(link: Link, folder: str) -> list[Needs]:
