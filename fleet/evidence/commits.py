@@ -1,38 +1,46 @@
 """A binding's commits: what git shows as new, less what is not its worker's."""
 
-import contextlib
 from collections.abc import Sequence
 from datetime import datetime
 
 from fleet.evidence.hosttime import host_time
 from fleet.git import changes, repository
 from fleet.git.credit import Commands, Credit, credits
+from fleet.git.program import Tips
 from fleet.git.repository import Commit
 from fleet.links.link import Link
 from fleet.vendors import vendor_named
-from fleet.vendors.interface import VendorError
 from ledger import clock
 from ledger.models import Dispatch, Session
 from ledger.queries.evidence import checkout_mates
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 
-MOST_NAMED = 50
+Transcripts = tuple[Commands, list[Commands]]  # the worker's git commands, and each mate's
+
+
+def commands_of(link: Link, dispatch: Dispatch) -> Transcripts:
+    mates = {mate.session for mate in checkout_mates(dispatch)} - {dispatch.session}
+    return _git_commands(link, dispatch.session), [_git_commands(link, each) for each in mates]
 
 
 def credited(
-    link: Link, dispatch: Dispatch, new: Sequence[Commit], until: datetime
+    link: Link,
+    dispatch: Dispatch,
+    new: Sequence[Commit],
+    until: datetime,
+    transcripts: Transcripts | None = None,
+    all_local: bool = False,
 ) -> dict[Commit, Credit]:
+    """With `all_local` none of them was pulled, so that `other` means another worker's."""
     if not new:
         return {}
-    folder, since = dispatch.folder, dispatch.git_tips
     assert dispatch.accepted_at
-    made = repository.made_here(link, folder, *host_time(link, dispatch.accepted_at, until))
-    if made is not None:
-        made = [commit for commit in made if commit.id not in since.values()]
-    mates = {mate.session for mate in checkout_mates(dispatch)} - {dispatch.session}
-    theirs = [_git_commands(link, session) for session in mates]
-    credit = credits(new, made, _git_commands(link, dispatch.session), theirs)
+    period = host_time(link, dispatch.accepted_at, until)
+    if (made := repository.made_here(link, dispatch.folder, *period)) is not None:
+        made = [commit for commit in made if commit.id not in dispatch.git_tips.values()]
+        made += new if all_local else []
+    credit = credits(new, made, *(transcripts or commands_of(link, dispatch)))
     return {commit: credit[commit.id] for commit in new}
 
 
@@ -40,37 +48,23 @@ def _git_commands(link: Link, session: Session) -> Commands:
     return vendor_named(session.vendor).commands_run(link, session.native_id, "git")
 
 
-def unpushed(link: Link, dispatch: Dispatch, sighting: Json) -> list[str]:
-    """One line for each unpushed commit that is, or may be, this worker's."""
-    if not (waiting := sighting.get("unpushed")):
-        return []
-    new = repository.new_commits(link, dispatch.folder, dispatch.git_tips, sighting["tips"])
-    credit: dict[Commit, Credit] = {}
-    with contextlib.suppress(VendorError, OSError):
-        credit = credited(link, dispatch, new, clock.now())
-    return _lines([each for each in new if each.id in waiting and credit.get(each) != "other"])
+def _new(link: Link, dispatch: Dispatch, old: Tips, tips: Tips) -> list[Commit]:
+    """Oldest first. Without old tips, as after Bind, what is newer than the binding."""
+    assert dispatch.accepted_at
+    since = 0 if old else host_time(link, dispatch.accepted_at, dispatch.accepted_at)[0]
+    found = repository.commits_between(link, dispatch.folder, old.values(), tips.values(), since)
+    return found[::-1]
 
 
-def made_since(link: Link, dispatch: Dispatch, tips: Json, sighting: Json | None) -> list[str]:
-    """One line for each commit of the worker's own that `tips` did not have."""
-    if not (tips and sighting) or sighting.get("tips", tips) == tips:
-        return []
-    with contextlib.suppress(VendorError, OSError):
-        new = repository.new_commits(link, dispatch.folder, tips, sighting["tips"])
-        credit = credited(link, dispatch, new, clock.now())
-        return _lines([commit for commit in new if credit[commit] == "own"])
-    return []
-
-
-def _lines(commits: Sequence[Commit]) -> list[str]:
-    return [f"{commit.id[:7]} {commit.subject[:200]}" for commit in commits[:MOST_NAMED]]
+def made_since(link: Link, dispatch: Dispatch, old: Tips, tips: Tips) -> list[Commit]:
+    """The commits that are the worker's own, and that the old tips did not have."""
+    credit = credited(link, dispatch, _new(link, dispatch, old, tips), clock.now())
+    return [commit for commit, whose in credit.items() if whose == "own"]
 
 
 def findings(link: Link, dispatch: Dispatch, sighting: Json, until: datetime) -> Json:
     """The columns of its evidence that git fills."""
-    found = repository.new_commits(
-        link, dispatch.folder, dispatch.git_tips, sighting.get("tips", {})
-    )
+    found = _new(link, dispatch, dispatch.git_tips, sighting.get("tips", {}))
     new = credited(link, dispatch, found, until)
     kept = {commit.id: commit for commit, credit in new.items() if credit != "other"}
     files = changes.files_by_commit(link, dispatch.folder, list(kept)) if kept else {}
@@ -85,6 +79,6 @@ def findings(link: Link, dispatch: Dispatch, sighting: Json, until: datetime) ->
             }
             for commit in kept.values()
         ],
-        "other_commits": len(new) - len(kept),
+        "other_commits": sum(not commit.is_merge for commit in new if commit.id not in kept),
         "diff": changes.patches(link, dispatch.folder, list(kept)) if kept else [],
     }

@@ -5,29 +5,21 @@ from collections.abc import Callable
 from datetime import datetime
 
 from fleet.evidence import commits, tokens
-from fleet.git import repository
+from fleet.evidence.assessment import assess
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
 from fleet.reach import TROUBLE, alone_with, link_for
 from fleet.scheduler import Beat
 from ledger import clock
 from ledger.commands import evidence as keeping
-from ledger.models import Dispatch, Evidence
+from ledger.models import Evidence
 from ledger.queries.evidence import checkout_mates
 from ledger.queries.evidence import evidence as all_evidence
 from ledger.wire.fields import Json, storable
 from ledger.wire.masking import excerpt
 
-GLANCE_SECONDS = 3
 MOST_FAILURES = 3
 State = Evidence.State
-
-
-def glance(link: Link, dispatch: Dispatch) -> Json | None:
-    """None if git is slow or fails. A result never waits for its evidence."""
-    with contextlib.suppress(*TROUBLE):
-        return repository.sight(link, dispatch.folder, dispatch.git_tips, GLANCE_SECONDS)
-    return None
 
 
 def gather_due(beat: Beat) -> None:
@@ -78,7 +70,7 @@ def _commits(link: Link, evidence: Evidence) -> Json:
     # A commit made in the very call that reported is in the transcript only once that has ended.
     if evidence.state == State.RECORDED and all(commit["own"] for commit in evidence.commits):
         return {}
-    sighting = evidence.sighting or repository.sight(link, dispatch.folder, dispatch.git_tips)
+    sighting = evidence.sighting or assess(link, dispatch).sighting
     return {
         "state": State.RECORDED.value,
         "sighted_at": evidence.sighted_at or clock.now(),

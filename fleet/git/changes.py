@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from fleet.git.program import UNATTENDED, git
-from fleet.git.repository import LOG, lines, listed, output
+from fleet.git.repository import LOG, listed
+from fleet.git.scripts import lines, shell
 from fleet.links.link import Link
-from ledger.wire.fields import Json
+from ledger.wire.fields import Json, storable
 from ledger.wire.masking import mask_diff
 
 LINES_OF_A_FILE = 600
@@ -14,11 +14,11 @@ LINE_LENGTH = 400
 DIFF_BYTES = 300_000
 FILES_OF_A_COMMIT = 1000
 
-_EACH = ("--no-walk=unsorted", "--stdin", "--format=commit %H", "--find-renames", "--root")
-_PLAIN = ("--patch", "--no-ext-diff", "--no-textconv", "--no-prefix", "--no-relative", "-U3")
+_EACH = f"{LOG} --no-walk=unsorted --stdin --format='commit %H' --find-renames --root"
+_PLAIN = "--patch --no-ext-diff --no-textconv --no-prefix --no-relative -U3"
 _CUT = "\\ cut"
 # A line is first cut well past its length, since half a secret is no longer recognised.
-_CUTTING = rf"""git "$@" | cut -b -{10 * LINE_LENGTH} | awk '
+_CUTTING = rf"""{_EACH} {_PLAIN} | cut -b -{10 * LINE_LENGTH} | awk '
     /^(diff --git|commit) / {{ n = 0 }}
     ++n <= {LINES_OF_A_FILE} {{ print }}
     n == {LINES_OF_A_FILE + 1} {{ print "\\ cut" }}' | head -c {DIFF_BYTES}"""
@@ -26,8 +26,8 @@ _CUTTING = rf"""git "$@" | cut -b -{10 * LINE_LENGTH} | awk '
 
 def files_by_commit(link: Link, folder: str, commit_ids: Sequence[str]) -> dict[str, list[Json]]:
     found: dict[str, list[Json]] = {}
-    counts = git(link, folder, *LOG, *_EACH, "--numstat", stdin=listed(commit_ids))
-    for line in filter(None, lines(counts)):
+    [counts] = shell(link, folder, [f"{_EACH} --numstat"], stdin=listed(commit_ids))
+    for line in filter(None, lines(storable(counts))):
         if line.startswith("commit "):
             files = found.setdefault(line.removeprefix("commit "), [])
         elif len(files) < FILES_OF_A_COMMIT:
@@ -43,8 +43,7 @@ def _file(added: str, removed: str, path: str) -> Json:
 
 def patches(link: Link, folder: str, commit_ids: Sequence[str]) -> list[Json]:
     """One for each commit and file, as far as the limits allow."""
-    argv = ["/bin/sh", "-c", _CUTTING, "sh", *LOG, *_EACH, *_PLAIN]
-    text = output(link.run(argv, cwd=folder, stdin=listed(commit_ids), env=UNATTENDED))
+    text = storable(shell(link, folder, [_CUTTING], stdin=listed(commit_ids))[0])
     if len(text.encode()) >= DIFF_BYTES:
         text = f"{text[: text.rfind(chr(10))]}\n{_CUT}\n"
     return list(_patches_in(text))

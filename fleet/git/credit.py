@@ -13,7 +13,7 @@ Identity = tuple[str, str]
 
 # What git prints when it has made a commit: "[main (root-commit) 1a2b3c4] Subject".
 _RECEIPT = re.compile(r"(?m)^\[[^\]\n]+ ([0-9a-f]{4,64})\] ")
-_COMMITTING = re.compile(r"\bgit\b[^\n|;&]*\b(commit|cherry-pick|revert|rebase)\b")
+_COMMITTING = re.compile(r"\bgit\b[^\n|;&]*\b(commit|cherry-pick|revert|rebase|merge)\b")
 
 
 def credits(
@@ -24,7 +24,11 @@ def credits(
     chats = [own, *mates]
     receipted = [_receipted(written, commands) for commands in chats]
     rest = {commit.identity for commit in written}.difference(*receipted)
-    claims = [sure | _named(rest, chat) for sure, chat in zip(receipted, chats, strict=True)]
+    merges = {commit.identity for commit in written if commit.is_merge} & rest
+    claims = [
+        sure | _named(rest, chat) | (merges if _has_merged(chat) else set())
+        for sure, chat in zip(receipted, chats, strict=True)
+    ]
     # Two commits can agree in author, second and subject, so a receipt for the very one wins.
     exact = _exact_receipts(written, chats)
     here = {commit.identity for commit in written}
@@ -43,6 +47,11 @@ def _credit(
     if is_own == is_a_mates:
         return "unattributed"
     return "own" if is_own else "other"
+
+
+def _has_merged(commands: Commands) -> bool:
+    """git prints no hash for a merge, and words its subject itself."""
+    return any("Merge made by" in output for _, output in commands)
 
 
 def _exact_receipts(commits: Sequence[Commit], chats: Sequence[Commands]) -> Mapping[str, Credit]:

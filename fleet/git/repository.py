@@ -1,87 +1,87 @@
-"""What git says of a checkout. Nothing here changes one."""
+"""A checkout's commits, and how its HEAD came to them. Nothing here changes one."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from fleet.git.program import Tips, git, not_from, tips_in
+from fleet.git.scripts import lines, shell
 from fleet.links.link import Link
-from fleet.links.shapes import Ran
-from ledger.wire.fields import Json, storable
-from ledger.wire.masking import excerpt
+from ledger.wire.fields import storable
 
-MOST_UNCOMMITTED = 200
 MOST_COMMITS = 2000
-LOG = ("-c", "core.quotePath=false", "log", "--no-show-signature", "--no-color", "--encoding=UTF-8")
+LOG = "git log --no-show-signature --no-color --encoding=UTF-8"
+_COMMIT = "%H%x1f%ae %at%x1f%P%x1f%ct%x1f%s"
 # How the reflog words the making of a commit. A rebase's `pick` only moves one.
 MAKING = ("commit", "cherry-pick", "revert", "am")
 REWRITING = ("(reword)", "(squash)", "(fixup)", "(continue)")
-
-
-class GitFailed(OSError):
-    pass
 
 
 class Commit(NamedTuple):
     id: str
     author: str  # with the time of writing
     subject: str
+    parents: tuple[str, ...] = ()
+    at: int = 0  # when it took this form
 
     @property
     def identity(self) -> tuple[str, str]:
         """What a rebase leaves as it is."""
         return self.author, self.subject
 
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
 
-def output(ran: Ran) -> str:
-    if ran.code:
-        raise GitFailed(f"git failed: {excerpt(ran.err, 300)}")
-    return storable(ran.out)
-
-
-def lines(ran: Ran) -> list[str]:
-    return output(ran).split("\n")[:-1]
+    def __str__(self) -> str:
+        return f"{self.id[:7]} {self.subject[:200]}"
 
 
-def sight(link: Link, folder: str, since: Tips, seconds: float = 20) -> Json:
-    """All that the next worker could change, and no more, so that it is quick."""
-    options = ("--porcelain", "--untracked-files=normal")
-    status = git(link, folder, "-c", "core.quotePath=false", "status", *options, seconds=seconds)
-    if "not a git repository" in status.err:
-        return {"in_repository": False}
-    uncommitted = lines(status)
-    tips = tips_in(git(link, folder, "show-ref", "--head", "--heads", seconds=seconds).out)
-    return {
-        "in_repository": True,
-        "tips": {storable(name): commit for name, commit in tips.items()},
-        "unpushed": _unpushed(link, folder, since, tips, seconds),
-        "uncommitted": uncommitted[:MOST_UNCOMMITTED],
-        "uncommitted_count": len(uncommitted),
-    }
+class Move(NamedTuple):
+    """An entry of a reflog."""
+
+    at: int
+    how: str
+    commit: Commit
+
+    @property
+    def makes_its_commit(self) -> bool:
+        action = self.how.partition(": ")[0]
+        merges = action.startswith("merge ") and "Merge made by" in self.how
+        return merges or action.partition(" ")[0] in MAKING or action.endswith(REWRITING)
 
 
-def _unpushed(link: Link, folder: str, since: Tips, tips: Tips, seconds: float) -> list[str]:
-    if not _has_moved(since, tips):
+def _commit(line: str) -> Commit:
+    commit_id, author, parents, at, subject = line.split("\x1f", 4)
+    return Commit(commit_id, author, subject, tuple(parents.split()), int(at))
+
+
+def commits_between(
+    link: Link,
+    folder: str,
+    old: Iterable[str],
+    new: Iterable[str],
+    since: float = 0,
+    most: int = MOST_COMMITS,
+) -> list[Commit]:
+    """What the new tips reach and the old ones do not, newest first."""
+    left_out = set(old)
+    if not (wanted := sorted(set(new) - left_out)):
         return []
-    walk = (f"--max-count={MOST_COMMITS}", "--ignore-missing", "--stdin", "--not", "--remotes")
-    return lines(git(link, folder, "rev-list", *walk, stdin=_between(since, tips), seconds=seconds))
+    walk = f"--max-count={most} --topo-order" + (f" --max-age={int(since)}" if since else "")
+    step = f"{LOG} {walk} --format='{_COMMIT}' --ignore-missing --stdin"
+    stdin = listed([*wanted, *(f"^{tip}" for tip in left_out)])
+    [found] = shell(link, folder, [step], stdin=stdin)
+    return [_commit(line) for line in lines(storable(found))]
 
 
-def _has_moved(since: Tips, tips: Tips) -> bool:
-    return not set(tips.values()) <= set(since.values())
-
-
-def _between(since: Tips, tips: Tips) -> str:
-    return "".join(f"{commit}\n" for commit in set(tips.values())) + not_from(since)
-
-
-def new_commits(link: Link, folder: str, since: Tips, tips: Tips) -> list[Commit]:
-    """Oldest first. A merge is left out, since its lines are other commits' lines."""
-    if not _has_moved(since, tips):
-        return []
-    walk = (f"--max-count={MOST_COMMITS}", "--no-merges", "--topo-order", "--reverse")
-    options = (*walk, "--format=%H%x1f%ae %at%x1f%s", "--ignore-missing", "--stdin")
-    found = lines(git(link, folder, *LOG, *options, stdin=_between(since, tips)))
-    return [Commit(*line.split("\x1f", 2)) for line in found]
+def moves(link: Link, folder: str, refs: str = "HEAD") -> list[Move]:
+    """Newest first. There are none where the repository keeps no reflog."""
+    walk = f"--walk-reflogs --max-count={4 * MOST_COMMITS} --ignore-missing --date=unix"
+    [found] = shell(link, folder, [f"{LOG} {walk} --format='%gd%x1d%gs%x1d{_COMMIT}' {refs} --"])
+    entries = (line.split("\x1d", 2) for line in lines(storable(found)))
+    return [
+        Move(int(selector.rpartition("{")[2].rstrip("}")), how, _commit(commit))
+        for selector, how, commit in entries
+    ]
 
 
 def made_here(link: Link, folder: str, start: float, end: float) -> list[Commit] | None:
@@ -89,20 +89,9 @@ def made_here(link: Link, folder: str, start: float, end: float) -> list[Commit]
 
     None if it keeps no reflog.
     """
-    shape = ("--date=unix", "--format=%gd%x1f%H%x1f%ae %at%x1f%s%x1f%gs")
-    walk = ("--walk-reflogs", f"--max-count={4 * MOST_COMMITS}", "--ignore-missing")
-    moves = lines(git(link, folder, *LOG, *walk, *shape, "HEAD", "--branches", "--"))
-    made = {}
-    for selector, commit_id, author, subject, *how in (move.split("\x1f") for move in moves):
-        at = int(selector.rpartition("{")[2].rstrip("}"))
-        if int(start) <= at <= end and _makes_a_commit(how[-1]):
-            made[commit_id] = Commit(commit_id, author, subject)
-    return list(made.values()) if moves else None
-
-
-def _makes_a_commit(how: str) -> bool:
-    action = how.partition(": ")[0]
-    return action.partition(" ")[0] in MAKING or action.endswith(REWRITING)
+    every = moves(link, folder, "HEAD --branches")
+    made = (move.commit for move in every if int(start) <= move.at <= end and move.makes_its_commit)
+    return list(dict.fromkeys(made)) if every else None
 
 
 def listed(commit_ids: Iterable[str]) -> str:

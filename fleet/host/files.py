@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import hashlib
 import os
+import stat
 import threading
 from collections.abc import Iterator
 from glob import iglob
@@ -15,6 +17,8 @@ from fleet.host.channel import pack, unpack
 from fleet.host.durable import write_file
 
 BLOCK = 1 << 18
+LARGEST_HASHED = 1 << 20
+PLACEHOLDER = "placeholder"
 _trying_a_lock = threading.Lock()  # or two tries would see each other
 
 
@@ -50,6 +54,29 @@ def lines_with(
         lines = _forwards(file) if last is None else _backwards(file)
         matches = (pack(line) for line in lines if all(needle in line for needle in wanted))
         return list(islice(matches, first)) if last is None else list(islice(matches, last))[::-1]
+
+
+def digests(paths: list[str]) -> list[str]:
+    return [_digest(path) for path in paths]
+
+
+def _digest(path: str) -> str:
+    try:
+        info = os.lstat(path)
+        if stat.S_ISLNK(info.st_mode):
+            content = os.fsencode(os.readlink(path))
+        elif stat.S_ISDIR(info.st_mode):
+            return "folder"
+        elif not (info.st_size or info.st_mode & 0o222) or not stat.S_ISREG(info.st_mode):
+            return PLACEHOLDER
+        elif info.st_size > LARGEST_HASHED or not os.access(path, os.R_OK):
+            return f"{info.st_size} {info.st_mtime_ns}"
+        else:
+            with open(path, "rb") as file:
+                content = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def write(path: str, data: str, mode: int) -> None:

@@ -75,6 +75,7 @@ def _primitives(
         "read": files.read,
         "read_all": files.read_all,
         "lines_with": files.lines_with,
+        "digests": files.digests,
         "write": files.write,
         "remove": remove_file,
         "is_locked": files.is_locked,

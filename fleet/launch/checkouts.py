@@ -1,12 +1,9 @@
 """What Coop does with git in a checkout. It never forces, stashes or discards."""
 
-from fleet.evidence import commits
-from fleet.git import repository
-from fleet.git.program import git, tips_in
+from fleet.git.holdings import look
+from fleet.git.program import git
 from fleet.links.link import Link
 from fleet.links.shapes import Uncertain
-from ledger.models import Dispatch
-from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
 
 NETWORK_SECONDS = 45
@@ -44,29 +41,13 @@ def fast_forward(link: Link, folder: str) -> str:
     return f"git could not fast-forward it ({excerpt(merged.err, 300)})" if merged.code else ""
 
 
-def tips(link: Link, folder: str) -> dict[str, str]:
-    """Where HEAD and each branch stand; empty outside a repository."""
-    try:
-        listed = git(link, folder, "show-ref", "--head", "--heads").out
-    except FileNotFoundError:
-        return {}
-    return tips_in(listed)
-
-
-def unpushed(link: Link, dispatch: Dispatch, sighting: Json | None) -> list[str]:
-    """The worker's commits that it has to push and has not, as one line each."""
-    if not (dispatch.changes and dispatch.syncs):
-        return []
-    try:
-        sighting = sighting or repository.sight(link, dispatch.folder, dispatch.git_tips)
-        return commits.unpushed(link, dispatch, sighting)
-    except repository.GitFailed:
-        return []  # the evidence will say so
-
-
 def push_problem(link: Link, folder: str) -> str:
     """Why git could not push from here unattended. Nothing is pushed."""
-    probe = ("push", "--dry-run", "--no-verify", "origin", "HEAD:refs/heads/coop-dry-run")
+    try:
+        remote = look(link, folder).remote or "origin"
+    except OSError as trouble:
+        return excerpt(str(trouble), 500)
+    probe = ("push", "--dry-run", "--no-verify", remote, "HEAD:refs/heads/coop-dry-run")
     try:
         tried = git(link, folder, *probe, seconds=NETWORK_SECONDS)
     except Uncertain:

@@ -62,8 +62,8 @@ def push_warning(link: Link, folder: str) -> str:
     if not (problem := storable(checkouts.push_problem(link, folder))):
         return ""
     return (
-        f"git cannot push from {folder} unattended, so its workers cannot either. Give it an "
-        f"origin, and a key or credential that needs no prompt. git said: {problem}"
+        f"git cannot push from {folder} unattended, so its workers cannot either. Give it a "
+        f"remote, and a key or credential that needs no prompt. git said: {problem}"
     )
 
 

@@ -96,6 +96,13 @@ class Link:
         limits = {"offset": offset, "first": first, "last": last}
         return list(map(unpack, self._call("lines_with", path=path, needles=packed, **limits)))
 
+    def digests(self, paths: Sequence[str]) -> list[str]:
+        """For each path, a word that changes with its content; an empty one if it is missing.
+
+        `PLACEHOLDER` is an empty file that nobody may write, as a sandbox makes to mount over.
+        """
+        return list(self._call("digests", paths=list(paths)))
+
     def write(self, path: str, data: bytes, mode: int = 0o600) -> None:
         """Atomic. Makes missing folders, and writes through a symbolic link."""
         self._call("write", path=path, data=pack(data), mode=mode)

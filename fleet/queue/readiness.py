@@ -3,12 +3,13 @@
 import contextlib
 from shlex import quote
 
-from fleet.git.program import git
+from fleet.evidence.assessment import assess
+from fleet.git.containment import Checkout, has_their_change
 from fleet.launch import checkouts
 from fleet.launch.plans import folder_of
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
-from fleet.queue import containment, facts, starting
+from fleet.queue import facts, starting
 from fleet.queue.commits import Need, Needs, needs_of
 from fleet.reach import TROUBLE, link_for
 from ledger.commands import queue, standbys
@@ -74,7 +75,16 @@ def _absent(entry: QueueEntry, needs: Needs) -> Obstacle | None:
 
 def _lacking(link: Link, folder: str, needs: Needs) -> int:
     """The first predecessor whose commits are not all there, or 0."""
-    return next((n for n, need in needs.items() if not containment.is_met(link, folder, need)), 0)
+    return next((n for n, need in needs.items() if not _is_met(Checkout(link, folder), need)), 0)
+
+
+def _is_met(checkout: Checkout, need: Need) -> bool:
+    if checkout.contains("HEAD", need.commits):
+        return True
+    # Commits that were rewritten before their push exist only where they were made.
+    return need.host.reachable and has_their_change(
+        checkout, Checkout(link_for(need.host), need.folder), need.commits, need.began_at
+    )
 
 
 def _way_out(entry: QueueEntry, folder: str, need: Need, not_pulled: str) -> str:
@@ -101,10 +111,8 @@ def free_place(dispatch_id: int, episode: int) -> None:
 
 def _left_nothing(dispatch: Dispatch) -> bool:
     """Where work ends with a push, the next worker would push this one's half-done commits."""
-    if not dispatch.changes or (dispatch.project and dispatch.project.is_none):
+    if not dispatch.changes_a_checkout:
         return True
-    link, folder = link_for(dispatch.session.host), dispatch.folder
-    leftovers = [git(link, folder, "status", "--porcelain", "--untracked-files=normal")]
-    if dispatch.syncs:
-        leftovers.append(git(link, folder, "rev-list", "-1", "HEAD", "--not", "--remotes"))
-    return not any(ran.code or ran.out for ran in leftovers)
+    after, verdict, *_ = assess(link_for(dispatch.session.host), dispatch)
+    unpushed = dispatch.syncs and (after.unpushed or verdict.ahead or verdict.astray)
+    return not (after.uncommitted or verdict.hidden or unpushed)

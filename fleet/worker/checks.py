@@ -2,19 +2,18 @@
 
 import contextlib
 
-from fleet.evidence import checking, commits, gathering
+from fleet.evidence import checking
 from fleet.evidence.checking import Outcome
 from fleet.links.link import Link
 from fleet.links.shapes import LinkError
 from fleet.reach import alone_with, link_for
 from fleet.scheduler import Beat
-from fleet.worker import notices
+from fleet.worker import notices, objections
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages
 from ledger.commands.core import COOP, command
 from ledger.models import Check, Dispatch, Entry, Host
 from ledger.queries.lookups import dispatch_numbered
-from ledger.wire.fields import Json
 
 FAILURES_BEFORE_ESCALATING = 3
 LONGEST_PAUSE_SECONDS = 5
@@ -48,14 +47,8 @@ def _see_through(link: Link, check: Check) -> bool:
     if check.is_running:
         if not (outcome := _outcome(link, check)):
             return False
-        dispatch = dispatch_numbered(check.dispatch_id)
-        sighting = gathering.glance(link, dispatch) if outcome.passed else None
-        conclude(
-            check.pk,
-            outcome,
-            sighting,
-            commits.made_since(link, dispatch, check.git_tips, sighting),
-        )
+        ruling = objections.after_check(link, check) if outcome.passed else objections.Ruling()
+        conclude(check.pk, outcome, ruling)
     if cleared := checking.clear(link, check):
         checks.mark_cleared(check)
     return cleared
@@ -69,8 +62,7 @@ def _outcome(link: Link, check: Check) -> Outcome | None:
 
 
 @command
-def conclude(check_id: int, outcome: Outcome, sighting: Json | None, unchecked: list[str]) -> None:
-    """`unchecked` are commits that the worker made while its check ran."""
+def conclude(check_id: int, outcome: Outcome, ruling: objections.Ruling) -> None:
     check = Check.objects.get(pk=check_id)
     if not check.is_running:
         return
@@ -81,11 +73,11 @@ def conclude(check_id: int, outcome: Outcome, sighting: Json | None, unchecked: 
         _send_back(dispatch, check)
     elif _is_overtaken(dispatch, check):
         return
-    elif unchecked:
-        messages.prompt(dispatch, notices.unchecked_commits(dispatch, unchecked))
+    elif ruling.objection:
+        messages.prompt(dispatch, ruling.objection)
     else:
-        bindings.resolve(COOP, dispatch, check.report.body, check.unpushed_because)
-        evidence.witness(dispatch.pk, clock.now(), sighting)
+        bindings.resolve(COOP, dispatch, check.report.body, ruling.excuses, ruling.sighting)
+        evidence.witness(dispatch.pk, clock.now(), ruling.sighting)
 
 
 def _is_overtaken(dispatch: Dispatch, check: Check) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from fleet.launch import checkouts
+from fleet.evidence.assessment import at_acceptance
 from fleet.launch.launches import launch_of
 from fleet.launch.options import lies_in
 from fleet.launch.plans import folder_of
@@ -87,8 +87,9 @@ def _invitation(caller: Caller, token: str) -> Dispatch:
 
 def accept(caller: Caller, token: str, page: int = 1) -> Json:
     offered = _invitation(caller, token)
-    tips = {} if offered.holds else checkouts.tips(caller.link, offered.folder)
-    dispatch = invitations.accept(caller.origin, token, offered.session_id, tips)
+    place = (caller.host, offered.project, offered.folder)
+    found = {} if offered.holds else at_acceptance(caller.link, *place)
+    dispatch = invitations.accept(caller.origin, token, offered.session_id, found)
     if dispatch.state == Dispatch.State.INVITED:
         fresh = texts.invitation(dispatch)
         return {
@@ -114,11 +115,11 @@ def take(caller: Caller, id: int, page: int = 1) -> Json:
     around = [c for c in caller.host.checkouts.select_related("project") if lies_in(folder, c.path)]
     checkout = max(around, key=lambda checkout: len(checkout.path), default=None)
     project, path = (checkout.project, checkout.path) if checkout else (None, folder)
-    tips = checkouts.tips(caller.link, path)
+    found = at_acceptance(caller.link, caller.host, project, path)
     origin = caller.origin
     with writing():
         session = sessions.session_for(caller.vendor, caller.host.pk, caller.native_id, folder)
-        dispatch = invitations.take(origin, id, session, project, path, tips)
+        dispatch = invitations.take(origin, id, session, project, path, found)
     return _answer(dispatch, page)
 
 

@@ -65,30 +65,12 @@ def news_follows(dispatch: Dispatch) -> str:
     )
 
 
-def unpushed_commits(dispatch: Dispatch, commits: list[str]) -> str:
-    listed = "\n".join(commits)
-    return (
-        f"Your report is kept, but #{dispatch.todo_id} stays yours: these commits are not pushed.\n"
-        f"{listed}\nPush them, without force, and report again:\n{done_call(dispatch)}\n"
-        f"If they cannot be pushed, say why. {texts.owner()} sees the reason:\n"
-        f"{done_call(dispatch, unpushed='REASON')}"
-    )
-
-
 def check_runs(dispatch: Dispatch, check: Check) -> str:
     return (
         f"Your report is kept. Coop now runs the project's check in your checkout, for at most "
         f"{check.seconds} s:\n{excerpt(check.command)}\n"
         f"End your turn now, and change nothing while it runs. If it passes, #{dispatch.todo_id} "
         "closes and you hear no more. If it fails, its output comes to you as a message."
-    )
-
-
-def unchecked_commits(dispatch: Dispatch, commits: list[str]) -> str:
-    listed = "\n".join(commits)
-    return (
-        f"The check passed, but #{dispatch.todo_id} stays yours: you made these commits while it "
-        f"ran.\n{listed}\nWhen you have finished, report again:\n{done_call(dispatch)}"
     )
 
 

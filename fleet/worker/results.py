@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from fleet.evidence import gathering
-from fleet.launch import checkouts
-from fleet.worker import notices, receipts, reminders, texts
+from fleet.evidence import assessment
+from fleet.worker import notices, objections, receipts, reminders, texts
 from fleet.worker.callers import Caller
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages, todos
+from ledger.commands.bindings import Excuses
 from ledger.commands.core import Origin, Provisional, once
 from ledger.models import Dispatch, Entry
 from ledger.queries.lookups import dispatch_numbered, live_dispatch
@@ -77,7 +77,7 @@ def _ended_at(caller: Caller) -> datetime:
 
 def release(caller: Caller, reason: str, id: int | None = None) -> Json:
     dispatch = caller.dispatch(id)
-    sighting = gathering.glance(caller.link, dispatch) if dispatch.holds else None
+    sighting = assessment.glance(caller.link, dispatch) if dispatch.holds else None
 
     def give_back(origin: Origin, dispatch_id: int, reason: str) -> Dispatch:
         after = bindings.release(origin, dispatch_id, reason)
@@ -89,15 +89,19 @@ def release(caller: Caller, reason: str, id: int | None = None) -> Json:
     return _record(caller, dispatch, "release", give_back, reason, confirmation)
 
 
-def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "") -> Json:
+def done(
+    caller: Caller, report: str, id: int | None = None, unpushed: str = "", uncommitted: str = ""
+) -> Json:
     dispatch, origin = caller.dispatch(id), caller.origin
     # Kept before anything is asked of the host, which may not answer.
     bindings.keep_report(origin, dispatch.pk, report)
     receipts.collect_patiently(caller, dispatch)
     read_in_time = receipts.read_before_reporting(caller, dispatch) if dispatch.holds else 0
-    sighting = gathering.glance(caller.link, dispatch) if dispatch.holds else None
-    commits = checkouts.unpushed(caller.link, dispatch, sighting) if dispatch.holds else []
-    excuse = unpushed if commits else ""
+    given = Excuses(unpushed.strip(), uncommitted.strip())
+    ruling = (
+        objections.rule(caller.link, dispatch, given) if dispatch.holds else objections.Ruling()
+    )
+    sighting, excuses = ruling.sighting, ruling.excuses
 
     def judge() -> Json:
         current = dispatch_numbered(dispatch.pk)
@@ -105,13 +109,13 @@ def done(caller: Caller, report: str, id: int | None = None, unpushed: str = "")
             return {"ok": True, "text": _late(current)}
         if news := _missed_news(caller, current, receipts.revision_known(current, read_in_time)):
             return Provisional(ok=False, text=news)
-        if commits and not excuse.strip():
-            return Provisional(ok=False, text=notices.unpushed_commits(current, commits))
+        if ruling.objection:
+            return Provisional(ok=False, text=ruling.objection)
         if current.changes and current.project and current.project.check_command:
             tips = (sighting or {}).get("tips", {})
-            check = checks.attempt(origin, current, caller.called_at, report, excuse, tips)
+            check = checks.attempt(origin, current, caller.called_at, report, excuses, tips)
             return Provisional(ok=True, text=notices.check_runs(current, check))
-        bindings.resolve(origin, current, report, excuse)
+        bindings.resolve(origin, current, report, excuses, sighting)
         evidence.witness(current.pk, _ended_at(caller), sighting)
         return {"ok": True, "text": texts.ended(current)}
 

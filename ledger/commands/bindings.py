@@ -1,5 +1,7 @@
 """What a worker records on its binding, and how a binding ends."""
 
+from typing import NamedTuple
+
 from django.conf import settings
 
 from ledger import clock
@@ -11,8 +13,24 @@ from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Event, Notification, Obligation, Todo
 from ledger.models.assignments import State
 from ledger.queries.lookups import dispatch_numbered
+from ledger.wire.fields import Json
 
 ASKED = "It asked a question."
+CHANGED_NOTHING = "It changed nothing."
+
+
+class Excuses(NamedTuple):
+    """A worker's reasons for what it leaves behind."""
+
+    unpushed: str = ""
+    uncommitted: str = ""
+
+    def in_words(self) -> str:
+        leads = ("Its commits are not pushed", "It left changes uncommitted")
+        return "\n".join(f"{lead}: {why}" for lead, why in zip(leads, self, strict=True) if why)
+
+
+NO_EXCUSES = Excuses()
 
 
 def end_binding(
@@ -114,11 +132,18 @@ def show_news(origin: Origin, dispatch: Dispatch) -> None:
 
 
 @command
-def resolve(origin: Origin, dispatch: Dispatch, report: str, unpushed_because: str = "") -> None:
-    reason = f"Its commits are not pushed: {unpushed_because}" if unpushed_because else ""
+def resolve(
+    origin: Origin,
+    dispatch: Dispatch,
+    report: str,
+    excuses: Excuses = NO_EXCUSES,
+    sighting: Json | None = None,
+) -> None:
     _put_last(origin, dispatch, report)
-    if reason:
+    if reason := excuses.in_words():
         write_entry(origin, dispatch.todo, Entry.Type.NOTE, reason, dispatch)
+    elif sighting and sighting.get("changed_nothing"):
+        reason = CHANGED_NOTHING
     event = end_binding(origin, dispatch, Dispatch.State.RESOLVED, reason, Todo.Outcome.COMPLETED)
     text = f"Done. {reason}\n\n{report}" if reason else f"Done. {report}"
     notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, text)

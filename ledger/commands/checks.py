@@ -15,7 +15,7 @@ def attempt(
     dispatch: Dispatch,
     called_at: datetime,
     report: str,
-    unpushed_because: str,
+    excuses: tuple[str, str],
     git_tips: Mapping[str, str],
 ) -> Check:
     """A repeated call is the same attempt, unless it follows new commits or that attempt's end."""
@@ -33,7 +33,8 @@ def attempt(
         command=dispatch.project.check_command,
         seconds=dispatch.project.check_seconds,
         report=entry,
-        unpushed_because=unpushed_because,
+        unpushed_because=excuses[0],
+        uncommitted_because=excuses[1],
         revision=dispatch.todo.revision,
         git_tips=dict(git_tips),
         created_at=clock.now(),

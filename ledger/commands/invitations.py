@@ -1,7 +1,5 @@
 """Inviting a chat, and its answer."""
 
-from collections.abc import Mapping
-
 from django.conf import settings
 
 from ledger import clock
@@ -38,6 +36,7 @@ from ledger.queries.lookups import (
     neighbours,
     todo_numbered,
 )
+from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Forbidden
 
 CANNOT_TAKE = "A chat that Coop launched cannot take todos. It works only on what it is given."
@@ -109,21 +108,22 @@ def invitation(token: str, session_id: int | None) -> Dispatch:
 
 
 @command
-def accept(origin: Origin, token: str, session_id: int, git_tips: Mapping[str, str]) -> Dispatch:
+def accept(origin: Origin, token: str, session_id: int, holdings: Json) -> Dispatch:
     """Bind, unless the invitation has ended or had to be refreshed. The dispatch's state tells."""
     dispatch = invitation(token, session_id)
     if dispatch.state == Dispatch.State.INVITED and not _refresh(origin, dispatch):
         sessions.mark_present(session_id)
-        bind(origin, dispatch, git_tips)
+        bind(origin, dispatch, holdings)
     return dispatch
 
 
-def bind(origin: Origin, dispatch: Dispatch, git_tips: Mapping[str, str]) -> None:
+def bind(origin: Origin, dispatch: Dispatch, holdings: Json) -> None:
     now, todo, session = clock.now(), dispatch.todo, dispatch.session
-    update(dispatch, state=Dispatch.State.ACCEPTED, accepted_at=now, git_tips=dict(git_tips))
+    found = {"holdings": (rest := dict(holdings)), "git_tips": rest.pop("tips", {})}
+    update(dispatch, state=Dispatch.State.ACCEPTED, accepted_at=now, **found)
     update(todo, status=Todo.Status.TAKEN, outcome="", closed_at=None, closed_by=None)
     if dispatch.assignment:
-        update(dispatch.assignment, accepted_at=now)
+        update(dispatch.assignment, accepted_at=now, branch=dispatch.branch)
     Obligation.objects.create(
         dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)
     )
@@ -169,7 +169,7 @@ def take(
     session: Session,
     project: Project | None,
     folder: str,
-    git_tips: Mapping[str, str],
+    holdings: Json,
 ) -> Dispatch:
     todo = todo_numbered(todo_id)
     if (live := live_dispatch(todo_id)) and live.holds and live.session == session:
@@ -181,7 +181,7 @@ def take(
     require_free(todo)
     sessions.mark_present(session.pk)
     dispatch = offer(origin, todo, session, project, folder, changes=True)
-    bind(origin, dispatch, git_tips)
+    bind(origin, dispatch, holdings)
     return dispatch
 
 

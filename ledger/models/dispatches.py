@@ -103,6 +103,11 @@ class Dispatch(models.Model):
         return self.project is not None and self.project.syncs_on(self.session.host)
 
     @property
+    def changes_a_checkout(self) -> bool:
+        """Whether its work is expected as commits, which work in the scratch folder is not."""
+        return self.changes and not (self.project and self.project.is_none)
+
+    @property
     def branch(self) -> str:
         """At acceptance. Empty on a detached HEAD, outside a repository, or if Coop saw none."""
         return str(self.holdings.get("branch", ""))

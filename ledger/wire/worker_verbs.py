@@ -83,7 +83,10 @@ VERBS = {
             "done",
             "Report the result, and close the todo.",
             {"id": ID, "report": text("What was done, and how it was checked.").needed()},
-            {"unpushed": text("Why commits stay unpushed, if they must.", 10_000)},
+            {
+                "unpushed": text("Why commits stay unpushed, if they must.", 10_000),
+                "uncommitted": text("Why changes stay uncommitted, if they must.", 10_000),
+            },
             spooled=True,
         ),
         Verb(

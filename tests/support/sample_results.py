@@ -67,7 +67,7 @@ def spend(dispatch, lasting, uncommitted=(), **found):
 
 def _check(day, dispatch, report, state):
     dispatch = bindings.keep_report(WORKER, dispatch.pk, report)
-    check = checks.attempt(WORKER, dispatch, day.tick(), report, "", {})
+    check = checks.attempt(WORKER, dispatch, day.tick(), report, ("", ""), {})
     status = int(state == Check.State.FAILED)
     output = (
         "FAILED tests/test_cart.py::test_total\n1 failed, 211 passed" if status else "212 passed"

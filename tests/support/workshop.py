@@ -8,12 +8,13 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+from fleet.evidence.assessment import at_acceptance
 from fleet.evidence.gathering import gather_from
-from fleet.launch import checkouts
-from fleet.worker import checks, results
+from fleet.worker import checks, objections, results
 from fleet.worker.callers import Caller
 from ledger import clock
 from ledger.commands import invitations
+from ledger.commands.bindings import NO_EXCUSES
 from ledger.models import Check
 from ledger.queries.evidence import evidence, evidence_json
 from tests.support.claude import records
@@ -48,8 +49,8 @@ class Workshop:
 
     def worker(self, **plan):
         dispatch = invited(**{"folder": str(self.folder), **plan})
-        tips = checkouts.tips(self.link, dispatch.folder)
-        return Worker(self, invitations.accept(WORKER, dispatch.token, dispatch.session_id, tips))
+        found = at_acceptance(self.link, dispatch.session.host, dispatch.project, dispatch.folder)
+        return Worker(self, invitations.accept(WORKER, dispatch.token, dispatch.session_id, found))
 
     def tend(self):
         checks.tend_on(self.link, Check.objects.latest("id").dispatch.session.host_id)
@@ -88,8 +89,13 @@ class Worker:
         chat = session.host, session.vendor, session.native_id
         return Caller(*chat, carried_by=self.workshop.link, **circumstances)
 
-    def done(self, report="Done.", unpushed="", **circumstances):
-        return results.done(self.caller(**circumstances), report, self.todo_id, unpushed)
+    def done(self, report="Done.", unpushed="", uncommitted="", **circumstances):
+        caller = self.caller(**circumstances)
+        return results.done(caller, report, self.todo_id, unpushed, uncommitted)
+
+    def objection(self):
+        """What a `done` would be told now."""
+        return objections.rule(self.workshop.link, self.dispatch, NO_EXCUSES).objection
 
     def row(self):
         return evidence().get(dispatch=self.dispatch)

@@ -120,7 +120,7 @@ def test_an_open_question_excuses_the_worker_until_it_is_answered(office, dispat
 
 def test_a_worker_rests_in_peace_while_its_result_is_checked(office, dispatch):
     bindings.keep_report(WORKER, dispatch.pk, "Fixed.")
-    checks.attempt(WORKER, dispatch, office.clock.now, "Fixed.", "", {})
+    checks.attempt(WORKER, dispatch, office.clock.now, "Fixed.", ("", ""), {})
     reads(dispatch, idle())
     office.passes(HOUR, step=HOUR / 2)
     assert (prompts(), told()) == ([], [])

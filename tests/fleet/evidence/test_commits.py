@@ -85,7 +85,7 @@ def test_the_checkout_is_seen_as_it_was_at_the_result(shop):
     worker = shop.worker()
     worker.commits("Mine")
     worker.sh("echo two >> README.md")
-    worker.done()
+    worker.done(uncommitted="A draft.")
     following = shop.worker()
     following.sh("git commit -am Later; git push; touch litter")
 
@@ -142,7 +142,8 @@ def test_a_lost_checkout_costs_neither_the_report_nor_the_tokens(shop):
     worker.says("Working.", tokens=7)
     shutil.rmtree(shop.folder)
 
-    assert worker.done()["ok"]
+    assert "Coop cannot read the checkout" in worker.done()["text"]
+    assert worker.done(uncommitted="The folder is gone.")["ok"]
     states = [worker.gathered()["state"] for _ in range(MOST_FAILURES)]
 
     assert fresh(worker.dispatch.todo).status == "done"

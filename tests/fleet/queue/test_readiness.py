@@ -2,7 +2,7 @@
 
 import pytest
 
-from fleet.queue import containment, overview, readiness
+from fleet.queue import overview, readiness
 from ledger.commands import bindings, places, todos
 from ledger.models import Evidence, Host, Message, Notification, QueueEntry
 from ledger.queries.lookups import active_assignment
@@ -41,8 +41,7 @@ def shop(scratch, monkeypatch):
     a_host("mini")
     shop = Shop(scratch)
     with local_link(shop.env) as link:
-        for module in (readiness, containment):
-            monkeypatch.setattr(module, "link_for", lambda host: link)
+        monkeypatch.setattr(readiness, "link_for", lambda host: link)
         yield shop
 
 

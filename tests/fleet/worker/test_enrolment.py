@@ -18,7 +18,7 @@ def a_host_that_is_asked_nothing(monkeypatch):
     vendor = SimpleNamespace(identify=lambda link, native_id: Identity(native_id, "/x", "", ""))
     monkeypatch.setattr("fleet.worker.callers.link_for", lambda host: None)
     monkeypatch.setattr("fleet.worker.callers.vendor_named", lambda name: vendor)
-    monkeypatch.setattr("fleet.launch.checkouts.tips", lambda link, folder: {})
+    monkeypatch.setattr("fleet.worker.enrolment.at_acceptance", lambda *_: {})
 
 
 def call(native_id, verb, waited=0, **params):

@@ -8,6 +8,7 @@ from activity.notify import inbox
 from control.operations.review import evidence_of
 from fleet.links.shapes import HostAway, Uncertain
 from fleet.vendors import vendor_named
+from fleet.worker.objections import Ruling
 from fleet.worker.verbs import answer_call
 from ledger import clock as ledger_clock
 from ledger.commands import invitations, messages, overrides, todos
@@ -36,7 +37,7 @@ def read(message, read_at):
 @pytest.fixture
 def dispatch(clock, monkeypatch):
     monkeypatch.setattr("fleet.worker.callers.link_for", lambda host: None)
-    monkeypatch.setattr("fleet.evidence.gathering.glance", lambda link, dispatch: None)
+    monkeypatch.setattr("fleet.worker.objections.rule", lambda *_: Ruling())
     return ledger.accepted(mode="manual", launches=False)
 
 

@@ -37,7 +37,7 @@ def test_a_check_is_not_run_again(clock):
     dispatch = accepted()
     places.set_check(OWNER, "shop", "make deploy")
     dispatch = bindings.keep_report(WORKER, dispatch.pk, "Done.")
-    checks.attempt(WORKER, dispatch, clock.now, "Done.", "", {})
+    checks.attempt(WORKER, dispatch, clock.now, "Done.", ("", ""), {})
 
     after_restore({})
 
