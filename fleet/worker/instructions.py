@@ -37,7 +37,9 @@ class CallStyle:
             return " ".join(words)
         given = ", ".join(f"{name}: {value}" for name, value in arguments.items())
         tool = f"the MCP tool `{verb}` of the server `coop` (mcp__coop__{verb}), with {given}"
-        return f"{' '.join(words)}\n(Do not run that in a shell: call {tool}.)"
+        # A chat that was launched before an upgrade may have no tools of Coop's.
+        unless = "Only if you have no such tool, run the command."
+        return f"{' '.join(words)}\n(Do not run that in a shell: call {tool}.) {unless}"
 
 
 def _is_placeholder(value: object) -> bool:

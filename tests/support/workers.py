@@ -111,7 +111,7 @@ def verb(name, **arguments):
     def step(chat):
         if chat.vendor == "codex":
             return codex.mcp("coop", name, **arguments)
-        if (tool := f"mcp__coop__{name}") in chat.tools or "mcp__coop__" in chat.text:
+        if (tool := f"mcp__coop__{name}") in chat.tools or "mcp__coop__" in chat.heard[0]:
             return claude.Call(tool, arguments)
         words = [name]
         for field, value in arguments.items():
