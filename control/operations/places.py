@@ -18,7 +18,7 @@ from ledger.queries.lookups import in_use, named
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire.fields import Json, fold
 from ledger.wire.operations.places import OWN_SETTINGS, RISK
-from ledger.wire.refusals import Refused
+from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.terms import SANDBOX
 from ledger.wire.vendors import REGISTRY
 
@@ -32,9 +32,17 @@ def locate(host: str, path: str, **fields: Any) -> Json:
 
 @handles("project.add", locate)
 def add_project(
-    origin: Origin, name: str, host: str, path: str, problems: list[str], **settings: Any
+    origin: Origin,
+    name: str,
+    host: str,
+    path: str,
+    problems: list[str],
+    only_new: bool,
+    **settings: Any,
 ) -> Json:
     new = not Project.objects.filter(folded_name=fold(name)).exists()
+    if only_new and not new:
+        raise Conflict(f"There is already a project {name}. Pick another name, or change that one.")
     known = Checkout.objects.filter(project__folded_name=fold(name), host__folded_name=fold(host))
     if former := known.exclude(path=path).first():
         problems = [f"This replaces its checkout at {former.path}.", *problems]

@@ -80,6 +80,7 @@ OPERATIONS = [
             "name": NAME,
             "path": text("The checkout's whole path on that host.", 4096).needed(),
             **WHERE,
+            "only_new": flag("Refuse a name that a project has already.").optional(False),
             **PROJECT_SETTINGS,
         },
     ),

@@ -1,12 +1,13 @@
 """A form's fields become one command."""
 
+import re
 import uuid
 
 import pytest
 from django.test import Client
 
 from control.workspace.quick_add import parse_line
-from ledger.models import Assignment, Entry, Todo
+from ledger.models import Assignment, Entry, Project, Todo
 from tests.support import ledger
 from tests.support.signin import signed_in_client
 
@@ -97,3 +98,16 @@ def test_a_change_needs_a_post_with_a_key_and_the_pages_token(db):
     assert browser.post("/do/add", {"title": "x"}).status_code == 400
     assert careful.post("/do/add", {"title": "x", "key": "k"}).status_code == 403
     assert not Todo.objects.exists()
+
+
+def test_add_a_project_never_replaces_one_of_that_name(post, monkeypatch):
+    monkeypatch.setattr("fleet.launch.hosts.locate_checkout", lambda host, path, *_: (path, []))
+    shop = ledger.a_plan(project="shop").project
+    form = signed_in_client().get("/fleet/project").text
+    hidden = dict(re.findall(r'type="hidden" name="(only_new)" value="(\w+)"', form))
+    fields = {"path": "/elsewhere", "permission_mode": "commit", **hidden}
+
+    assert "already a project" in post("project.add", name="Shop", **fields).text
+    assert (shop.checkouts.get().path, ledger.fresh(shop).permissions) == ("/home/dad/shop", {})
+    post("project.add", name="blog", **fields)
+    assert Project.objects.get(name="blog").checkouts.get().path == "/elsewhere"

@@ -62,7 +62,8 @@ def test_inspect_names_the_formats_that_have_moved_and_leaves_no_chat(host, monk
     until("the listing", lambda: host.call("thread/list")["data"])
     (rollout,) = host.home.glob(f".codex/sessions/*/*/*/*{thread}.jsonl")
     rollout.write_text(rollout.read_text().replace("task_complete", "turn_finished"))
-    monkeypatch.setattr("fleet.vendors.codex.permissions._hash", lambda guard: "sha256:older")
+    older = {"trusted_hash": "sha256:older"}
+    monkeypatch.setattr("fleet.vendors.codex.permissions._trust", lambda event, guard: older)
 
     problem = VENDOR.inspect(host.link).problem
 
