@@ -135,12 +135,13 @@ class World:
         place = {"path": str(machine.checkout), "host": machine.name}
         self.do("project.add", name="shop", **place, **unasked)
 
-    def add_host(self, name="laptop"):
+    def add_host(self, name="laptop", project=True):
         """A fleet host with its own home and checkout. `.sshd` cuts, hangs and mends its link."""
         machine = self._furnish(name)
         machine.sshd = self._stack.enter_context(FleetHost(self.folder, name, machine.env))
         self.do("host.add", name=name, ssh_target=name)
-        self._add_checkout(machine)
+        if project:
+            self._add_checkout(machine)
         return machine
 
     def do(self, name, /, **params):
