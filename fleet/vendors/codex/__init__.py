@@ -36,6 +36,8 @@ class Codex:
     receipt = staticmethod(delivery.receipt)
     had_read = staticmethod(delivery.had_read)
     stop = staticmethod(stopping.stop)
+    is_attended = staticmethod(stopping.is_attended)
+    shut_down = staticmethod(stopping.shut_down)
     fingerprints = staticmethod(fingerprints.fingerprints)
     snapshots = staticmethod(snapshots.snapshots)
     responses = staticmethod(history.responses)
