@@ -13,10 +13,10 @@ from ledger.commands.places import scope_for
 from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Message, Project, Todo
 from ledger.queries.lookups import in_use, live_dispatch, todo_numbered
-from ledger.queries.questions import open_questions
+from ledger.queries.questions import open_questions, questions_of
 from ledger.queries.queue import on_standby
 from ledger.wire.fields import fold
-from ledger.wire.refusals import Conflict
+from ledger.wire.refusals import Conflict, NotFound
 from ledger.wire.terms import DEFAULT_SCOPE, PRIORITIES
 
 
@@ -116,7 +116,7 @@ def reply(
     """
     todo = todo_numbered(todo_id)
     if question:
-        _require_open(todo, question)
+        _require_asker(todo, question)
     update(todo, revision=todo.revision + 1)
     entry, _ = write_entry(origin, todo, Entry.Type.REPLY, body, answers=question)
     dispatch = live_dispatch(todo.pk) or _invite_back(origin, todo)
@@ -131,11 +131,14 @@ def reply(
     return entry, messages.tell(dispatch, kind, entry=entry, revision=todo.revision)
 
 
-def _require_open(todo: Todo, question: int) -> None:
-    dispatch = live_dispatch(todo.pk)
-    if not (dispatch and open_questions(dispatch).filter(pk=question).exists()):
+def _require_asker(todo: Todo, question: int) -> None:
+    """It may have had an answer already, but a second one must not reach another chat."""
+    if not todo.thread.filter(pk=question, type=Entry.Type.QUESTION).exists():
+        raise NotFound(f"#{todo.pk} has no question {question}. The inbox gives each question_id.")
+    newest = todo.dispatches.order_by("id").last()
+    if newest and not questions_of(newest).filter(pk=question).exists():
         raise Conflict(
-            f"That question of #{todo.pk} is no longer open, so nothing was sent. "
+            f"The chat that asked this no longer has #{todo.pk}, so nothing was sent. "
             "Look at the todo, and reply there."
         )
 

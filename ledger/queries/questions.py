@@ -13,8 +13,11 @@ def is_answered(question: str, todo: str = "todo") -> Exists:
     return Exists(later.filter(Q(answers=None) | Q(answers=OuterRef(question))))
 
 
-def open_questions(dispatch: Dispatch) -> QuerySet[Entry]:
+def questions_of(dispatch: Dispatch) -> QuerySet[Entry]:
     """Its own, and one that Coop asks in its stead; oldest first."""
-    asked = Entry.objects.filter(todo=dispatch.todo_id, type=Entry.Type.QUESTION)
-    own = asked.filter(Q(dispatch=dispatch) | Q(pk=dispatch.question_id or 0))
-    return own.filter(~is_answered("pk")).order_by("id")
+    asked = Entry.objects.filter(todo=dispatch.todo_id, type=Entry.Type.QUESTION).order_by("id")
+    return asked.filter(Q(dispatch=dispatch) | Q(pk=dispatch.question_id or 0))
+
+
+def open_questions(dispatch: Dispatch) -> QuerySet[Entry]:
+    return questions_of(dispatch).filter(~is_answered("pk"))

@@ -60,6 +60,11 @@ class Standing(NamedTuple):
         """A worker has it, or is about to, and wants nothing of you."""
         return self.stage in ("starting", "working") and self.tone in ("plain", "working")
 
+    @property
+    def is_stranded(self) -> bool:
+        """A chat holds it, and no message would reach that chat."""
+        return self.stage == "working" and "reply" not in self.actions
+
     def as_json(self) -> answers.Standing:
         return {
             "name": self.name,

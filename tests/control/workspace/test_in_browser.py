@@ -418,3 +418,18 @@ def test_a_command_is_copied_on_plain_http_too(browser, scratch):
         page.get_by_role("button", name="Copy").click()
         page.get_by_label("Reply to").press("ControlOrMeta+v")
         expect(page.get_by_label("Reply to")).to_have_value(re.compile("todo enroll"))
+
+
+def test_a_signed_out_phone_says_so_and_keeps_its_draft(browser, server):
+    with signed_in(browser, server, **PHONE) as page:
+        reply = go(page, f"/todos/{add(server)}").get_by_label("Reply to")
+        reply.fill("Half a thought")
+        cookies = page.context.cookies()
+        page.context.clear_cookies()
+        page.evaluate("dispatchEvent(new Event('offline'))")
+        expect(page.get_by_text("You are signed out")).to_be_visible()
+        expect(page.get_by_text("Offline")).to_be_hidden()
+
+        page.context.add_cookies(cookies)
+        expect(page.get_by_text("You are signed out")).to_be_hidden()
+        expect(reply).to_have_value("Half a thought")

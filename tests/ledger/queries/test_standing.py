@@ -95,11 +95,16 @@ def test_a_reply_to_one_question_leaves_the_other_open():
     for question in (round_, red):
         todos.reply(OWNER, dispatch.todo_id, "Yes.", question)
     assert (stands(dispatch).name, needs()) == ("asking", [("question", "Large?")])
-    with pytest.raises(Conflict, match="no longer open"):
-        todos.reply(OWNER, dispatch.todo_id, "No.", red)
+    todos.reply(OWNER, dispatch.todo_id, "No, blue.", red)
+    assert needs() == [("question", "Large?")]
 
     todos.reply(OWNER, dispatch.todo_id, "Yes to all.")
     assert (stands(dispatch).name, needs()) == ("idle", [])
+
+    overrides.steal(OWNER, dispatch.todo_id, "Mine.")
+    ledger.accepted(dispatch.todo)
+    with pytest.raises(Conflict, match="no longer has"):
+        todos.reply(OWNER, dispatch.todo_id, "Green.", red)
 
 
 def test_a_start_that_waits_for_the_owner_is_in_the_inbox():

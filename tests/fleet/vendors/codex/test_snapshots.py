@@ -77,7 +77,8 @@ def test_a_question_that_does_not_block_stays_until_a_person_writes(host):
     reminder = host.send(thread, "Record your result.")
     asked = (Question("Use euros (Yes / No)", (reminder,)),)
     until("the question to outlast it", lambda: host.snapshot(thread).questions == asked)
-    host.chat(thread, "Yes")
+    host.call("turn/start", threadId=thread, input=[{"type": "text", "text": "Yes"}])
+    host.reading(thread, "idle")
     assert host.snapshot(thread).questions == ()
 
 
