@@ -9,8 +9,9 @@ from control.operations.binding import handles
 from control.operations.handoff import look_at_worker
 from fleet.vendors.snapshot import Snapshot
 from fleet.worker import replies
-from ledger.commands import overrides, reviews
+from ledger.commands import overrides
 from ledger.commands.core import Origin
+from ledger.commands.evidence import judge
 from ledger.models import Check, Entry, Evidence
 from ledger.queries.evidence import check_json, evidence, evidence_json, result_numbered, to_review
 from ledger.queries.lookups import todo_numbered
@@ -83,7 +84,7 @@ def usage(days: int, zone: str) -> Json:
 
 @handles("review.good")
 def looks_good(origin: Origin, id: int, result: int | None = None) -> Json:
-    judged = reviews.judge(origin, id, Evidence.Verdict.GOOD, result)
+    judged = judge(origin, id, Evidence.Verdict.GOOD, result)
     return {"result": evidence_json(judged), "message": f"#{id} looks good."}
 
 
@@ -95,7 +96,7 @@ def plan_sending_back(result: int | None = None, **reply: Any) -> Json:
 def send_back(
     origin: Origin, todo_id: int, body: str, worker: Snapshot | None, result: int | None
 ) -> Json:
-    judged = reviews.judge(origin, todo_id, Evidence.Verdict.SENT_BACK, result)
+    judged = judge(origin, todo_id, Evidence.Verdict.SENT_BACK, result)
     answer = replies.reply(origin, todo_id, body, worker)
     if answer["delivery"] == "recorded_only":
         overrides.reopen(origin, todo_id)

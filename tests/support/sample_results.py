@@ -3,7 +3,7 @@
 import random
 from unittest import mock
 
-from ledger.commands import bindings, checks, evidence, places, reviews
+from ledger.commands import bindings, checks, evidence, places
 from ledger.commands.core import writing
 from ledger.models import Check, Evidence
 from tests.support.ledger import WORKER
@@ -40,7 +40,7 @@ def fill():
             where = {"vendor": dice.choice(["claude", "codex"])}
             where["project"] = dice.choice(["shop", "shop", "browser", "블로그"])
             dispatch = _finish(day, minutes, f"Chore {n}", dice.randrange(20, 150), **where)
-            reviews.judge(day.owner, dispatch.todo_id, Evidence.Verdict.GOOD, None)
+            evidence.judge(day.owner, dispatch.todo_id, Evidence.Verdict.GOOD, None)
         places.set_check(day.owner, "shop", "make test")
         waiting = [_checked(day), _finish(day, 200, "Remove the old image resizer", 30)]
         away = day.start(100, day.add("Write release notes", "writing"))

@@ -15,16 +15,7 @@ from django.apps import apps
 from django.db import connection, models
 
 from coopsite.storage import schema
-from ledger.commands import (
-    bindings,
-    evidence,
-    messages,
-    notifications,
-    overrides,
-    places,
-    reviews,
-    todos,
-)
+from ledger.commands import bindings, evidence, messages, notifications, overrides, places, todos
 from ledger.commands.core import once, writing
 from ledger.commands.readings import Observation, observe
 from ledger.models import Event, Evidence, Notification, Session, Todo
@@ -62,7 +53,7 @@ def _worked(todo):
     observe({ledger.fresh(dispatch.session): Observation("stopped", "", "ended")})
     found = {"state": "recorded", "input_tokens": 90_000, "cached_tokens": 0, "output_tokens": 4000}
     evidence.keep(Evidence.objects.get(dispatch=dispatch), None, **found)
-    reviews.judge(OWNER, todo.pk, Evidence.Verdict.GOOD, None)
+    evidence.judge(OWNER, todo.pk, Evidence.Verdict.GOOD, None)
     notifications.mark_passed(Notification.objects.all())
     Session.objects.update(watched=False)
 
