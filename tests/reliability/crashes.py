@@ -1,6 +1,6 @@
 """The crash sweep: SIGKILL and cut links at every step from `run` to `done`, and at random times.
 
-python -m tests.reliability.crashes --faults 500 --seed 1
+python -m tests.reliability.crashes --faults 500 --seed 1 [--unattended]
 """
 
 import argparse
@@ -15,14 +15,23 @@ from dataclasses import dataclass, field
 import psutil
 
 from tests.support.homes import query
+from tests.support.links import script
 from tests.support.processes import processes_under, scratch_folder, until
-from tests.support.workers import Gate, accept, commit, done, enroll, verb
+from tests.support.workers import Gate, accept, commit, done, enroll, sh, verb
 from tests.support.world import World
 
 LANES = list(itertools.product(("claude", "codex"), ("office", "laptop")))
 VICTIMS = ("supervisor", "web", "cluster", "task worker", "heartbeat", "helper", "link")
 # A launch is over in a moment, so each todo meets a fault at only one of these.
 LAUNCH_STEPS = ("assignment.prepared", "assignment.awaiting_session", "the chat starts")
+# These follow each other unasked, so a todo meets a fault at one of each.
+ASIDE_STEPS = ("shelf.clearing", "shelf.due", "shelf.kept")
+RETURN_STEPS = ("shelf.returning", "shelf.ended")
+PUSH_ARRIVES = "the push arrives"
+LANDING_STEPS = (
+    *(PUSH_ARRIVES, "landing.started", "landing.pushing"),
+    *("landing.checking", "check.passed", "landing.published"),
+)
 A_REPLY = "A reply on your todo"
 GATES = ("enroll", "accept", "note", "reply", "done")
 # Longer than the slowest todo takes to be accepted through its faults.
@@ -221,6 +230,96 @@ class Sweep:
         return f"{faults}\n{len(self.trips)} todos {dict(ends)}"
 
 
+class UnattendedTrip(Trip):
+    """It asks with its work half done, and then finishes for Coop to publish."""
+
+    def steps(self):
+        n, gates = self.todo, self.gates
+        half = f"echo {n} > half-{n}; git add -A; git commit -m 'Half {n}'; echo {n} > rest-{n}"
+        rest = f"git add rest-{n} && git commit -m 'Rest {n}'"
+        return [
+            *(enroll, accept, verb("note", text=f"Note on {n}"), sh(half)),
+            *(gates["note"], verb("ask", question="Which?"), "Waiting.", sh(rest)),
+            *(gates["done"], self.report),
+        ]
+
+    def report(self, chat):
+        return [done(), self.again_if_told]
+
+    def again_if_told(self, chat):
+        told = "stays yours" in chat.heard[-1] or "record your result" in chat.heard[-1]
+        return self.report(chat) if told else ["I have reported.", self.again_if_told]
+
+
+class UnattendedSweep(Sweep):
+    """Strikes while work is set aside, brought back, rebased, checked and pushed."""
+
+    def __init__(self, world, seed):
+        super().__init__(world, seed)
+        world.do("project.set", name="shop", sync=True)
+        world.do("project.check", name="shop", command="sleep 0.2")
+        self._pushes, self._hold = world.folder / "pushes", world.folder / "hold"
+        self._pushes.touch()
+        waits = f"cat >> {self._pushes}; while [ -e {self._hold} ]; do sleep 0.05; done"
+        script(world.origin / "hooks/pre-receive", waits)
+        world.office.sh(f"git clone -q {world.origin} {world.folder}/elsewhere")
+
+    def run(self, faults, lanes=LANES, victim=None):
+        plans = [(lane, step) for step in LANDING_STEPS for lane in lanes]
+        cycles = map(itertools.cycle, (plans, ASIDE_STEPS, RETURN_STEPS))
+        for ((vendor, host), landing_step), *shelf_steps in zip(*cycles, strict=True):
+            if self.faults.total() >= faults:
+                return
+            trip = UnattendedTrip(self.world.add(), vendor, host)
+            self._go_through(trip, *shelf_steps, landing_step, victim)
+
+    def _go_through(self, trip, aside_step, return_step, landing_step, victim):
+        world, gates = self.world, trip.gates
+        self.trips.append(trip)
+        world.until_host(trip.host, reachable=True)
+        self._start(trip)
+        gates["note"].reached()
+        gates["note"].open()
+        self._strike_at(trip, aside_step, victim)
+        world.until_event(trip.todo, "shelf.kept")
+        trip.reply = f"Reply to {trip.todo}."
+        world.do("reply", id=trip.todo, body=trip.reply)
+        self._strike_at(trip, return_step, victim)
+        gates["done"].reached()
+        elsewhere = f"git pull -q; git commit -q --allow-empty -m 'Beside {trip.todo}'; git push -q"
+        world.office.sh(elsewhere, cwd=world.folder / "elsewhere")
+        if landing_step == PUSH_ARRIVES:
+            self._hold.touch()
+        gates["done"].open()
+        self._strike_at(trip, landing_step, victim)
+        self._hold.unlink(missing_ok=True)
+        world.until(trip.todo, "the end", lambda s: s["assignment"]["state"] in ENDED, 120)
+        world.server.command("stop", id=trip.todo)
+
+    def _strike_at(self, trip, step, victim):
+        if step == PUSH_ARRIVES:
+            until(step, lambda: self._push_count() == 2 * len(self.trips), 60)
+        else:
+            self.world.until_event(trip.todo, step)
+            time.sleep(self.random.choice([0, self.random.uniform(0, 0.3)]))
+        self._strike(trip, step, victim)
+
+    def _push_count(self):
+        return self._pushes.read_text().count("\n")
+
+    def _judge(self, trip, shown):
+        yield from super()._judge(trip, shown)
+        n, log = trip.todo, self.world.origin_log()
+        if (its := [s for s in log if s.endswith(f" {n}")]) != [
+            f"{word} {n}" for word in ("Rest", "Half", "Beside")
+        ]:
+            yield f"the remote has {its}"
+        if left := self.machines[trip.host].sh("git branch --list 'coop/*'; git stash list"):
+            yield f"left in the checkout: {left}"
+        if trip is self.trips[-1] and self._push_count() != 2 * len(self.trips):
+            yield f"{self._push_count()} pushes, where each todo and the commit beside it need one"
+
+
 def command_of(process):
     with contextlib.suppress(psutil.Error):
         return " ".join(process.cmdline())
@@ -245,9 +344,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--unattended", action="store_true")
     given = parser.parse_args()
-    with scratch_folder() as folder, crash_world(folder) as world:
-        sweep = Sweep(world, given.seed)
+    with scratch_folder() as folder, crash_world(folder, unattended=given.unattended) as world:
+        sweep = (UnattendedSweep if given.unattended else Sweep)(world, given.seed)
         sweep.run(given.faults)
         complaints = sweep.complaints()
         print(sweep.summary(), *complaints or ["No complaint."], sep="\n")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.reliability.crashes import Sweep, crash_world
+from tests.reliability.crashes import Sweep, UnattendedSweep, crash_world
 from tests.support.server import CHECKOUT, RUN_COOP
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(600)]
@@ -26,6 +26,16 @@ def test_a_fault_at_every_step_leaves_the_ledger_true(scratch, lane):
     with crash_world(scratch) as world:
         sweep = Sweep(world, seed=2027)
         sweep.run(14, [lane], ["the chat starts", "assignment.prepared"])
+        assert sweep.complaints() == []
+
+
+@pytest.mark.parametrize(
+    ("lane", "victim"), [(("claude", "office"), "supervisor"), (("codex", "laptop"), "link")]
+)
+def test_a_fault_during_a_landing_loses_nothing_and_pushes_nothing_twice(scratch, lane, victim):
+    with crash_world(scratch, unattended=True) as world:
+        sweep = UnattendedSweep(world, seed=2027)
+        sweep.run(6, [lane], victim)
         assert sweep.complaints() == []
 
 
