@@ -25,6 +25,8 @@ from fleet.queue.duty import run_queue
 from fleet.scheduler import BINDING_ENDS, Beat, Dispatcher, woken_by
 from fleet.worker import delivery
 from fleet.worker.checks import tend_checks
+from fleet.worker.landings import land_due
+from fleet.worker.shelves import tend_shelves
 from fleet.worker.verbs import answer_call
 from ledger import clock
 from ledger.commands import places
@@ -54,10 +56,12 @@ def duties() -> list[Duty]:
         delivery.deliver_messages,
         delivery.lapse_invitations,
         tend_checks,
+        land_due,
         gather_due,
         HostCare(),
         readings := Readings(),
         Supervision(readings),
+        tend_shelves,
         run_queue,
         Tidying(),
         _index_todos,

@@ -19,6 +19,7 @@ from ledger.models import (
     Check,
     Dispatch,
     Event,
+    Landing,
     Message,
     Notification,
     Obligation,
@@ -68,7 +69,7 @@ class Alarm(NamedTuple):
 class Facts(NamedTuple):
     mail: dict[int, Mail]  # by session
     alarms: dict[int, list[Alarm]]  # by host
-    checking: set[int]  # the dispatches whose result is being checked
+    checking: set[int]  # the dispatches whose result is being checked or published
     awake_seconds: float
 
 
@@ -84,6 +85,9 @@ def work_of(session_ids: Collection[int], awake_seconds: float) -> list[Work]:
         rows += related.defer(*_BULKY).order_by("id")
     checks = Check.objects.filter(on_host=True, state=Check.State.RUNNING)
     checking = set(checks.values_list("dispatch_id", flat=True))
+    checking.update(
+        Landing.objects.filter(due_at__isnull=False).values_list("dispatch_id", flat=True)
+    )
     facts = Facts(_mail(session_ids), _alarms_by_host(), checking, awake_seconds)
     return [_work(row, facts) for row in rows]
 

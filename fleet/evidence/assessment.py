@@ -108,7 +108,8 @@ def _claims(
     link: Link, dispatch: Dispatch, before: Holdings, after: Holdings, trail: Trail
 ) -> Claims:
     """Transcripts are read only where they could change the answer."""
-    waiting = list(dict.fromkeys(_unpublished(trail))) if dispatch.syncs else []
+    moves_commits = dispatch.syncs or dispatch.coop_sets_aside
+    waiting = list(dict.fromkeys(_unpublished(trail))) if moves_commits else []
     fresh = [path for path in after.worktrees if path not in before.worktrees]
     if not (waiting or fresh):
         return Claims()

@@ -1,17 +1,33 @@
 """Running git in a checkout, with nobody there to answer it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from fleet.links.link import Link
 from fleet.links.shapes import Ran
 
 Tips = Mapping[str, str]  # the commit at which HEAD and each branch stand
-UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_EDITOR": "true",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
+}
+
+
+def run(
+    link: Link,
+    folder: str,
+    argv: Sequence[str],
+    stdin: str = "",
+    seconds: float = 20,
+    alone: bool = False,
+) -> Ran:
+    """Every git of Coop's in a checkout goes through here, and runs nothing that a worker wrote."""
+    return link.run_git(argv, folder, stdin, _UNATTENDED, seconds, alone)
 
 
 def git(link: Link, folder: str, *arguments: str, stdin: str = "", seconds: float = 20) -> Ran:
-    command = ["git", "-C", folder, *arguments]
-    return link.run(command, stdin=stdin, env=UNATTENDED, seconds=seconds)
+    return run(link, folder, ["git", *arguments], stdin, seconds)
 
 
 def tips_in(listing: str) -> dict[str, str]:

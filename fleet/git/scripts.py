@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fleet.git.program import UNATTENDED
+from fleet.git.program import run
 from fleet.links.link import Link
 from fleet.links.shapes import Uncertain
 from ledger.wire.masking import excerpt
@@ -26,12 +26,13 @@ def shell(
     *arguments: str,
     stdin: str = "",
     seconds: float = 20,
+    alone: bool = False,
 ) -> list[str]:
     """What each step printed. A step calls `try_git` where a failure is an answer too."""
     script = _PREAMBLE + "".join(f"{step}\nprintf '{_BREAK}'\n" for step in steps)
     argv = ["/bin/sh", "-c", script, "sh", *arguments]
     try:
-        ran = link.run(argv, cwd=folder, stdin=stdin, env=UNATTENDED, seconds=seconds)
+        ran = run(link, folder, argv, stdin, seconds, alone)
     except Uncertain:
         link.now()  # raises if it is the link that failed
         raise GitFailed(f"git did not finish within {seconds:g} s") from None

@@ -68,6 +68,7 @@ def _primitives(
         "now": time.time,
         "which": environment.which,
         "run": programs.run,
+        "run_git": programs.run_git,
         "start": programs.start,
         "start_check": lambda path: programs.start([*checker, path], None),
         "keep_awake": programs.keep_awake,

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import errno
+import fcntl
+import hashlib
 import os
 import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import IO, Any
 
 from fleet.host.channel import in_background
+from fleet.host.checkout import Unsafe, safe_environment
 from fleet.host.environment import Environment
 
 
@@ -21,18 +27,56 @@ class Programs:
         self._switching = threading.Lock()
 
     def run(
-        self, argv: list[str], cwd: str | None, stdin: str, env: dict[str, str], seconds: float
+        self,
+        argv: list[str],
+        cwd: str | None,
+        stdin: str,
+        env: dict[str, str],
+        seconds: float,
+        inherited: tuple[int, ...] = (),
     ) -> tuple[int, str, str] | None:
         """None when the program overran its time."""
         # Files and not pipes: a daemon that inherits one holds nobody up, and outlives the helper.
         with self._file() as given, self._file() as out, self._file() as err:
             given.write(stdin.encode())
             given.seek(0)
-            process = self._spawn(argv, cwd, env, stdin=given, stdout=out, stderr=err)
+            process = self._spawn(
+                argv, cwd, env, stdin=given, stdout=out, stderr=err, pass_fds=inherited
+            )
             if _finishes(process, seconds):
                 return process.returncode, _text(out), _text(err)
         in_background(_stop, process)
         return None
+
+    def run_git(
+        self,
+        argv: list[str],
+        cwd: str,
+        stdin: str,
+        env: dict[str, str],
+        seconds: float,
+        alone: bool,
+    ) -> tuple[int, str, str] | None:
+        with self._turn_in(cwd) if alone else nullcontext(()) as lock:
+            try:
+                safe = safe_environment(cwd, {**self._environment.variables, **env})
+            except Unsafe as cause:
+                return 128, "", str(cause)
+            return self.run(argv, cwd, stdin, {**env, **safe}, seconds, lock)
+
+    @contextmanager
+    def _turn_in(self, folder: str) -> Iterator[tuple[int, ...]]:
+        """The program inherits the lock, and so keeps it if a cut link ends this helper."""
+        name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+        with open(os.path.join(self._scratch, f"git-{name}.lock"), "ab") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise OSError(errno.EAGAIN, "An earlier git of Coop's still runs", folder) from None
+            try:
+                yield (lock.fileno(),)
+            finally:
+                fcntl.flock(lock, fcntl.LOCK_UN)  # a credential cache may have inherited it too
 
     def start(self, argv: list[str], cwd: str | None) -> int:
         process = self._spawn(argv, cwd, {}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

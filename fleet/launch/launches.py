@@ -23,6 +23,7 @@ from ledger.models import ACTIVE_STATES, Assignment, Session
 from ledger.models.assignments import State
 from ledger.queries import lookups
 from ledger.queries.lookups import assignment_numbered, bindings_in, session_numbered
+from ledger.queries.queue import unsettled_shelves
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
 from ledger.wire.refusals import Conflict
@@ -132,7 +133,7 @@ def launch_of(assignment: Assignment) -> Launch:
 def launch(assignment_id: int) -> None:
     with alone_with(Assignment, assignment_id):
         assignment = assignment_numbered(assignment_id)
-        if assignment.state != State.PREPARED:
+        if assignment.state != State.PREPARED or _is_being_cleared(assignment):
             return
         try:
             link = link_for(assignment.host)
@@ -168,6 +169,12 @@ def _check(link: Link, assignment: Assignment) -> str | None:
     if assignment.mode in ("remote", "new") or vendor.uses_mcp:
         return vendor.prepare(link, launch_of(assignment))
     return None
+
+
+def _is_being_cleared(assignment: Assignment) -> bool:
+    """Another's work is on its way out of the checkout. Work that is held stops only the queue."""
+    there = {"dispatch__session__host": assignment.host_id, "dispatch__folder": assignment.folder}
+    return unsettled_shelves().filter(problem="", **there).exists()
 
 
 def _check_and_begin(link: Link, assignment: Assignment) -> bool:

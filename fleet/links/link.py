@@ -53,9 +53,30 @@ class Link:
         Past `seconds` it is ended, and Uncertain is raised. What it started lives on.
         """
         args = {"argv": list(argv), "cwd": cwd, "stdin": stdin, "env": dict(env or {})}
-        ran = self._line.call("run", {**args, "seconds": seconds}, seconds + CALL_SECONDS)
+        return self._run("run", args, seconds)
+
+    def run_git(
+        self,
+        argv: Sequence[str],
+        folder: str,
+        stdin: str,
+        env: Mapping[str, str],
+        seconds: float,
+        alone: bool,
+    ) -> Ran:
+        """As `run`, for git or a script that calls it. See `fleet.host.checkout`.
+
+        With `alone`, raises BlockingIOError while another such call still runs in the folder.
+        """
+        args = {"argv": list(argv), "cwd": folder, "stdin": stdin, "env": dict(env)}
+        return self._run("run_git", {**args, "alone": alone}, seconds)
+
+    def _run(self, name: str, args: Mapping[str, Any], seconds: float) -> Ran:
+        ran = self._line.call(name, {**args, "seconds": seconds}, seconds + CALL_SECONDS)
         if ran is None:
-            raise Uncertain(f"{argv[0]} did not finish within {seconds:g} s on {self.host}.")
+            raise Uncertain(
+                f"{args['argv'][0]} did not finish within {seconds:g} s on {self.host}."
+            )
         return Ran(*ran)
 
     def start(self, argv: Sequence[str], *, cwd: str | None = None) -> int:

@@ -12,7 +12,7 @@ from ledger import clock
 from ledger.models import (
     ACTIVE_STATES,
     LIVE_STATES,
-    PENDING_STATES,
+    UNSETTLED_STATES,
     Assignment,
     Checkout,
     Dependency,
@@ -21,15 +21,19 @@ from ledger.models import (
     Limit,
     Message,
     QueueEntry,
+    Shelf,
     Todo,
 )
 from ledger.queries.order import unmet
-from ledger.queries.queue import on_standby, the_queue
-
-# For dispatches: the chat's turn is over, and no dialog is open.
-_AT_REST = Q(session__episode_activity__in=["idle", "stopped"]) | Q(
-    session__episode_activity="needs_input", session__asks_in_words=True
+from ledger.queries.queue import (
+    AT_REST,
+    on_standby,
+    pending_messages,
+    resting,
+    the_queue,
+    unsettled_shelves,
 )
+
 _PLACE_OF_DISPATCH = ("session__host__name", "project__name", "folder", "changes")
 
 
@@ -37,10 +41,9 @@ def gather(waiting: Sequence[QueueEntry]) -> Facts:
     """`waiting` is every entry that waits, in order."""
     askers, workers = _askers(), _workers()
     busy = {worker.todo_id for worker in workers} | {entry.todo_id for entry in waiting}
-    aside = {asker.todo_id for asker in askers}
     return Facts(
         requests=_requests(waiting, _blockers(busy)),
-        workers=[worker for worker in workers if worker.todo_id not in aside],
+        workers=_with_a_place(workers),
         askers=askers,
         limits=limits(),
         paused=bool(the_queue().paused),
@@ -120,15 +123,25 @@ def _workers() -> list[Worker]:
     return [Worker(todo_id, Place(*place)) for todo_id, *place in rows]
 
 
-def _pending() -> QuerySet[Message]:
-    return Message.objects.filter(dispatch=OuterRef("pk"), state__in=PENDING_STATES)
+def _out_of_their_checkouts() -> QuerySet[Dispatch]:
+    return on_standby().exclude(shelves__state__in=UNSETTLED_STATES)
+
+
+def _with_a_place(workers: list[Worker]) -> list[Worker]:
+    """Less those on standby, and with the former ones whose work is still in a checkout."""
+    aside = set(_out_of_their_checkouts().values_list("todo", flat=True))
+    former = Dispatch.objects.filter(pk__in=unsettled_shelves().values("dispatch"))
+    rows = former.exclude(ended_at=None).values_list("todo", *_PLACE_OF_DISPATCH)
+    placed = [worker for worker in workers if worker.todo_id not in aside]
+    return placed + [Worker(todo_id, Place(*place)) for todo_id, *place in rows]
 
 
 def _askers() -> list[Asker]:
-    rows = on_standby().annotate(
-        answered=Exists(_pending().exclude(kind=Message.Kind.NEWCOMER)),
-        stirring=~Exists(Dispatch.objects.filter(_AT_REST, pk=OuterRef("pk"))),
-        from_queue=Exists(QueueEntry.objects.filter(assignment=OuterRef("assignment"))),
+    rows = _out_of_their_checkouts().annotate(
+        answered=Exists(pending_messages().exclude(kind=Message.Kind.NEWCOMER)),
+        stirring=~Exists(Dispatch.objects.filter(AT_REST, pk=OuterRef("pk"))),
+        from_queue=Exists(QueueEntry.objects.filter(assignment=OuterRef("assignment")))
+        | Exists(Shelf.objects.filter(dispatch=OuterRef("pk"), state=Shelf.State.KEPT)),
     )
     columns = ("todo", "answered", "stirring", "from_queue", *_PLACE_OF_DISPATCH)
     return [
@@ -144,9 +157,9 @@ def resting_askers() -> QuerySet[Dispatch]:
 
     Not one that Coop asks for: its checkout fails the check, and would fail the next worker's too.
     """
-    asking = Dispatch.objects.filter(state="accepted", question__dispatch=F("pk"), standby=None)
+    asking = resting().filter(question__dispatch=F("pk"))
     read_since = Q(session__moved_at__gte=F("question__created_at"))
-    return asking.filter(_AT_REST, read_since, ~Exists(_pending()))
+    return asking.filter(read_since).exclude(shelves__state__in=UNSETTLED_STATES)
 
 
 def is_in_use(host: str, folder: str) -> bool:
@@ -154,8 +167,7 @@ def is_in_use(host: str, folder: str) -> bool:
 
 
 def places_taken() -> list[Place]:
-    aside = set(on_standby().values_list("todo", flat=True))
-    return [worker.place for worker in _workers() if worker.todo_id not in aside]
+    return [worker.place for worker in _with_a_place(_workers())]
 
 
 def limits() -> Limits:

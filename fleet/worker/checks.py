@@ -12,7 +12,7 @@ from fleet.worker import notices, objections
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages
 from ledger.commands.core import COOP, command
-from ledger.models import Check, Dispatch, Entry, Host
+from ledger.models import Check, Dispatch, Entry, Host, Landing
 from ledger.queries.lookups import dispatch_numbered
 
 FAILURES_BEFORE_ESCALATING = 3
@@ -47,7 +47,8 @@ def _see_through(link: Link, check: Check) -> bool:
     if check.is_running:
         if not (outcome := _outcome(link, check)):
             return False
-        ruling = objections.after_check(link, check) if outcome.passed else objections.Ruling()
+        closes = outcome.passed and not _is_landing(check)
+        ruling = objections.after_check(link, check) if closes else objections.Ruling()
         conclude(check.pk, outcome, ruling)
     if cleared := checking.clear(link, check):
         checks.mark_cleared(check)
@@ -71,7 +72,7 @@ def conclude(check_id: int, outcome: Outcome, ruling: objections.Ruling) -> None
     checks.end(check, state, outcome.ending, outcome.output)
     if not outcome.passed:
         _send_back(dispatch, check)
-    elif _is_overtaken(dispatch, check):
+    elif is_overtaken(dispatch, check) or _is_landing(check):
         return
     elif ruling.objection:
         messages.prompt(dispatch, ruling.objection)
@@ -80,10 +81,15 @@ def conclude(check_id: int, outcome: Outcome, ruling: objections.Ruling) -> None
         evidence.witness(dispatch.pk, clock.now(), ruling.sighting)
 
 
-def _is_overtaken(dispatch: Dispatch, check: Check) -> bool:
+def _is_landing(check: Check) -> bool:
+    """Then the landing goes on from a pass, and closes the todo once it has pushed."""
+    return Landing.objects.filter(dispatch=check.dispatch_id, state=Landing.State.CHECKING).exists()
+
+
+def is_overtaken(dispatch: Dispatch, since: Check | Landing) -> bool:
     """A reply, an edit or a question has come since, so the worker has to report again."""
-    asked = dispatch.entries.filter(type=Entry.Type.QUESTION, created_at__gt=check.created_at)
-    return dispatch.todo.revision != check.revision or asked.exists()
+    asked = dispatch.entries.filter(type=Entry.Type.QUESTION, created_at__gt=since.created_at)
+    return dispatch.todo.revision != since.revision or asked.exists()
 
 
 def _send_back(dispatch: Dispatch, check: Check) -> None:

@@ -1,11 +1,15 @@
 """What a worker is told while it works."""
 
+from collections.abc import Iterable
+
 from fleet.worker import texts
 from fleet.worker.instructions import PAGE_BYTES, CallStyle
 from ledger.models import Check, Dispatch, Message
 from ledger.wire.masking import excerpt
 
 Kind = Message.Kind
+
+MOST_NAMED = 30
 
 
 def message_text(message: Message) -> str:
@@ -35,6 +39,12 @@ def message_text(message: Message) -> str:
 
 def _still_owed(dispatch: Dispatch) -> str:
     return f"Act on it, and when you have finished, record your result:\n{done_call(dispatch)}"
+
+
+def named(things: Iterable[object]) -> str:
+    lines = [excerpt(str(thing), 300) for thing in things]
+    more = [f"and {len(lines) - MOST_NAMED:,} more"] if len(lines) > MOST_NAMED else []
+    return "\n".join([*lines[:MOST_NAMED], *more])
 
 
 def done_call(dispatch: Dispatch, **more: str) -> str:

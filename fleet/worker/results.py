@@ -4,12 +4,13 @@ from collections.abc import Callable
 from datetime import datetime
 
 from fleet.evidence import assessment
-from fleet.worker import notices, objections, receipts, reminders, texts
+from fleet.worker import landings, notices, objections, receipts, reminders, texts
 from fleet.worker.callers import Caller
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages, todos
 from ledger.commands.bindings import Excuses
 from ledger.commands.core import Origin, Provisional, once
+from ledger.commands.landings import abandon as abandon_landing
 from ledger.models import Dispatch, Entry
 from ledger.queries.lookups import dispatch_numbered, live_dispatch
 from ledger.wire.facade import digest
@@ -99,7 +100,9 @@ def done(
     read_in_time = receipts.read_before_reporting(caller, dispatch) if dispatch.holds else 0
     given = Excuses(unpushed.strip(), uncommitted.strip())
     ruling = (
-        objections.rule(caller.link, dispatch, given) if dispatch.holds else objections.Ruling()
+        objections.rule(caller.link, dispatch, given, report)
+        if dispatch.holds
+        else objections.Ruling()
     )
     sighting, excuses = ruling.sighting, ruling.excuses
 
@@ -111,6 +114,10 @@ def done(
             return Provisional(ok=False, text=news)
         if ruling.objection:
             return Provisional(ok=False, text=ruling.objection)
+        if found := ruling.to_publish:
+            begun = landings.begin(origin, current, caller.called_at, report, found, excuses)
+            return Provisional(ok=True, text=begun)
+        abandon_landing(current, checks.REPORTED_AGAIN)
         if current.changes and current.project and current.project.check_command:
             tips = (sighting or {}).get("tips", {})
             check = checks.attempt(origin, current, caller.called_at, report, excuses, tips)

@@ -182,7 +182,7 @@ def _changes(dispatch: Dispatch) -> str:
 def _who_pushes(dispatch: Dispatch) -> str:
     if not dispatch.syncs:
         return f"Do not push. {owner()} reviews your commits in this checkout."
-    if dispatch.sandboxed:
+    if dispatch.coop_publishes:
         return "Do not pull or push. Coop publishes your commits after you report."
     if not dispatch.push_command:
         return (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.conf import settings
 
 from ledger import clock
-from ledger.commands import checks, evidence, messages
+from ledger.commands import checks, evidence, messages, shelves
 from ledger.commands.assignments import end_dispatch, move
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
@@ -45,6 +45,9 @@ def end_binding(
     Obligation.objects.filter(dispatch=dispatch).update(discharged_at=clock.now(), parked="")
     checks.abandon(dispatch, "The worker no longer has the todo.")
     evidence.expect(dispatch)
+    # Completed work stays in the checkout, unless the next push would take it along unchecked.
+    if outcome != Todo.Outcome.COMPLETED or (state == Dispatch.State.CLOSED and dispatch.syncs):
+        shelves.expect_after_ending(dispatch)
     if dispatch.assignment:
         ending = State.DECLINED if state == Dispatch.State.RELEASED else State.RESOLVED
         move(origin, dispatch.assignment, ending, reason=reason)
@@ -145,6 +148,8 @@ def resolve(
     elif sighting and sighting.get("changed_nothing"):
         reason = CHANGED_NOTHING
     event = end_binding(origin, dispatch, Dispatch.State.RESOLVED, reason, Todo.Outcome.COMPLETED)
+    if excuses.unpushed:
+        shelves.expect_after_ending(dispatch)
     text = f"Done. {reason}\n\n{report}" if reason else f"Done. {report}"
     notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, text)
 

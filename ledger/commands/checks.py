@@ -8,6 +8,8 @@ from ledger.commands.assignments import new_token
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.models import Check, Dispatch, Entry
 
+REPORTED_AGAIN = "The worker reported again."
+
 
 @command
 def attempt(
@@ -26,7 +28,7 @@ def attempt(
     if same and (called_at < same.ended_at if same.ended_at else same.git_tips == git_tips):
         return same
     assert dispatch.project
-    abandon(dispatch, "The worker reported again.")
+    abandon(dispatch, REPORTED_AGAIN)
     check = Check.objects.create(
         dispatch=dispatch,
         name=new_token(),
@@ -56,3 +58,4 @@ def end(check: Check, state: Check.State, ending: str, output: str = "") -> None
 @command
 def mark_cleared(check: Check) -> None:
     update(check, on_host=False)
+    record(COOP, "cleared", check, todo_id=check.dispatch.todo_id)

@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from ledger import clock
-from ledger.commands import messages, sessions
+from ledger.commands import messages, sessions, shelves
 from ledger.commands.assignments import (
     end_dispatch,
     end_unaccepted,
@@ -128,6 +128,7 @@ def bind(origin: Origin, dispatch: Dispatch, holdings: Json) -> None:
         dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)
     )
     messages.mark_shown(dispatch)
+    shelves.call_back(dispatch)
     leave_queue(origin, todo.pk, f"{session} took it.")
     event = record(origin, "accepted", dispatch)
     text = f"Accepted by {session}. {session.link}"

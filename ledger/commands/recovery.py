@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from ledger import numbering
-from ledger.commands import assignments, checks, invitations, messages, queue, standbys
+from ledger.commands import assignments, checks, invitations, landings, messages, queue, standbys
 from ledger.commands.core import COOP, command, record
 from ledger.commands.queue_entries import move
 from ledger.models import (
@@ -15,6 +15,7 @@ from ledger.models import (
     Event,
     Evidence,
     Host,
+    Landing,
     Message,
     Notification,
     Obligation,
@@ -22,10 +23,11 @@ from ledger.models import (
     QueueEntry,
     RateLimit,
     Session,
+    Shelf,
     Todo,
 )
 from ledger.queries.lookups import named, starting_assignments
-from ledger.queries.queue import on_standby, rate_limited, waiting
+from ledger.queries.queue import on_standby, rate_limited, unsettled_shelves, waiting
 from ledger.wire.terms import OFFICE
 
 RESTORED = "The ledger was restored from a backup."
@@ -42,6 +44,9 @@ def after_restore(highest: Mapping[str, int]) -> None:
         invitations.withdraw(COOP, dispatch, RESTORED)
     for check in Check.objects.filter(state=Check.State.RUNNING):
         checks.end(check, Check.State.ABANDONED, RESTORED)
+    for landing in Landing.objects.filter(due_at__isnull=False):
+        landings.end(landing, Landing.State.ABANDONED, RESTORED)
+    unsettled_shelves().update(state=Shelf.State.ENDED, problem=RESTORED)
     for dispatch in on_standby().filter(messages__state__in=PENDING_STATES).distinct():
         standbys.come_back(dispatch)
     messages.drop(Message.objects.all(), RESTORED)

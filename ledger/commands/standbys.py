@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from ledger.commands import messages
+from ledger.commands import messages, shelves
 from ledger.commands.bindings import restart_obligation
 from ledger.commands.core import COOP, command, record, update
 from ledger.models import Dispatch, Message, Standby
@@ -20,6 +20,8 @@ def stand_by(still_resting: QuerySet[Dispatch]) -> None:
 @command
 def come_back(dispatch: Dispatch) -> None:
     """Its messages now leave. Until now its question stayed open, so that nothing woke it."""
+    if shelves.call_back(dispatch):
+        return  # until its work is back in the checkout
     Standby.objects.filter(dispatch=dispatch).delete()
     if dispatch.question_id and not open_questions(dispatch).exists():
         update(dispatch, question=None)

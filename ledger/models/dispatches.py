@@ -108,6 +108,16 @@ class Dispatch(models.Model):
         return self.changes and not (self.project and self.project.is_none)
 
     @property
+    def coop_sets_aside(self) -> bool:
+        """Whether Coop moves its work to a branch, should it give up its checkout unfinished."""
+        return self.changes_a_checkout and self.sandboxed
+
+    @property
+    def coop_publishes(self) -> bool:
+        """Whether Coop pushes its commits for it, since its sandbox has no network."""
+        return self.syncs and self.coop_sets_aside
+
+    @property
     def branch(self) -> str:
         """At acceptance. Empty on a detached HEAD, outside a repository, or if Coop saw none."""
         return str(self.holdings.get("branch", ""))

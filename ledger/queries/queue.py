@@ -1,13 +1,28 @@
 """The queue's rows."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from ledger.models import QUEUED_STATES, Dispatch, Queue, QueueEntry, Session
+from ledger.models import (
+    PENDING_STATES,
+    QUEUED_STATES,
+    UNSETTLED_STATES,
+    Dispatch,
+    Message,
+    Queue,
+    QueueEntry,
+    Session,
+    Shelf,
+)
+from ledger.queries.lookups import bindings_in
 from ledger.queries.prepared import prepared
 from ledger.wire.refusals import NotFound
 
 # For dispatches: the worker has given up its place.
 ON_STANDBY = Q(state=Dispatch.State.ACCEPTED, standby__isnull=False)
+# For dispatches: the chat's turn is over, and no dialog is open.
+AT_REST = Q(session__episode_activity__in=["idle", "stopped"]) | Q(
+    session__episode_activity="needs_input", session__asks_in_words=True
+)
 
 
 def the_queue() -> Queue:
@@ -48,6 +63,28 @@ def entry_numbered(entry_id: int) -> QueueEntry:
 
 def on_standby() -> QuerySet[Dispatch]:
     return Dispatch.objects.filter(ON_STANDBY)
+
+
+def pending_messages() -> QuerySet[Message]:
+    """A subquery, for dispatches."""
+    return Message.objects.filter(dispatch=OuterRef("pk"), state__in=PENDING_STATES)
+
+
+def resting() -> QuerySet[Dispatch]:
+    """The workers that have a place, do nothing, and have no message to come."""
+    placed = Dispatch.objects.filter(state=Dispatch.State.ACCEPTED, standby=None)
+    return placed.filter(AT_REST, ~Exists(pending_messages()))
+
+
+def at_work_beside(dispatch: Dispatch) -> QuerySet[Dispatch]:
+    """The other workers that may be changing its checkout now."""
+    there = bindings_in(dispatch.session.host_id, dispatch.folder)
+    return there.filter(changes=True, standby=None).exclude(pk=dispatch.pk)
+
+
+def unsettled_shelves() -> QuerySet[Shelf]:
+    """Each has its checkout, so that nothing else starts there."""
+    return Shelf.objects.filter(state__in=UNSETTLED_STATES).order_by("id")
 
 
 def rate_limited() -> QuerySet[Session]:

@@ -1,0 +1,158 @@
+"""What keeps Coop's git, which runs outside the sandbox, from running anything of a worker's.
+
+A sandboxed worker can write in its checkout, git's folder included, but for the repository's own
+configuration file. So programs that may lie in the checkout are turned off, and any other
+configuration there may hold only settings that run nothing.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+
+SECONDS = 20
+_ALWAYS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "submodule.recurse": "false",
+    "fetch.recurseSubmodules": "false",
+    "push.recurseSubmodules": "no",
+}
+# What stands in for a driver. Writing a file whose filter is required then fails.
+_DRIVERS = {
+    ("filter", "clean"): "cat",
+    ("filter", "smudge"): "",
+    ("filter", "process"): "",
+    ("diff", "textconv"): "cat",
+    ("diff", "command"): "false",
+    ("merge", "driver"): "false",
+}
+# These run nothing from the checkout, and a checkout that uses them is unreadable without them.
+_KNOWN_DRIVER = re.compile(
+    r'"?(/(usr|opt)(/\w[\w.+-]*)*/)?(git-lfs|git-crypt|cat|true)"?( [a-z%-]+)*', re.ASCII
+)
+_HARMLESS = re.compile(
+    r"""(advice|alias|blame|branch|color|column|commit|difftool|filter|gc|grep|gui|i18n|index
+        |init|log|maintenance|mergetool|pull|push|rebase|rerere|status|submodule|tag|user)\..+
+    |core\.(repositoryformatversion|filemode|bare|logallrefupdates|worktree|ignorecase|symlinks
+        |precomposeunicode|autocrlf|eol|safecrlf|whitespace|quotepath|sparsecheckout(cone)?
+        |hookspath|fsmonitor|untrackedcache|excludesfile|attributesfile|longpaths|editor|pager)
+    |(diff|merge)\.(?!external$).+
+    |fetch\.prune(tags)?
+    |extensions\.(objectformat|refstorage|worktreeconfig)
+    |lfs\.(repositoryformatversion|.+\.(access|locksverify))""",
+    re.VERBOSE,
+)
+# Coop only asks a nested repository's remote what it has, while it pushes to the checkout's.
+_HARMLESS_WHEN_NESTED = re.compile(r"remote\..+\.(url|pushurl|fetch|gh-resolved)")
+_DECIDES_THE_PUSH = re.compile(r"branch\..+\.(push)?remote|push\.pushoption|core\.worktree")
+_GITLINK = re.compile(r"(?:^|\0)160000 [^\t]*\t([^\0]*)")
+
+
+class Unsafe(Exception):
+    def __str__(self) -> str:
+        return f"Coop runs no git in this checkout while {self.args[0]}"
+
+
+def safe_environment(folder: str, variables: Mapping[str, str]) -> dict[str, str]:
+    """What to add to git's environment there. Raises Unsafe if that is not enough."""
+    settings = dict(_ALWAYS)
+    folder = os.path.realpath(folder)
+    guard = _Guard(folder, {**variables, **_as_variables(settings, variables)})
+    for key, value in guard.settings_in(folder):
+        section, _, rest = key.partition(".")
+        stand_in = _DRIVERS.get((section, rest.rpartition(".")[2]))
+        if stand_in is not None and "." in rest and not _KNOWN_DRIVER.fullmatch(value):
+            settings[key] = stand_in
+    return _as_variables(settings, variables)
+
+
+def _as_variables(settings: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
+    """After those that the user's environment sets. They reach git in a submodule too."""
+    first = int(variables.get("GIT_CONFIG_COUNT") or 0)
+    added = {"GIT_CONFIG_COUNT": str(first + len(settings)), "GIT_NO_REPLACE_OBJECTS": "1"}
+    for number, (key, value) in enumerate(settings.items(), first):
+        added.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
+    return added
+
+
+def _lies_in(path: str, folder: str) -> bool:
+    return os.path.commonpath([path, folder]) == folder
+
+
+def _is_harmless(key: str, nested: bool) -> bool:
+    if nested:
+        return bool(_HARMLESS.fullmatch(key) or _HARMLESS_WHEN_NESTED.fullmatch(key))
+    return bool(_HARMLESS.fullmatch(key) and not _DECIDES_THE_PUSH.fullmatch(key))
+
+
+class _Guard:
+    def __init__(self, folder: str, variables: Mapping[str, str]) -> None:
+        self._variables = variables
+        self._seen: set[tuple[str, str]] = set()
+        temporary = {os.path.realpath(each) for each in ("/tmp", tempfile.gettempdir())}
+        self._writable = [folder, *(each for each in temporary if not _lies_in(folder, each))]
+
+    def settings_in(self, folder: str, nested: bool = False) -> Iterator[tuple[str, str]]:
+        """Those of the repository, and of each one within it that git would enter."""
+        where = ("--absolute-git-dir", "--git-common-dir", "--show-cdup")
+        if not (found := self._git(folder, "rev-parse", *where).split("\n")[:-1]):
+            return  # the caller's own git says what is wrong
+        if len(found) > len(where):
+            raise Unsafe(f"the path of a git folder in {folder} has a line break.")
+        git_dir, common, top = (
+            os.path.realpath(os.path.join(folder, each)) for each in [*found, ""][:3]
+        )
+        if (git_dir, top) in self._seen:
+            return
+        self._seen.add((git_dir, top))
+        if not nested:
+            self._check_place(git_dir, common, top)
+        there = (top, f"--git-dir={git_dir}")
+        fields = self._git(*there, "config", "--list", "--show-origin", "-z").split("\0")
+        for origin, setting in zip(fields[::2], fields[1::2]):
+            key, _, value = setting.partition("\n")
+            file = origin.removeprefix("file:")
+            if file != origin and not _is_harmless(key, nested):
+                self._check_file(file, key, common, nested)
+            yield key, value
+        for path in _GITLINK.findall(self._git(*there, "ls-files", "--stage", "-z")):
+            if os.path.lexists(os.path.join(top, path, ".git")):
+                yield from self.settings_in(os.path.join(top, path), nested=True)
+
+    def _check_place(self, git_dir: str, common: str, top: str) -> None:
+        usual = os.path.join(top, ".git")
+        if common != usual and (git_dir == usual or any(map(self._is_writable, (git_dir, common)))):
+            raise Unsafe(f"git is redirected to {common}. Undo that in {usual}.")
+
+    def _check_file(self, file: str, key: str, common: str, nested: bool) -> None:
+        real = os.path.realpath(file)
+        if real == os.path.join(common, "config") and not nested:
+            return
+        if _lies_in(real, common) or self._is_writable(real) or self._is_writable(file):
+            raise Unsafe(
+                f"{real}, which a worker can write, sets {key}. Remove that setting, or move it "
+                "to ~/.gitconfig."
+            )
+
+    def _is_writable(self, path: str) -> bool:
+        return any(_lies_in(os.path.abspath(path), each) for each in self._writable)
+
+    def _git(self, folder: str, *arguments: str) -> str:
+        """Only for commands that run no other program."""
+        try:
+            ran = subprocess.run(
+                ["git", "-C", folder, *arguments],
+                env=self._variables,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(f"git did not finish within {SECONDS} s") from None
+        return os.fsdecode(ran.stdout) if ran.returncode == 0 else ""
