@@ -38,7 +38,8 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
     if held:
         request.setdefault("changes", held.changes)
     planned = plan(id, **request)
-    launches.require_startable(id, planned["plan"])
+    if held and held.session.can_be_reached:
+        launches.require_startable(id, planned["plan"])
     worker = replies.look_at_worker(id)
     return {
         **planned,

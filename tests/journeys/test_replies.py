@@ -231,13 +231,19 @@ def test_steal_close_and_stop_tell_the_worker_and_choose_no_other(scratch):
 @pytest.mark.parametrize(("old", "new"), [("claude", "codex"), ("codex", "claude")])
 def test_handing_over_stops_one_chat_and_gives_its_last_words_to_the_next(scratch, old, new):
     with World(scratch, codex=True) as world:
-        world.add_host()
+        laptop = world.add_host()
         world.crew.script(todo := world.add(project="shop"), "The bug is in tabs.js.")
         world.run(todo, vendor=old)
         world.crew.worker_of(todo).rests()
         world.until(
             todo, "it to idle", lambda shown: shown["session"]["runtime"]["activity"] == "idle"
         )
+
+        moved = laptop.checkout.rename(laptop.home / "moved")
+        refused = world.server.coop("handover", todo, "--vendor", new, "--host", "laptop")
+        assert "stays with its present worker. The checkout" in refused.stderr
+        assert world.show(todo)["standing"]["name"] == "idle"
+        moved.rename(laptop.checkout)
 
         ran = world.server.coop("handover", todo, "--vendor", new, "--host", "laptop", "--wait")
 
