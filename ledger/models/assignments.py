@@ -27,6 +27,8 @@ class RunRequest(models.Model):
     changes = models.BooleanField()
     effort = models.CharField(max_length=6)
     model = models.TextField(blank=True, default="")
+    any_host = models.BooleanField(default=False, help_text="Coop chooses the host.")
+    any_vendor = models.BooleanField(default=False, help_text="Coop chooses the vendor.")
 
     class Meta:
         abstract = True
@@ -53,6 +55,10 @@ class Assignment(RunRequest):
     project = models.ForeignKey(Project, models.PROTECT, related_name="assignments")
     host = models.ForeignKey(Host, models.PROTECT, related_name="assignments", db_index=False)
     folder = models.TextField()
+    chosen_because = models.TextField(blank=True, help_text="Where Coop had a choice.")
+    passed_over = models.BooleanField(
+        default=False, help_text="It failed, and its entry tries another host or vendor."
+    )
     candidate_id = models.TextField(blank=True, help_text="The open chat that was chosen.")
     launches = models.BooleanField(help_text="Coop itself starts the chat.")
     sandboxed = models.BooleanField(default=False, help_text="It does so in the vendor's sandbox.")

@@ -51,6 +51,9 @@ class Project(Named):
         default=list, blank=True, help_text="Where they may write, besides the checkout."
     )
     instructions = models.TextField(blank=True, help_text="What each of its workers is told.")
+    run_defaults = models.JSONField(
+        default=dict, blank=True, help_text="The vendor, model, effort and host, unless a run says."
+    )
 
     @property
     def unattended(self) -> bool:
@@ -70,7 +73,8 @@ class Checkout(models.Model):
     path = models.TextField()
 
     class Meta:
-        constraints = [models.UniqueConstraint("project", "host", name="one_checkout_on_a_host")]
+        ordering = ["id"]  # the oldest on a host is the project's main one there
+        constraints = [models.UniqueConstraint("project", "host", "path", name="one_checkout")]
 
     def __str__(self) -> str:
         return self.path
