@@ -20,12 +20,14 @@ _QUOTE = r"\\?[\"']?"
 _LITERAL = r"(?![$`<{(])"
 _CODE = (
     r"(?:None|null|nil|undefined|[Tt]rue|[Ff]alse)\b|(?:self|args|settings|process)\."
-    r"|[A-Za-z_.]{1,60}[(\[]|(?:(?<== )|[A-Za-z]\w{0,40}\.)[A-Za-z_][\w.]{0,80}[(\[]"
+    r"|[A-Za-z_.]{1,60}[(\[]|(?:(?<== )|[A-Za-z]\w{0,40}\.)[A-Za-z_][\w.]{0,80}(?=[(\[])"
+    r"[^\n]{0,200}[()\]][,;]?(?m:$)"
     # A type
     r"|(?<=: )(?:str|string|bytes|\w{0,40}(?:Str|String|Bytes|Field|Types?|Key|Credentials?))"
-    r"(?![^\s,;)|=])"
+    r"(?![^\s,;)|=])|(?<=: )(?:[A-Z][a-z]{2,20}\d{0,2}[A-Z][a-z]{2,20}[,)]|[A-Z][a-z]{2,20}<\w)"
     # A variable that is passed on
-    rf"|(?:[A-Za-z_.]{{0,60}}{_NAME}|[a-z]{{1,30}}[_.][a-z_.]{{1,60}})(?:,(?!\S)|\))"
+    rf"|(?:[A-Za-z_.]{{0,60}}{_NAME}|[a-z]{{1,30}}[_.][a-z_.]{{1,60}}|[A-Z_]{{1,60}})"
+    r"""(?:,|\){1,9}[:,;.]?)(?![^\s"'`\\])"""
 )
 _HAS_DIGIT = r"(?=[^\s\"']{0,200}\d)"
 # Generated text has a capital within a word or a long hexadecimal run. A snake_case name has none.
@@ -138,8 +140,10 @@ _NAMED = (
     # A setting that has its line to itself, also in a list, a diff or a quotation.
     _rule(
         _NAME_CUES,
-        rf"(?m)(?:^|(?<=\\n))[-+> \t]{{0,40}}[\w.-]{{0,40}}?{_NAME}: {{1,8}}(?!{_CODE}){_LITERAL}"
-        rf"({_WORD}{{6,200}})(?<![,;.:])(?=[ \t\r]{{0,40}}$| {{1,40}}#|\\n)",
+        rf"(?m)(?:^|(?<=\\n))[-+> \t]{{0,40}}[\w.-]{{0,40}}?{_NAME}"
+        # A short word after another name is more often a type or a state.
+        rf"(?:(?<=(?i:word|sswd|rase|pass))|(?=: {{1,8}}{_WORD}{{12}})): {{1,8}}"
+        rf"(?!{_CODE}){_LITERAL}({_WORD}{{6,200}})(?<![,;.:])(?=[ \t\r]{{0,40}}$| {{1,40}}#|\\n)",
     ),
 )
 _RULES = (*_SHAPES, *_PLACES, *_NAMED)
