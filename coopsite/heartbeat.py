@@ -18,6 +18,7 @@ from control.telegram.poller import Polling
 from fleet.evidence.gathering import gather_due
 from fleet.launch import launches
 from fleet.launch.duties import HostCare
+from fleet.launch.retirement import retire_chats
 from fleet.links.hub import Hub
 from fleet.links.link import Link
 from fleet.nudges import Listener, nudge
@@ -53,6 +54,7 @@ def duties() -> list[Duty]:
         launches.stop_chats,
         launches.start_chats,
         launches.search_for_chats,
+        retire_chats,
         delivery.deliver_messages,
         delivery.lapse_invitations,
         tend_checks,

@@ -177,6 +177,12 @@ class Vendor(Protocol):
     def stop(self, link: Link, native_id: str) -> str:
         """End a launched chat and its commands. Gives words on anything left running."""
 
+    def is_attended(self, link: Link, native_id: str, typed_since: float) -> bool:
+        """Whether a person has the chat open, or has typed in it since then by the host's clock."""
+
+    def shut_down(self, link: Link) -> None:
+        """End what Coop started for this vendor's chats, now that it has none on the host."""
+
     def fingerprints(self, link: Link, native_ids: Sequence[str]) -> dict[str, str]:
         """For each chat, a cheap value that changes whenever its snapshot may have changed."""
 

@@ -55,6 +55,7 @@ def after_restore(highest: Mapping[str, int]) -> None:
     # A chat that was only starting then may be deep in its work by now.
     Assignment.objects.filter(searching=True).update(searching=False)
     Session.objects.exclude(stop_due_at=None).update(stop_due_at=None)
+    Session.objects.exclude(retire_at=None).update(retire_at=None)
     _halt_queue()
     for table, number in highest.items():
         numbering.skip_past(table, number)

@@ -89,10 +89,18 @@ def test_none_while_a_message_is_pending_but_a_stuck_one_does_not_hide_the_chat(
     assert (prompts(), types_told()) == ([], ["escalation"])
 
 
-def test_a_background_job_is_neither_done_nor_waiting(office, dispatch):
-    assert reads(dispatch, idle("Shall I wait?", background=True)).activity == "working"
-    office.passes(HOUR, step=15 * MINUTE)
+def test_a_turn_that_ended_beside_a_job_is_reminded_only_when_its_result_is_due(office, dispatch):
+    session = reads(dispatch, idle("Shall I wait?", background="npm run dev"))
+    assert session.activity == "working"
+    assert session.activity_waiting.endswith("this still runs: npm run dev")
+    office.passes(29 * MINUTE, step=15 * MINUTE)
     assert (prompts(), told(), inbox_types()) == ([], [], [])
+    office.passes(2 * MINUTE)
+    assert (len(prompts()), told()) == (1, [])
+    office.passes(5 * HOUR, step=15 * MINUTE)
+    [escalation] = told()
+    assert len(prompts()) == 2
+    assert "npm run dev" in escalation.text
 
 
 def test_a_question_in_plain_words_is_reminded_before_the_owner_is_told(office, dispatch):
