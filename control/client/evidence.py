@@ -39,6 +39,10 @@ def facts(result: Json) -> Iterator[Fact]:
 
 def _of_the_repository(result: Json) -> Iterator[Fact]:
     commits, files = result["commits"], result["files"]
+    if result["changed_nothing"]:
+        yield Fact("Changed", "nothing", True)
+    if result["branch"]:
+        yield Fact("Branch", result["branch"])
     others = f" ({result['other_commits']} more came by a pull or are somebody else's)"
     yield Fact("Commits", f"{len(commits) or 'none'}{others if result['other_commits'] else ''}")
     if unsure := result["unattributed_commits"]:

@@ -91,6 +91,7 @@ def _assignment(assignment: Json) -> str:
     if state in ACTIVE_STATES:
         state = "accepted" if assignment["accepted_at"] else "not accepted yet"
     where = f"{assignment['vendor']} on {assignment['host']}, in {assignment['project']}"
+    where += f", branch {assignment['branch']}" if assignment.get("branch") else ""
     where += ", sandboxed" if assignment["sandboxed"] else ", not sandboxed"
     return f"Assignment {assignment['id']}: {state} ({where})"
 

@@ -10,8 +10,9 @@ import msgspec
 from fleet.git.program import Tips
 from fleet.git.repository import Commit, commits_between
 from fleet.git.scripts import lines, shell
-from fleet.host.files import PLACEHOLDER
+from fleet.host.files import EMPTY
 from fleet.links.link import Link
+from fleet.vendors.sandbox import PLACEHOLDERS
 from ledger.models import Dispatch
 from ledger.wire.fields import Json, storable
 
@@ -194,7 +195,7 @@ def _dirty(
     digests = link.digests([posixpath.join(top, path) for path in codes]) if codes else []
     folders: dict[str, dict[str, str]] = defaultdict(dict)
     for (path, code), digest in zip(codes.items(), digests, strict=True):
-        if (code, digest) != ("??", PLACEHOLDER):
+        if (code, digest) != ("??", EMPTY) or set(path.split("/")).isdisjoint(PLACEHOLDERS):
             content = modules[path].head if path in modules else digest
             folders[path.partition("/")[0]][path] = code + content
     dirty = {}

@@ -9,14 +9,25 @@ from fleet.git.holdings import Holdings, look, unpushed
 from fleet.git.repository import Commit
 from fleet.git.trail import remote_tips
 from fleet.links.link import Link
-from ledger.models import Dispatch, Evidence, Host
+from ledger.commands.queue import Obstacle
+from ledger.models import Dispatch, Evidence, Host, Project
+from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
 from ledger.wire.wording import counted
 
+SECONDS_BETWEEN = 20  # two looks at a checkout that something waits for
 BINDINGS_ASKED = 50
 # A commit's time is the host's, and a binding's end is office's.
 CLOCKS_DIFFER = timedelta(seconds=2)
 _ENDINGS = {"bisect": "reset"}
+
+
+class Held(OSError):
+    """Says what keeps a worker from starting, and the command that mends it."""
+
+    @property
+    def obstacle(self) -> Obstacle:
+        return Obstacle(str(self), needs_owner=True, holds_all_changes=True)
 
 
 def survey(link: Link, host: Host, folder: str, syncs: bool) -> Holdings:
@@ -55,17 +66,19 @@ def _is_by(binding: Dispatch, commit: Commit) -> bool:
     return commit.identity not in {each.identity for each in Holdings.of(binding).owners}
 
 
-def hold(link: Link, host: Host, folder: str, syncs: bool) -> tuple[str, str]:
-    """The checkout's branch, and what keeps a worker from changing it, with the remedy."""
+def require_fit(link: Link, host: Host, project: Project, folder: str) -> str:
+    """For a worker that is to change the checkout. Gives its branch, or raises `Held`."""
+    if project.is_none:
+        return ""
     git, place = f"git -C {quote(folder)}", f"The checkout {folder} on {host}"
     try:
-        holdings = survey(link, host, folder, syncs)
+        holdings = survey(link, host, folder, syncs := project.syncs_on(host))
     except OSError as trouble:
-        said = excerpt(str(trouble), 400)
-        return "", f"{place} cannot be read ({said}). Mend it until `{git} status` works."
+        said = excerpt(storable(str(trouble)), 400)
+        raise Held(f"{place} cannot be read ({said}). Mend it until `{git} status` works.") from None
     if cause := _paused(holdings, git) or (syncs and holdings.top and _private(holdings, git)):
-        return holdings.branch, f"{place} {cause}"
-    return holdings.branch, ""
+        raise Held(f"{place} {cause}")
+    return holdings.branch
 
 
 def _paused(holdings: Holdings, git: str) -> str:

@@ -18,7 +18,7 @@ from fleet.host.durable import write_file
 
 BLOCK = 1 << 18
 LARGEST_HASHED = 1 << 20
-PLACEHOLDER = "placeholder"
+EMPTY = "empty"
 _trying_a_lock = threading.Lock()  # or two tries would see each other
 
 
@@ -67,8 +67,8 @@ def _digest(path: str) -> str:
             content = os.fsencode(os.readlink(path))
         elif stat.S_ISDIR(info.st_mode):
             return "folder"
-        elif not (info.st_size or info.st_mode & 0o222) or not stat.S_ISREG(info.st_mode):
-            return PLACEHOLDER
+        elif not (info.st_size and stat.S_ISREG(info.st_mode)):
+            return EMPTY
         elif info.st_size > LARGEST_HASHED or not os.access(path, os.R_OK):
             return f"{info.st_size} {info.st_mtime_ns}"
         else:

@@ -5,6 +5,8 @@ from shlex import quote
 
 from fleet.evidence.assessment import assess
 from fleet.git.containment import Checkout, has_their_change
+from fleet.git.holds import SECONDS_BETWEEN as SECONDS_BETWEEN
+from fleet.git.holds import Held, require_fit
 from fleet.launch import checkouts
 from fleet.launch.plans import folder_of
 from fleet.links.link import Link
@@ -13,23 +15,25 @@ from fleet.queue import facts, starting
 from fleet.queue.commits import Need, Needs, needs_of
 from fleet.reach import TROUBLE, link_for
 from ledger.commands import queue, standbys
+from ledger.commands.assignments import Plan
 from ledger.commands.queue import Obstacle
-from ledger.models import Dispatch, Evidence, QueueEntry
+from ledger.models import Dispatch, Evidence, Host, Project, QueueEntry
 from ledger.queries.queue import waiting
 from ledger.wire.masking import excerpt
 
-SECONDS_BETWEEN = 20
 _BY_HAND = "run the todo by hand: `coop run ID`, with its --host."
 
 
 def start_follower(entry_id: int) -> None:
+    """For an entry that comes after others, or that an earlier look has held."""
     if not (entry := waiting().filter(pk=entry_id).first()):
         return
     needs = needs_of(entry)
     if any(need.comes_soon for need in needs.values()):
         return  # it keeps its turn
     try:
-        obstacle = _unknown(entry, needs) or _absent(entry, needs)
+        unfit = _unfit(entry.host, entry.project) if entry.changes and entry.obstacle else None
+        obstacle = unfit or _unknown(entry, needs) or _absent(entry, needs)
     except HostAway:
         return
     except TROUBLE as trouble:
@@ -37,6 +41,23 @@ def start_follower(entry_id: int) -> None:
     queue.note_look(entry_id, obstacle, SECONDS_BETWEEN)
     if not obstacle:
         starting.start(entry_id, needs)
+
+
+def _unfit(host: Host, project: Project) -> Obstacle | None:
+    try:
+        require_fit(link_for(host), host, project, folder_of(project, host))
+    except Held as held:
+        return held.obstacle
+    return None
+
+
+def foreseen(plan: Plan) -> Obstacle | None:
+    """What will hold a todo that is being queued, so that the owner hears it while he is here."""
+    # A checkout in use is as its worker has it just now.
+    if plan.options.changes and plan.host.reachable and not facts.is_in_use(plan.host.name, plan.folder):
+        with contextlib.suppress(*TROUBLE):
+            return _unfit(plan.host, plan.project)
+    return None
 
 
 def _unknown(entry: QueueEntry, needs: Needs) -> Obstacle | None:

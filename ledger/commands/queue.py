@@ -39,6 +39,7 @@ class Obstacle(NamedTuple):
     text: str
     needs_owner: bool
     predecessor_id: int | None = None
+    holds_all_changes: bool = False  # and not just this entry, or this predecessor's followers
 
 
 @contextmanager
@@ -112,6 +113,8 @@ def note_look(entry_id: int, obstacle: Obstacle | None, seconds: float) -> None:
     if not obstacle:
         return
     alike = Q(pk=entry_id)
+    if obstacle.holds_all_changes:
+        alike |= Q(changes=True, paused=False, obstacle__in=["", text])
     if obstacle.predecessor_id:
         blocked = unmet().filter(todo__in=there.values("todo")).values("todo")
         follows = Q(todo__dependencies__predecessor=obstacle.predecessor_id, paused=False)
@@ -120,6 +123,17 @@ def note_look(entry_id: int, obstacle: Obstacle | None, seconds: float) -> None:
     there.filter(alike).update(
         obstacle=text, obstacle_needs_owner=obstacle.needs_owner, look_again_at=clock.after(seconds)
     )
+
+
+@command
+def hold_back(assignment_id: int, obstacle: Obstacle, seconds: float) -> None:
+    """Its checkout is not fit to start in. An entry waits again, and a run by hand fails."""
+    if not (entry := queued().filter(assignment=assignment_id).first()):
+        assignments.fail(assignment_id, obstacle.text, expected=Assignment.State.PREPARED)
+    elif entry.assignment and entry.assignment.state == Assignment.State.PREPARED:
+        assignments.cancel(COOP, assignment_id, obstacle.text)
+        move(COOP, entry, State.WAITING, assignment=None)
+        note_look(entry.pk, obstacle, seconds)
 
 
 def follow_up() -> None:

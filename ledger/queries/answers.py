@@ -82,6 +82,7 @@ class Assignment(TypedDict):
     project: str
     host: str
     folder: str
+    branch: str | None
     model: str | None
     effort: Annotated[str, _one_of(EFFORTS)] | None
     changes: bool

@@ -80,6 +80,8 @@ def evidence_json(row: Evidence) -> Json:
         "state": row.state,
         "problem": _problem(row) or None,
         "in_repository": row.sighting.get("in_repository"),
+        "branch": row.sighting.get("branch") or None,
+        "changed_nothing": bool(row.sighting.get("changed_nothing")),
         "seen_at": moment(row.sighted_at),
         "seen_late": row.was_sighted_late,
         "shared_checkout": row.shared,

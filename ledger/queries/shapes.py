@@ -66,6 +66,7 @@ def assignment_json(assignment: Assignment) -> answers.Assignment:
         "project": assignment.project.name,
         "host": assignment.host.name,
         "folder": assignment.folder,
+        "branch": assignment.branch or None,
         "model": assignment.answering_model or None,
         "effort": assignment.applied_effort or None,
         "changes": assignment.changes,

@@ -120,7 +120,8 @@ def assignment_text(assignment: Json) -> str:
     state = assignment["state"]
     if state == "dispatched":
         state = "accepted" if assignment["accepted_at"] else "invited, not accepted yet"
-    how = "".join(f", {key} {assignment[key]}" for key in ("model", "effort") if assignment[key])
+    known = ("branch", "model", "effort")
+    how = "".join(f", {key} {assignment[key]}" for key in known if assignment.get(key))
     place = f"{assignment['vendor']} on {assignment['host']} in {assignment['project']}{how}"
     place += ", sandboxed" if assignment["sandboxed"] else ", not sandboxed"
     text = one_line(f"Assignment {assignment['id']}: {state.replace('_', ' ')} ({place})")

@@ -98,6 +98,8 @@ def _waiting_table(items: list[Json]) -> str:
 
 
 def _changed(result: Json) -> str:
+    if result["changed_nothing"]:
+        return "changed nothing"
     return str(len(result["commits"]) if result["state"] == "recorded" else result["state"])
 
 
