@@ -5,7 +5,7 @@ from datetime import datetime
 
 from fleet.evidence.hosttime import host_time
 from fleet.git import changes, repository
-from fleet.git.credit import Commands, Credit, credits
+from fleet.git.credit import Commands, Credit, credits, telling
 from fleet.git.program import Tips
 from fleet.git.repository import Commit
 from fleet.links.link import Link
@@ -45,7 +45,8 @@ def credited(
 
 
 def _git_commands(link: Link, session: Session) -> Commands:
-    return vendor_named(session.vendor).commands_run(link, session.native_id, "git")
+    # With the space, since each of Claude's rows has a field that is named for git.
+    return telling(vendor_named(session.vendor).commands_run(link, session.native_id, "git "))
 
 
 def _new(link: Link, dispatch: Dispatch, old: Tips, tips: Tips) -> list[Commit]:

@@ -1,8 +1,9 @@
 """Evidence in two steps: a glance at the checkout as the result comes in, and the rest after it."""
 
 import contextlib
-from collections.abc import Callable
 from datetime import datetime
+
+from django_q.exceptions import TimeoutException
 
 from fleet.evidence import commits, tokens
 from fleet.evidence.assessment import assess
@@ -41,11 +42,25 @@ def gather(evidence_id: int) -> None:
 def gather_from(link: Link, evidence: Evidence) -> None:
     """Commits and tokens are gathered apart, so that trouble with one does not cost the other."""
     found: Json = {"shared": bool(checkout_mates(evidence.dispatch))}
-    problems = [
-        _trouble_with("The commits", lambda: found.update(_commits(link, evidence))),
-        _trouble_with("The tokens", lambda: found.update(tokens.count(link, evidence))),
-    ]
-    problem = " ".join(filter(None, problems))
+    parts = {"commits": _commits, "tokens": tokens.count}
+    problems = []
+    for name, part in parts.items():
+        try:
+            found.update(part(link, evidence))
+        except HostAway:
+            raise
+        except TROUBLE as trouble:
+            said = excerpt(storable(str(trouble)), 400)
+            problems.append(f"The {name} could not be read: {said}")
+        except TimeoutException:
+            # The task's time is up. Uncounted, it would start again for ever.
+            _keep(evidence, found, [*problems, f"The {name} could not be read in time."])
+            raise
+    _keep(evidence, found, problems)
+
+
+def _keep(evidence: Evidence, found: Json, problems: list[str]) -> None:
+    problem = " ".join(problems)
     failures = evidence.failures + bool(problem)
     may_grow = not found.pop("closed", False) and _age(evidence) < tokens.CLOSING_SECONDS
     again = failures < MOST_FAILURES and (problem or may_grow)
@@ -53,16 +68,6 @@ def gather_from(link: Link, evidence: Evidence) -> None:
         found.setdefault("state", State.MISSING.value)
     found.update(problem=problem, failures=failures)
     keeping.keep(evidence, _next_try(evidence) if again else None, **found)
-
-
-def _trouble_with(part: str, gather_part: Callable[[], None]) -> str:
-    try:
-        gather_part()
-    except HostAway:
-        raise
-    except TROUBLE as trouble:
-        return f"{part} could not be read: {excerpt(storable(str(trouble)), 400)}"
-    return ""
 
 
 def _commits(link: Link, evidence: Evidence) -> Json:

@@ -13,7 +13,18 @@ Identity = tuple[str, str]
 
 # What git prints when it has made a commit: "[main (root-commit) 1a2b3c4] Subject".
 _RECEIPT = re.compile(r"(?m)^\[[^\]\n]+ ([0-9a-f]{4,64})\] ")
+_MERGED = "Merge made by"
+_TELLING = re.compile(f"{_RECEIPT.pattern}|{_MERGED}")
 _COMMITTING = re.compile(r"\bgit\b[^\n|;&]*\b(commit|cherry-pick|revert|rebase|merge)\b")
+
+
+def telling(commands: Iterable[tuple[str, str]]) -> Commands:
+    """Only the commands that say who made what, and of their output only such lines."""
+    return [
+        (command, "\n".join(found[0] for found in _TELLING.finditer(output)))
+        for command, output in commands
+        if _COMMITTING.search(command) or "worktree add" in command
+    ]
 
 
 def credits(
@@ -51,7 +62,7 @@ def _credit(
 
 def _has_merged(commands: Commands) -> bool:
     """git prints no hash for a merge, and words its subject itself."""
-    return any("Merge made by" in output for _, output in commands)
+    return any(_MERGED in output for _, output in commands)
 
 
 def _exact_receipts(commits: Sequence[Commit], chats: Sequence[Commands]) -> Mapping[str, Credit]:
@@ -68,8 +79,9 @@ def _receipted(commits: Sequence[Commit], commands: Commands) -> set[Identity]:
 
 def _with_receipt(commits: Sequence[Commit], commands: Commands) -> list[Commit]:
     outputs = (output for command, output in commands if _COMMITTING.search(command))
-    hashes = tuple(found for output in outputs for found in _RECEIPT.findall(output))
-    return [commit for commit in commits if commit.id.startswith(hashes)]
+    hashes = {found for output in outputs for found in _RECEIPT.findall(output)}
+    lengths = set(map(len, hashes))
+    return [commit for commit in commits if any(commit.id[:n] in hashes for n in lengths)]
 
 
 def _named(identities: set[Identity], commands: Commands) -> set[Identity]:
@@ -85,5 +97,7 @@ def _named(identities: set[Identity], commands: Commands) -> set[Identity]:
 
 
 def _spells(command: str, subject: str) -> int:
+    if subject not in command:
+        return 0
     words = re.escape(subject)
     return len(re.findall(rf"""["'\n]{words}(?=["'\n])| -\w*m ?{words}(?![^\s;&|])""", command))

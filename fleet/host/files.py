@@ -6,6 +6,7 @@ import contextlib
 import fcntl
 import hashlib
 import os
+import re
 import stat
 import threading
 from collections.abc import Iterator
@@ -17,6 +18,9 @@ from fleet.host.channel import pack, unpack
 from fleet.host.durable import write_file
 
 BLOCK = 1 << 18
+PAGE_BYTES = 1 << 20
+SCANNED_FOR_A_PAGE = 1 << 26
+MOST_AWAITED = 200
 LARGEST_HASHED = 1 << 20
 EMPTY = "empty"
 _trying_a_lock = threading.Lock()  # or two tries would see each other
@@ -54,6 +58,28 @@ def lines_with(
         lines = _forwards(file) if last is None else _backwards(file)
         matches = (pack(line) for line in lines if all(needle in line for needle in wanted))
         return list(islice(matches, first)) if last is None else list(islice(matches, last))[::-1]
+
+
+def page(
+    path: str, needles: list[str], offset: int, pairing: list[str] | None, awaited: list[str]
+) -> tuple[list[str], int | None, list[str]]:
+    """Some lines for `Link.scan`, where the next page begins, and the ids that it looks out for."""
+    wanted, found, size = [needle.encode() for needle in needles], [], 0
+    asks, answers = (re.compile(each.encode()) for each in pairing or ["(?!)"] * 2)
+    ids = [each.encode() for each in awaited]
+    with open(path, "rb") as file:
+        position = file.seek(offset)
+        for line in _forwards(file):
+            position += len(line) + 1
+            matches = all(needle in line for needle in wanted)
+            if matches or (ids and not set(answers.findall(line)).isdisjoint(ids)):
+                found.append(pack(line))
+                size += len(line)
+            if matches:
+                ids = (ids + asks.findall(line))[-MOST_AWAITED:]
+            if size >= PAGE_BYTES or position - offset >= SCANNED_FOR_A_PAGE:
+                return found, position, [each.decode(errors="replace") for each in ids]
+    return found, None, []
 
 
 def digests(paths: list[str]) -> list[str]:

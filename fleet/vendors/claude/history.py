@@ -1,11 +1,13 @@
 """What a chat has spent and run, its subagents included."""
 
+from collections.abc import Iterator
+
 from fleet.links.link import Link
 from fleet.vendors.claude.events import Event
 from fleet.vendors.claude.transcripts import (
     CONVERSATION,
     as_written,
-    search,
+    scan,
     subagents_pattern,
     transcript_pattern,
 )
@@ -15,13 +17,13 @@ from fleet.vendors.values import chat_id, number, text
 
 
 def responses(link: Link, native_id: str) -> list[Response]:
-    events = [
-        event
+    replies = {
+        event.reply_id: Response(event.reply_id, event.at, _usage(event), event.model)
         for path in _transcripts(link, native_id)
-        for event in search(link, path, CONVERSATION, '"assistant"', '"usage"')
-    ]
-    replies = {event.reply_id: event for event in events if not event.copied}
-    return [Response(name, event.at, _usage(event), event.model) for name, event in replies.items()]
+        for event in scan(link, path, CONVERSATION, '"assistant"', '"usage"')
+        if not event.copied
+    }
+    return list(replies.values())
 
 
 def _usage(event: Event) -> Usage:
@@ -35,18 +37,17 @@ def _usage(event: Event) -> Usage:
     )
 
 
-def commands_run(link: Link, native_id: str, containing: str) -> list[tuple[str, str]]:
-    return [
-        (text(call.input, "command"), _output(link, path, call))
-        for path in _transcripts(link, native_id)
-        for call in search(link, path, CONVERSATION, '"tool_use"', as_written(containing))
-        if call.tool == "Bash" and not call.copied and containing in text(call.input, "command")
-    ]
-
-
-def _output(link: Link, path: str, call: Event) -> str:
-    results = search(link, path, CONVERSATION, '"tool_result"', as_written(call.call_id), last=1)
-    return "".join(result.words for result in results if result.call_id == call.call_id)
+def commands_run(link: Link, native_id: str, containing: str) -> Iterator[tuple[str, str]]:
+    needles = (CONVERSATION, '"tool_use"', as_written(containing))
+    for path in _transcripts(link, native_id):
+        running = {}
+        for event in scan(link, path, *needles, with_results=True):
+            command = text(event.input, "command")
+            if event.tool == "Bash" and not event.copied and containing in command:
+                running[event.call_id] = command
+            elif event.kind == "result" and event.call_id in running:
+                yield running.pop(event.call_id), event.words
+        yield from ((command, "") for command in running.values())
 
 
 def _transcripts(link: Link, native_id: str) -> list[str]:

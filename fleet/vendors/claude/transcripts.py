@@ -1,6 +1,8 @@
 """Reading the parts of a transcript that matter, however large it is."""
 
+import contextlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fleet.links.link import Link
@@ -12,6 +14,7 @@ from fleet.vendors.values import chat_id
 TAIL_BYTES = 256 * 1024
 EARLIER_MESSAGES = 6
 CONVERSATION = '"parentUuid"'  # the bookkeeping that repeats each request lacks it
+_CALL_AND_RESULT = (r'"id": ?"([^"]+)"', r'"tool_use_id": ?"([^"]+)"')
 MOVES = ("prompt", "absorbed", "said", "called", "result", "error", "ended")
 
 
@@ -86,6 +89,13 @@ def search(
         return events_in(link.lines_with(path, needles, first=first, last=last))
     except FileNotFoundError:
         return []
+
+
+def scan(link: Link, path: str, *needles: str, with_results: bool = False) -> Iterator[Event]:
+    """For a search that may find much. `with_results` adds those of the calls that it finds."""
+    with contextlib.suppress(FileNotFoundError):
+        for line in link.scan(path, needles, _CALL_AND_RESULT if with_results else None):
+            yield from events_in([line])
 
 
 def as_written(words: str) -> str:

@@ -1,7 +1,7 @@
 """A thread's files on its host: rollouts, and the lock that its owner holds."""
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
@@ -44,6 +44,12 @@ def with_lock_files(link: Link) -> list[str]:
 
 def search(link: Link, file: FileInfo, *needles: bytes, first: int | None = None) -> list[Row]:
     return rows(link.lines_with(file.path, needles, first=first))
+
+
+def scan(link: Link, file: FileInfo, *needles: str) -> Iterator[Row]:
+    """For a search that may find much."""
+    for line in link.scan(file.path, needles):
+        yield from rows([line])
 
 
 def thread_record(link: Link, file: FileInfo) -> object:

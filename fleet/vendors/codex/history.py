@@ -11,16 +11,13 @@ from fleet.vendors.values import listed, number, text
 
 def responses(link: Link, native_id: str) -> list[Response]:
     # A subagent's rollout can begin with a copy of its parent's rows.
-    rows = {
-        f"{text(row.body, 'thread_id')} {text(row.body, 'response_id') or row.at}": row
-        for file in _family_rollouts(link, native_id)
-        for row in files.search(link, file, b'"type":"token_usage_record"')
-        if row.kind == "token_usage_record" and text(row.body, "session_id") == native_id
-    }
-    return [
-        Response(name, row.at, _usage(row.body), text(row.body, "model"))
-        for name, row in rows.items()
-    ]
+    found = {}
+    for file in _family_rollouts(link, native_id):
+        for row in files.scan(link, file, '"type":"token_usage_record"'):
+            if row.kind == "token_usage_record" and text(row.body, "session_id") == native_id:
+                name = f"{text(row.body, 'thread_id')} {text(row.body, 'response_id') or row.at}"
+                found[name] = Response(name, row.at, _usage(row.body), text(row.body, "model"))
+    return list(found.values())
 
 
 def _usage(record: object) -> Usage:
@@ -31,15 +28,15 @@ def _usage(record: object) -> Usage:
     return Usage(max(given - cached, 0), cached, written)
 
 
-def commands_run(link: Link, native_id: str, containing: str) -> list[tuple[str, str]]:
+def commands_run(link: Link, native_id: str, containing: str) -> Iterator[tuple[str, str]]:
     # Only letters and digits are sure to stand in the row as they are, and not escaped.
-    needles = [word.encode() for word in containing.split() if word.isalnum()]
-    ran = {
-        text(row.body, "id"): (_command(row.body), text(row.body, "aggregated_output"))
-        for file in _family_rollouts(link, native_id)
-        for row in files.search(link, file, b'"type":"CommandExecution"', *needles)
-    }
-    return [(command, output) for command, output in ran.values() if containing in command]
+    needles, seen = [word for word in containing.split() if word.isalnum()], set()
+    for file in _family_rollouts(link, native_id):
+        for row in files.scan(link, file, '"type":"CommandExecution"', *needles):
+            command, key = _command(row.body), text(row.body, "id")
+            if containing in command and key not in seen:
+                seen.add(key)
+                yield command, text(row.body, "aggregated_output")
 
 
 def _command(execution: object) -> str:

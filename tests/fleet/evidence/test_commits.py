@@ -1,6 +1,8 @@
 import shutil
+from unittest.mock import Mock
 
 import pytest
+from django_q.exceptions import TimeoutException
 
 from fleet.evidence.gathering import MOST_FAILURES
 from fleet.git import changes
@@ -186,3 +188,36 @@ def test_a_diff_of_many_files_stops_at_its_limit(shop):
     *whole, last = worker.row().diff
     assert sum(len(patch["text"].encode()) for patch in [*whole, last]) <= changes.DIFF_BYTES
     assert (any(patch["cut"] for patch in whole), last["cut"]) == (False, True)
+
+
+def test_a_merge_of_a_branch_is_the_workers_commit(shop):
+    shop.sh("git switch -qc side; touch a; git add a; git commit -qm Side; git switch -q main")
+    worker = shop.worker()
+    worker.sh("git merge --no-ff --no-edit side")
+
+    assert subjects(finish(worker)) == (["Merge branch 'side'"], [], 0)
+
+
+def test_a_long_transcript_is_read_in_a_few_calls_whatever_the_number_of_git_commands(shop):
+    worker = shop.worker()
+    for n in range(600):
+        worker.ran(f"git show HEAD~{n}", "x" * 4000)
+    worker.sh("touch a; git add a; echo Last | git commit -F -")
+    worker.done()
+    line = shop.link._line = Mock(wraps=shop.link._line)
+
+    assert subjects(worker.gathered()) == (["Last"], [], 0)
+    assert 3 <= [call.args[0] for call in line.call.mock_calls].count("page") <= 6
+    assert line.call.call_count < 30
+
+
+def test_a_task_that_runs_out_of_time_has_failed_and_is_not_tried_for_ever(shop, monkeypatch):
+    worker = shop.worker()
+    worker.done()
+    monkeypatch.setattr("fleet.evidence.commits.findings", Mock(side_effect=TimeoutException))
+    for _ in range(MOST_FAILURES):
+        with pytest.raises(TimeoutException):
+            worker.gathered()
+
+    row = worker.row()
+    assert (row.state, row.due_at, "in time" in row.problem) == ("missing", None, True)

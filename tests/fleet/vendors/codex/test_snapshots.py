@@ -99,8 +99,8 @@ def test_a_subagents_prompt_calls_and_tokens_are_its_parents(host):
         10 * responses,
     )
     ran = [("echo from the parent", "from the parent\n")]
-    assert VENDOR.commands_run(host.link, thread, "echo from") == ran
-    assert VENDOR.commands_run(host.link, thread, "from echo") == []
+    assert [*VENDOR.commands_run(host.link, thread, "echo from")] == ran
+    assert [*VENDOR.commands_run(host.link, thread, "from echo")] == []
 
     before = settled_fingerprint(host, thread)
     assert VENDOR.stop(host.link, thread) == ""
