@@ -75,7 +75,9 @@ def require_fit(link: Link, host: Host, project: Project, folder: str) -> str:
         holdings = survey(link, host, folder, syncs := project.syncs_on(host))
     except OSError as trouble:
         said = excerpt(storable(str(trouble)), 400)
-        raise Held(f"{place} cannot be read ({said}). Mend it until `{git} status` works.") from None
+        raise Held(
+            f"{place} cannot be read ({said}). Mend it until `{git} status` works."
+        ) from None
     if cause := _paused(holdings, git) or (syncs and holdings.top and _private(holdings, git)):
         raise Held(f"{place} {cause}")
     return holdings.branch

@@ -76,6 +76,7 @@ def _primitives(
         "read": files.read,
         "read_all": files.read_all,
         "lines_with": files.lines_with,
+        "page": files.page,
         "digests": files.digests,
         "write": files.write,
         "remove": remove_file,

@@ -5,7 +5,7 @@ import re
 
 from django.conf import settings
 
-from fleet.launch import checkouts
+from fleet.git import checkouts
 from fleet.links.client import link_to_target
 from fleet.links.link import Link
 from fleet.links.shapes import HostFacts, LinkError

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from django.conf import settings
 
-from fleet.launch import checkouts
+from fleet.git import checkouts, holds
 from fleet.launch.options import STALE
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway, LinkError, Uncertain
@@ -17,7 +17,7 @@ from fleet.vendors import vendor_named
 from fleet.vendors.interface import Allowed, Launch, NotStarted, VendorError
 from fleet.worker.texts import ALREADY_OPEN
 from ledger import clock
-from ledger.commands import assignments, sessions
+from ledger.commands import assignments, queue, sessions
 from ledger.commands.assignments import Plan
 from ledger.models import ACTIVE_STATES, Assignment, Session
 from ledger.models.assignments import State
@@ -141,6 +141,8 @@ def launch(assignment_id: int) -> None:
         except LinkError as trouble:
             # Nothing has moved. The heartbeat tries again, or fails it if the host stays away.
             logger.warning("Assignment %s waits for its host: %s", assignment_id, trouble)
+        except holds.Held as held:
+            queue.hold_back(assignment_id, held.obstacle, holds.SECONDS_BETWEEN)
         except (VendorError, OSError) as trouble:
             assignments.fail(assignment_id, storable(str(trouble)), expected=State.PREPARED)
         else:
@@ -165,6 +167,9 @@ def _check(link: Link, assignment: Assignment) -> str | None:
     """Gives the effort to be applied."""
     vendor = vendor_named(assignment.vendor)
     _check_folder(link, assignment)
+    if assignment.changes:
+        place = (assignment.host, assignment.project, assignment.folder)
+        assignments.note_branch(assignment.pk, holds.require_fit(link, *place))
     # Without its set-up, not even an open chat could enroll.
     if assignment.mode in ("remote", "new") or vendor.uses_mcp:
         return vendor.prepare(link, launch_of(assignment))

@@ -1,7 +1,7 @@
 """What Coop can do on a host."""
 
 import socket
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from fleet.host.channel import pack, unpack
@@ -117,11 +117,23 @@ class Link:
         limits = {"offset": offset, "first": first, "last": last}
         return list(map(unpack, self._call("lines_with", path=path, needles=packed, **limits)))
 
-    def digests(self, paths: Sequence[str]) -> list[str]:
-        """For each path, a word that changes with its content; an empty one if it is missing.
+    def scan(
+        self, path: str, needles: Sequence[str], pairing: tuple[str, str] | None = None
+    ) -> Iterator[bytes]:
+        """As `lines_with`, but a page at a time, so that a file of any size takes little memory.
 
-        `PLACEHOLDER` is an empty file that nobody may write, as a sandbox makes to mount over.
+        `pairing` has two patterns that each capture an id. A line in which the second finds an id
+        that the first found in a line just before it is given too.
         """
+        offset: int | None = 0
+        awaited: list[str] = []
+        while offset is not None:
+            wanted = {"needles": needles, "pairing": pairing, "awaited": awaited}
+            lines, offset, awaited = self._call("page", path=path, offset=offset, **wanted)
+            yield from map(unpack, lines)
+
+    def digests(self, paths: Sequence[str]) -> list[str]:
+        """For each path, a word that changes with its content: `EMPTY`, or none if missing."""
         return list(self._call("digests", paths=list(paths)))
 
     def write(self, path: str, data: bytes, mode: int = 0o600) -> None:

@@ -56,11 +56,11 @@ def _act(beat: Beat, entries: Sequence[QueueEntry], decision: rules.Decision) ->
 
 
 def _start(beat: Beat, due: Sequence[QueueEntry]) -> None:
-    """An entry with predecessors starts from a task, which first looks for their commits."""
+    """An entry that has predecessors, or was held, starts from a task that first asks git."""
     dependencies = Dependency.objects.filter(todo__in=[entry.todo_id for entry in due])
     followers = set(dependencies.values_list("todo", flat=True))
     for entry in due:
-        if entry.todo_id in followers:
+        if entry.todo_id in followers or entry.obstacle:
             # In the lane of launches, so that two pulls never meet in a checkout.
             beat.start(readiness.start_follower, entry.pk, lane=LAUNCH_LANE, host_id=entry.host_id)
         else:

@@ -4,10 +4,10 @@ import contextlib
 from shlex import quote
 
 from fleet.evidence.assessment import assess
+from fleet.git import checkouts
 from fleet.git.containment import Checkout, has_their_change
 from fleet.git.holds import SECONDS_BETWEEN as SECONDS_BETWEEN
 from fleet.git.holds import Held, require_fit
-from fleet.launch import checkouts
 from fleet.launch.plans import folder_of
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
@@ -54,7 +54,11 @@ def _unfit(host: Host, project: Project) -> Obstacle | None:
 def foreseen(plan: Plan) -> Obstacle | None:
     """What will hold a todo that is being queued, so that the owner hears it while he is here."""
     # A checkout in use is as its worker has it just now.
-    if plan.options.changes and plan.host.reachable and not facts.is_in_use(plan.host.name, plan.folder):
+    if (
+        plan.options.changes
+        and plan.host.reachable
+        and not facts.is_in_use(plan.host.name, plan.folder)
+    ):
         with contextlib.suppress(*TROUBLE):
             return _unfit(plan.host, plan.project)
     return None

@@ -103,6 +103,11 @@ def prepare(origin: Origin, todo_id: int, plan: Plan, by_hand: bool = True) -> A
 
 
 @command
+def note_branch(assignment_id: int, branch: str) -> None:
+    Assignment.objects.filter(pk=assignment_id).update(branch=branch)
+
+
+@command
 def begin(assignment_id: int, effort: str | None = None, not_pulled: str = "") -> bool:
     """Claim the one launch. Only the caller that gets True may start a chat, and only after it."""
     assignment = assignment_numbered(assignment_id)

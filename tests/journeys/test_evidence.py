@@ -55,7 +55,9 @@ def test_evidence_agrees_with_git_and_the_model_on_office_and_over_ssh(scratch, 
     with World(scratch, codex=vendor == "codex") as world:
         office, laptop = world.office, world.add_host()
         here, there = world.add("On office"), world.add("On the laptop")
-        world.crew.script(here, commit, write("draft.txt", "Not yet."), done(uncommitted="A draft."))
+        world.crew.script(
+            here, commit, write("draft.txt", "Not yet."), done(uncommitted="A draft.")
+        )
         world.crew.script(there, commit, gate := Gate(), sh("git pull --rebase"), push, done())
         world.run(here, vendor=vendor)
         world.run(there, vendor=vendor, host="laptop")

@@ -52,7 +52,11 @@ def test_local_changes_and_diverged_history_lose_nothing(scratch):
             return world.crew.worker_of(todo).text
 
         assert "because it has local changes" in envelope_after("echo mine >> README.md")
-        assert "has diverged" in envelope_after("git commit -q -am Mine")
+        mine = laptop.sh("git commit -q -am Mine; git rev-parse HEAD")
+        world.run(held := world.add(), host="laptop")
+        world.until_event(held, "assignment.failed")
+        assert "1 unpushed commit on main" in world.show(held)["assignment"]["reason"]
+        assert (laptop.sh("git rev-parse HEAD"), "Mine" in world.origin_log()) == (mine, False)
 
 
 def test_unpushed_commits_keep_the_todo_taken_until_they_are_pushed_or_explained(scratch):

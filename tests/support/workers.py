@@ -115,7 +115,9 @@ def verb(name, **arguments):
             return claude.Call(tool, arguments)
         words = [name]
         for field, value in arguments.items():
-            words += [f"--{field}"] * (field in ("page", "unpushed", "uncommitted", "body")) + [str(value)]
+            words += [f"--{field}"] * (field in ("page", "unpushed", "uncommitted", "body")) + [
+                str(value)
+            ]
         told = re.findall(r"^('.+/bin/todo'|/\S+/bin/todo) ", chat.text, re.MULTILINE)
         return sh(f"{told[-1] if told else chat.crew.office_todo} {shlex.join(words)}")(chat)
 

@@ -78,8 +78,11 @@ class Worker:
         self._append(row)
 
     def sh(self, command):
+        self.ran(command, self.workshop.sh(command))
+
+    def ran(self, command, output):
         self._append(records.called(call_id := uuid.uuid4().hex, command=command))
-        self._append(records.result(call_id, self.workshop.sh(command)))
+        self._append(records.result(call_id, output))
 
     def commits(self, subject, how="git commit -m"):
         self.sh(f'echo "{subject}" >> "{subject}.txt"; git add "{subject}.txt"; {how} "{subject}"')

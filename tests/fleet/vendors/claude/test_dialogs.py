@@ -85,7 +85,9 @@ def test_a_subagents_prompt_shows_though_the_main_turn_has_ended(bench):
     answer(bench, chat, "touch by-subagent")
     bench.reads(chat, "idle", "Done.")
     ran = [("touch by-subagent", "(Bash completed with no output)")]
-    until("the command and its output", lambda: [*VENDOR.commands_run(bench.link, chat, "by-")] == ran)
+    until(
+        "the command and its output", lambda: [*VENDOR.commands_run(bench.link, chat, "by-")] == ran
+    )
 
     def counts_each_reply_once():
         replies = sum(not request["side"] for request in bench.model.requests)
