@@ -110,7 +110,7 @@ def _private(holdings: Holdings, git: str) -> str:
         )
     if not (owners := holdings.owners):
         return ""
-    aside = f"{git} branch private && {git} reset --keep {remote}/{branch}"
+    aside = f"{git} branch private && {git} switch -C {branch} {remote}/{branch}"
     return (
         f"has {counted(len(owners), 'unpushed commit')} on {holdings.branch} that no worker made "
         f"({excerpt(str(owners[0]), 80)}), which a worker's push would publish. Publish with "
