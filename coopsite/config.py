@@ -3,12 +3,20 @@
 import difflib
 import json
 import math
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from datetime import time
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+# Not the variable TZ, which Django sets to UTC.
+OFFICES_ZONE = Path("/etc/localtime")
+_HOUR = r"(\d{1,2})(?:[:.](\d\d))?"
 
 
 class BadConfig(Exception):
@@ -91,6 +99,27 @@ def _count(value: Any) -> int:
     return int(value)
 
 
+def _zone_name(value: Any) -> str:
+    names = {name.lower(): name for name in available_timezones()}
+    if not (name := names.get(_words(value).lower().replace(" ", "_"))):
+        raise ValueError("an IANA name, such as Asia/Seoul")
+    return name
+
+
+def _hours(value: Any) -> tuple[time, time]:
+    wanted = 'two different times of day, such as "23:00-07:00"'
+    if not (found := re.fullmatch(rf"{_HOUR}\s*[-–—~]\s*{_HOUR}", _words(value))):
+        raise ValueError(wanted)
+    numbers = [int(part or 0) for part in found.groups()]
+    start, end = numbers[:2], numbers[2:]
+    if max(start, end) > [24, 0] or max(numbers) > 59:
+        raise ValueError(wanted)
+    first, last = (time(hour % 24, minute) for hour, minute in (start, end))
+    if first == last:
+        raise ValueError(wanted)
+    return first, last
+
+
 def _setting(default: Any, parse: Callable[[Any], Any], about: str, secret: bool = False) -> Any:
     return field(default=default, repr=not secret, metadata={"parse": parse, "about": about})
 
@@ -117,8 +146,20 @@ class Config:
     )
     telegram_poll: bool = _setting(True, _switch, "false when another program gets the updates")
     notify_urls: tuple[str, ...] = _setting((), _urls, "Apprise URLs to notify", secret=True)
+    quiet_hours: tuple[time, time] | None = _setting(
+        None, _hours, 'When nothing rings, such as "23:00-07:00". One digest follows.'
+    )
+    time_zone: str = _setting("", _zone_name, "An IANA name, if not office's time zone")
     web_processes: int = _setting(1, _count, "How many processes answer requests")
     task_clusters: int = _setting(1, _count, "How many clusters of four task workers run")
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        """The owner's time zone, in which his hours and days are meant."""
+        if self.time_zone or not OFFICES_ZONE.exists():
+            return ZoneInfo(self.time_zone or "UTC")
+        with OFFICES_ZONE.open("rb") as file:
+            return ZoneInfo.from_file(file)
 
 
 def template() -> str:

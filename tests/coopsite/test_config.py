@@ -1,5 +1,7 @@
 import re
 from dataclasses import fields
+from datetime import datetime, time, timedelta
+from importlib.resources import files
 
 import pytest
 
@@ -39,6 +41,11 @@ def test_the_environment_wins_and_values_may_be_written_as_people_do(tmp_path):
         ("public_url = 'https://office.example/coop'", "without a path"),
         ("public_url = 'https://office.example:port'", "a valid URL"),
         ("database_url = 'mysql://office/coop'", "starts with postgres://"),
+        ("time_zone = 'Seoul'", "time_zone in .* IANA name"),
+        ("quiet_hours = '23:00'", "quiet_hours in .* two different times"),
+        ("quiet_hours = '23:00-25:00'", "two different times"),
+        ("quiet_hours = '23:60-07:00'", "two different times"),
+        ("quiet_hours = '0:00-24:00'", "two different times"),
         ("owner_name = ", "not valid TOML"),
     ],
 )
@@ -51,3 +58,14 @@ def test_a_bad_database_url_is_not_quoted(tmp_path):
     with pytest.raises(config.BadConfig, match="%-encoded") as refusal:
         load(tmp_path, COOP_DATABASE_URL="postgres://coop:hunter/2@office/coop")
     assert "hunter" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("hours", ["00:00-07:00", "24:00 – 7:00", "0~7"])
+def test_quiet_hours_as_people_write_them(tmp_path, hours):
+    assert load(tmp_path, COOP_QUIET_HOURS=hours).quiet_hours == (time(0), time(7))
+
+
+def test_the_time_zone_is_offices_unless_one_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(config, "OFFICES_ZONE", files("tzdata") / "zoneinfo/Asia/Seoul")
+    assert datetime.now(load(tmp_path).zone).utcoffset() == timedelta(hours=9)
+    assert load(tmp_path, "time_zone = 'america/new york'").zone.key == "America/New_York"
