@@ -1,7 +1,7 @@
 """Who may come through a door."""
 
 from control.models.signin import Device, Guess, Password, Ticket
-from control.models.telegram import TelegramOffset
+from control.models.telegram import TelegramMessage, TelegramOffset
 from control.models.tokens import Token
 
-__all__ = ["Device", "Guess", "Password", "TelegramOffset", "Ticket", "Token"]
+__all__ = ["Device", "Guess", "Password", "TelegramMessage", "TelegramOffset", "Ticket", "Token"]

@@ -1,5 +1,7 @@
 from django.db import models
 
+from ledger.models import Notification
+
 
 class TelegramOffset(models.Model):
     """How far a bot's updates have been handled. It moves only after their commands commit."""
@@ -10,3 +12,15 @@ class TelegramOffset(models.Model):
 
     def __str__(self) -> str:
         return f"bot {self.bot} at update {self.next_update}"
+
+
+class TelegramMessage(models.Model):
+    """A message that Coop still edits: a todo's progress, or a result that lacks its evidence."""
+
+    channel = models.TextField()
+    message_id = models.BigIntegerField()
+    notification = models.ForeignKey(Notification, models.CASCADE, related_name="+")
+    shown = models.CharField(max_length=64, help_text="A digest of its text and buttons.")
+
+    def __str__(self) -> str:
+        return f"message {self.message_id} of {self.channel}"

@@ -9,6 +9,7 @@ class Token(models.Model):
         OPERATOR = "operator"
         CHIEF = "chief"
         WORKER = "worker"
+        TELEGRAM = "telegram"
 
     name = models.CharField(max_length=100, unique=True)
     role = models.CharField(max_length=8, choices=Role)

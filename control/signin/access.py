@@ -23,6 +23,7 @@ ROLES = {
     "chief": "reads, steals and closes",
     "control": "an assistant's seven actions",
     "worker": "a worker's verbs",
+    "telegram": "the daily work, from your bot",
     "operator": "everything",
 }
 

@@ -58,6 +58,9 @@ class Outbox(models.Model):
 
     channel = models.TextField(unique=True)
     handled_to = models.BigIntegerField(help_text="The last notification sent or dropped.")
+    hushed_from = models.BigIntegerField(
+        null=True, blank=True, help_text="The first notification that awaits a digest."
+    )
     attempts = models.IntegerField(default=0)
     due_at = models.DateTimeField()
     problem = models.TextField(blank=True, help_text="Why the last attempt failed.")

@@ -101,6 +101,9 @@ class Entry(models.Model):
         db_index=False,
         help_text="The one question that a reply answers. Without it, a reply answers them all.",
     )
+    options = models.JSONField(
+        default=list, blank=True, help_text="The answers that a question offers to choose from."
+    )
     revision = models.IntegerField(help_text="The todo's revision once this was written.")
     delivered_at = models.DateTimeField(null=True, blank=True)
     source = models.JSONField(default=dict)

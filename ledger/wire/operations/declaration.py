@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from ledger.wire.fields import Shape, number
 
-ROLES = ("control", "operator", "chief", "worker")
+ROLES = ("control", "operator", "chief", "worker", "telegram")
 OPERATOR = ("operator",)
 OPERATOR_AND_CHIEF = ("operator", "chief")
 
 # Doors have the names that the history records. The last two are the facade's.
 API, CLI, WORKSPACE, ADMIN = OWN_DOORS = ("api", "cli", "workspace", "admin")
 PIPPA, TELEGRAM = "pippa", "telegram"
+WITH_TELEGRAM = (*OWN_DOORS, TELEGRAM)
 EVERY_DOOR = (*OWN_DOORS, PIPPA, TELEGRAM)
 
 PAGE = 40
