@@ -51,7 +51,7 @@ def assess(link: Link, dispatch: Dispatch) -> Assessment:
     trail = trace(link, before, after, asks_remote=dispatch.syncs and dispatch.changes)
     verdict = judge(before, after, trail, _claims(link, dispatch, before, after, trail))
     mates = [each for each in checkout_mates(dispatch) if each.todo_id != dispatch.todo_id]
-    is_alone = not any(mate.changes for mate in mates)
+    is_alone = not any(mate.changes and not hasattr(mate, "standby") for mate in mates)
     sighting: Json = {"in_repository": bool(after.top)}
     if after.top:
         uncommitted = after.uncommitted

@@ -166,10 +166,12 @@ def _is_hindered(link: Link, landing: Landing, found: Assessment) -> bool:
 
 
 def _unclean(landing: Landing, found: Assessment) -> list[str]:
-    """An untracked file counts if it is the worker's, since the check might pass only with it."""
+    """A new untracked file counts until a check has run, which leaves files of its own. The
+    worker's reason for one does not do for a check, which might pass only with that file."""
     dispatch = landing.dispatch
     checked = dispatch.checks.filter(created_at__gte=landing.created_at, state=Check.State.PASSED)
-    new = set(found.verdict.uncommitted) if _check_of(dispatch) and not checked.exists() else set()
+    excused = landing.uncommitted_because and not _check_of(dispatch)
+    new = [] if excused or checked.exists() else found.verdict.uncommitted
     return [line for line in found.after.uncommitted if not line.startswith("??") or line in new]
 
 

@@ -298,7 +298,11 @@ def _returned(shelf: Shelf, problem: str, dirty: dict[str, str] | None = None) -
     dispatch, work = dispatch_numbered(shelf.returns_to_id or 0), _work_of(shelf)
     shelves.move(shelf, State.ENDED, problem=problem)
     if dirty is not None and dispatch.holdings:
-        update(dispatch, holdings={**dispatch.holdings, "dirty": dirty})
+        # Nor is the shelf part of what the worker found, since its commits are the todo's own.
+        tips = {
+            name: tip for name, tip in dispatch.git_tips.items() if name != HEADS + shelf.branch
+        }
+        update(dispatch, git_tips=tips, holdings={**dispatch.holdings, "dirty": dirty})
     commits = quote(f"{work.base[:12]}..{shelf.branch}")
     words = (
         f"The unfinished work of #{dispatch.todo_id} stays on {_place(shelf)}, because {problem}. "

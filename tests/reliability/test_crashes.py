@@ -30,7 +30,9 @@ def test_a_fault_at_every_step_leaves_the_ledger_true(scratch, lane):
 
 
 @pytest.mark.parametrize(
-    ("lane", "victim"), [(("claude", "office"), "supervisor"), (("codex", "laptop"), "link")]
+    ("lane", "victim"),
+    [(("claude", "office"), "supervisor"), (("codex", "laptop"), "link")],
+    ids=["kill", "cut"],
 )
 def test_a_fault_during_a_landing_loses_nothing_and_pushes_nothing_twice(scratch, lane, victim):
     with crash_world(scratch, unattended=True) as world:

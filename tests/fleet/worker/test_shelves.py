@@ -216,3 +216,11 @@ def test_commits_that_the_worker_asks_not_to_push_do_not_go_out_with_the_next_to
     next_todo_lands(shop)
     assert published(shop) == ["Next", "Open"]
     assert shop.sh("git log -1 --format=%s coop/1").strip() == "Draft"
+
+
+def test_a_worker_answers_for_its_files_while_another_is_set_aside(shop):
+    asks(half_way(shop))
+    settle_shelves(shop)
+    worker = shop.worker()
+    worker.sh("touch forgotten")
+    assert "forgotten" in worker.done()["text"]
