@@ -10,12 +10,13 @@ from tests.support.claude import model as claude
 from tests.support.claude.terminal import attach
 from tests.support.codex import model as codex
 from tests.support.codex.terminal import Terminal
-from tests.support.homes import query
 from tests.support.processes import processes_under, until
 from tests.support.workers import accept, done, sh
 from tests.support.world import World
 
 pytestmark = pytest.mark.live
+
+PROBLEMS = "from ledger.models import Message; print(*Message.objects.values_list('problem'))"
 
 
 def serve(chat):
@@ -76,8 +77,7 @@ def test_reviewed_chats_leave_no_process_and_a_reply_wakes_one(scratch, vendor):
         chat.then(accept, done("Restarted."))
         assert world.do("reply", id=first, body="Once more.")["delivery"] == "queued"
         if vendor == "claude":
-            tried = "SELECT 1 FROM ledger_message WHERE problem LIKE '%not on the PATH%'"
-            until("a retry", lambda: query(world.server.ledger, tried))
+            until("a retry", lambda: "not on the PATH" in world.server.django(PROBLEMS))
         away.rename(program)
         world.until(first, "a second result", lambda s: s["thread"][-1]["body"] == "Restarted.")
         assert len(world.crew.chats) == 2
