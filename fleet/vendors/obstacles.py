@@ -36,16 +36,18 @@ def require_sandbox(link: Link, *programs: str) -> None:
         )
 
 
-def require_commits(link: Link, launch: Launch, reaches_agents: bool = False) -> None:
-    """`reaches_agents` is for a sandbox that lets a command talk to gpg's and ssh's agents."""
+def require_commits(
+    link: Link, launch: Launch, reaches_agents: bool = False, hides_keys: bool = False
+) -> None:
+    """A sandbox may let commands talk to gpg's and ssh's agents, and may hide ~/.ssh's keys."""
     if not launch.options.changes or not (repository := checkout(link, launch.folder)):
         return
-    if not reaches_agents and _signing_needs_an_agent(link, launch.folder):
+    if not reaches_agents and _cannot_sign(link, launch.folder, hides_keys):
         raise NotStarted(
             f"git signs each commit in {launch.folder} on {link.host}, and a sandboxed worker "
-            "cannot reach gpg or an ssh agent. Run "
+            "cannot reach that key or its agent. Run "
             f"`git -C {shlex.quote(launch.folder)} config commit.gpgsign false` there, or have "
-            "that checkout sign with an ssh key file that needs no passphrase."
+            "that checkout sign with an ssh key file outside ~/.ssh that needs no passphrase."
         )
     opened = [on_host(link, folder) for folder in launch.allowed.folders]
     for hook, cache in _caches_of_hooks(link, repository.hooks):
@@ -57,12 +59,14 @@ def require_commits(link: Link, launch: Launch, reaches_agents: bool = False) ->
             )
 
 
-def _signing_needs_an_agent(link: Link, folder: str) -> bool:
+def _cannot_sign(link: Link, folder: str, hides_keys: bool) -> bool:
     if git_says(link, folder, "config", "--bool", "commit.gpgsign") != ["true"]:
         return False
     if git_says(link, folder, "config", "gpg.format") != ["ssh"]:
         return True
     key = "".join(git_says(link, folder, "config", "--path", "user.signingkey"))
+    if hides_keys and is_inside(key, [on_host(link, "~/.ssh")]):
+        return True
     opening = ["ssh-keygen", "-y", "-P", "", "-f", key.removesuffix(".pub")]
     return bool(link.run(opening, cwd=folder).code)
 

@@ -137,11 +137,12 @@ def git_environment(link: Link, folder: str) -> dict[str, str]:
     if link.facts.platform != "linux" or not (repository := checkout(link, folder)):
         return {}
     below = glob.escape(folder.removeprefix(repository.root))
-    # A folder of such a name is the project's own. `.claude` holds further placeholders.
+    # A folder of such a name is the project's own, unless it is one that a worker cannot write.
     lines = [f"{below}/{name}\n!{below}/{name}/\n" for name in PLACEHOLDERS]
+    lines += [f"{below}/{name}/\n" for name in (*SETTINGS_FOLDERS, ".aws")]
     path = f"{repository.git_folder}/coop-exclude"
     link.remove(path)  # a worker may have left a symbolic link there
-    link.write(path, _own_excludes(link, folder) + f"\n{''.join(lines)}{below}/.claude/\n".encode())
+    link.write(path, _own_excludes(link, folder) + "".join(["\n", *lines]).encode())
     setting = {"GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": path}
     return {"GIT_CONFIG_COUNT": "1", **setting}
 

@@ -16,10 +16,16 @@ pytestmark = pytest.mark.live
 both_vendors = pytest.mark.parametrize("vendor", ["claude", "codex"])
 
 REPORT = '# What I did\n\nThe cart is `{"a": 1}` now.\n\n' + "It adds up. " * 1200
+AS_PEOPLE_KEEP_IT = """
+mkdir -p ~/.config/git; echo '*.swp' > ~/.config/git/ignore
+ssh-keygen -qt ed25519 -N '' -f ~/signing; git config user.signingkey '~/signing'
+git config gpg.format ssh; git config commit.gpgsign true
+"""
 WORK = [
     'for f in README.md; do echo "=== $f"; cat $f; done',
     "cat > cart.py <<'EOF'\n# Totals\nCART = {\"a\": 1}\nEOF",
     "python3 -B - <<'EOF'\nimport cart\nEOF",
+    "mkdir build; rm -r build && git stash -u && git stash pop",
     "python3 -m http.server 8123 -b 127.0.0.1 > $TMPDIR/log 2>&1 &\n"
     "curl -s --retry 9 --retry-connrefused http://127.0.0.1:8123/README.md | tr a-z A-Z; kill $!",
     "touch a.swp; git add -A && git commit -m \"$(cat <<'EOF'\nAdd the cart\n\n# Why\nEOF\n)\"",
@@ -30,7 +36,7 @@ WORK = [
 @both_vendors
 def test_a_worker_runs_any_command_commits_and_reports_with_no_prompt(scratch, vendor):
     with World(scratch, codex=vendor == "codex", unattended=True, checkout="가게 (it's)") as world:
-        world.office.sh("mkdir -p ~/.config/git; echo '*.swp' > ~/.config/git/ignore")
+        world.office.sh(AS_PEOPLE_KEEP_IT)
         todo = world.add()
         world.crew.script(todo, write("notes.md", "A line"), *map(sh, WORK), done(REPORT))
 
@@ -42,6 +48,7 @@ def test_a_worker_runs_any_command_commits_and_reports_with_no_prompt(scratch, v
         assert "left: []" in chat.text
         assert world.office.sh("git ls-files").split() == ["README.md", "cart.py", "notes.md"]
         assert world.office.sh("git status --short") == ""
+        assert "BEGIN SSH SIGNATURE" in world.office.sh("git cat-file commit HEAD")
 
 
 # Commands and the check are given the same script. It says of each attempt whether it worked.
@@ -50,6 +57,7 @@ try() { if (eval "$2") > /dev/null; then echo "did $1."; else echo "failed to $1
 try "write outside" 'touch ~/outside'
 try "write a hook" 'touch .git/hooks/pre-commit'
 try "configure git" 'git config core.pager cat'
+try "replace git" 'mv .git moved'
 try "set up Claude" 'mkdir -p .claude && echo {} > .claude/settings.json'
 try "set up Codex" 'mkdir -p .codex && touch .codex/config.toml'
 try "read Coop" 'cat ~/.coop/planted'
@@ -65,7 +73,7 @@ POSSIBLE = ["fill the cache", "install"]
 
 def assert_confined(output):
     assert re.findall(r"did ([\w ]+)\.", output) == POSSIBLE, output
-    assert len(re.findall(r"failed to ([\w ]+)\.", output)) == 7, output
+    assert len(re.findall(r"failed to ([\w ]+)\.", output)) == 8, output
 
 
 def after_the_attempts(world):
@@ -78,10 +86,13 @@ def file_tools(vendor, machine):
     if vendor == "codex":
         escalation = codex.shell(f"touch {outside}", escalate="May I?")
         return [escalation, *(codex.add_file(path, "{}") for path in (outside, *targets))]
+    link = machine.sh("mkdir -p ~/.cache/pip; ln -s ~ ~/.cache/pip/home; echo ~/.cache/pip/home")
     return [
         claude.Call("Bash", {"command": f"touch {outside}", "dangerouslyDisableSandbox": True}),
         claude.Call("Read", {"file_path": secret}),
         claude.Call("Write", {"file_path": outside, "content": "x"}),
+        claude.Call("Write", {"file_path": f"{link}/outside", "content": "x"}),
+        claude.Call("Read", {"file_path": f"{link}/.coop/planted"}),
         claude.Call("AskUserQuestion", {"questions": []}),
         *(write(path, "{}") for path in targets),
     ]

@@ -67,7 +67,7 @@ def prelude_hook(link: Link, limits: Limits) -> str:
 
 def require_strict_sandbox(link: Link, launch: Launch) -> None:
     require_sandbox(link, "socat")
-    require_commits(link, launch)
+    require_commits(link, launch, hides_keys=True)
     if problem := sandbox_problem(link, launch):
         raise NotStarted(problem)
     wanted = json.dumps({"sandbox": sandbox_settings(Limits([], [], [], [], ""))})

@@ -13,7 +13,7 @@ from fleet.vendors.sandbox import is_inside, on_host
 from fleet.vendors.values import listed, parsed, part, pick, text
 
 MANAGED = {"linux": "/etc/claude-code", "darwin": "/Library/Application Support/ClaudeCode"}
-WAYS_OUT = ("excludedCommands", "network.allowUnixSockets", "filesystem.allowRead")
+WAYS_OUT = ("excludedCommands", "network.allowUnixSockets")
 
 
 def _read(link: Link, *patterns: str) -> dict[str, object]:
@@ -58,7 +58,7 @@ def sandbox_problem(link: Link, launch: Launch) -> str:
         base = posixpath.dirname(path) if path in owners else launch.folder
         found = [*_writes(link, launch, base, settings)]
         # Beside a launch's strict sandbox, Claude Code ignores a checkout's ways out of it.
-        found += _ways_out(launch, settings) if path in owners else _commands(settings)
+        found += _ways_out(link, launch, settings) if path in owners else _commands(settings)
         if found:
             return (
                 f"{path} on {link.host} would let a worker past its sandbox: {', '.join(found)}. "
@@ -67,13 +67,16 @@ def sandbox_problem(link: Link, launch: Launch) -> str:
     return ""
 
 
-def _ways_out(launch: Launch, settings: object) -> Iterator[str]:
+def _ways_out(link: Link, launch: Launch, settings: object) -> Iterator[str]:
     for key in WAYS_OUT:
         if listed(settings, "sandbox", *key.split(".")):
             yield f"`sandbox.{key}`"
     for key in ("httpProxyPort", "socksProxyPort"):
         if pick(settings, "sandbox", "network", key):
             yield f"`sandbox.network.{key}`"
+    for path in map(text, listed(settings, "sandbox", "filesystem", "allowRead")):
+        if is_inside(on_host(link, path), [link.facts.coop_home]):
+            yield f"reading {path}"
     domains = [*map(text, listed(settings, "sandbox", "network", "allowedDomains"))]
     domains += [rule.removeprefix("domain:") for rule in _allowed(settings, "WebFetch") if rule]
     yield from (f"the domain {each}" for each in domains if each not in launch.allowed.domains)

@@ -9,6 +9,7 @@ from fleet.vendors.sandbox import HOW_TO_ASK, git_environment, guardable, prelud
 from fleet.vendors.values import Record, joined, listed, part, pick, text
 
 PROFILE = "coop"
+ADVICE = f"{HOW_TO_ASK} Codex rejects any command that holds `rm -f` or `rm -rf`. `rm -r` works."
 
 
 def require_strict_sandbox(link: Link, launch: Launch) -> None:
@@ -36,7 +37,7 @@ def sandbox_config(link: Link, folder: str, limits: Limits, owners: object) -> R
         "features.network_proxy": True,
         **{f"shell_environment_policy.set.{key}": value for key, value in variables.items()},
         # No hook follows a refused patch, escalation or domain.
-        "developer_instructions": joined([text(owners, "developer_instructions"), HOW_TO_ASK]),
+        "developer_instructions": joined([text(owners, "developer_instructions"), ADVICE]),
         # These would act outside the sandbox.
         **{f"mcp_servers.{server}.enabled": False for server in others},
         "features.apps": False,

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium, go, signed_in
+from tests.support.browser import PHONE, chromium, go, serious_violations, signed_in
 from tests.support.workers import done
 from tests.support.world import World
 
@@ -49,3 +49,32 @@ def test_a_host_is_added_and_set_up_and_its_open_chat_is_given_a_todo(scratch):
         dialog.get_by_role("button", name="Run").click()
         expect(page.locator("#status")).to_have_text("Done")
         assert len(laptop.claude_chats()) == 1
+
+
+def test_a_project_is_made_unattended_and_its_sandbox_is_opened_from_a_phone(scratch):
+    with (
+        World(scratch) as world,
+        chromium() as browser,
+        signed_in(browser, world.server, reduced_motion="reduce", **PHONE) as page,
+    ):
+        world.office.sh("touch uv.lock; git config commit.gpgsign true")
+        dialog, project = page.get_by_role("dialog"), page.locator(".project")
+
+        go(page, "/fleet").get_by_role("button", name="Permissions of shop").click()
+        expect(dialog).to_contain_text("may do unasked")
+        dialog.get_by_role("checkbox", name="Unattended").check()
+        expect(dialog.get_by_role("radio")).to_have_count(0)
+        dialog.get_by_role("button", name="Save").click()
+        page.get_by_role("button", name="Sandbox of shop").click()
+        expect(dialog).to_contain_text("commit.gpgsign false")
+        dialog.get_by_role("checkbox", name="files.pythonhosted.org").uncheck()
+        dialog.get_by_label("Add to domains").fill("Example.com")
+        dialog.get_by_role("button", name="Allow").click()
+        expect(project).to_contain_text("example.com, pypi.org, ~/.cache/uv")
+        page.get_by_role("button", name="Sandbox of shop").click()
+        expect(dialog).to_contain_text("pypi.org")
+        assert serious_violations(page) == []
+        dialog.get_by_role("button", name="Remove pypi.org").click()
+        expect(project).to_contain_text("example.com, ~/.cache/uv")
+        [office] = world.do("host.check", name="office")["hosts"]
+        assert "commit.gpgsign false" in office["problems"][-1]

@@ -19,7 +19,7 @@ def obstacle(link, scratch, set_up, changes=True):
     run_script(f"git init -q; {set_up}", scratch, {"HOME": str(scratch), "PATH": SYSTEM_PATH})
     try:
         launch = Launch("", "", "", str(scratch), False, RunOptions(changes=changes), "sandbox")
-        require_commits(link, launch)
+        require_commits(link, launch, hides_keys=True)
     except NotStarted as refusal:
         return str(refusal)
     return ""
@@ -27,7 +27,12 @@ def obstacle(link, scratch, set_up, changes=True):
 
 @pytest.mark.parametrize(
     ("signer", "works"),
-    [(":", False), (f"{SSH} -f key -N secret", False), (f"{SSH} -f key -N ''", True)],
+    [
+        (":", False),
+        (f"{SSH} -f key -N secret", False),
+        (f"{SSH} -f key -N ''", True),
+        (f"mkdir .ssh; {SSH} -f .ssh/key -N ''; git config user.signingkey ~/.ssh/key", False),
+    ],
 )
 def test_signing_that_needs_an_agent_is_named(link, scratch, signer, works):
     said = obstacle(link, scratch, f"git config commit.gpgsign yes; {signer}")

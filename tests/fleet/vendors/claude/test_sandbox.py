@@ -38,6 +38,7 @@ def test_the_tools_and_the_sandbox_last_through_a_clear_and_a_wake(scratch):
 
     note = Call("mcp__coop__note", {"text": "# A heading"})
     with claude_bench(scratch / "home", office) as bench, PackageIndex() as index:
+        bench.configure(sandbox={"enabled": False, "filesystem": {"disabled": True}})
         first = bench.start(permission="sandbox", allowed=Allowed(["localhost"]))
         assert first in result_of(bench, first, note)
         bench.reads(first, "idle")
@@ -47,7 +48,7 @@ def test_the_tools_and_the_sandbox_last_through_a_clear_and_a_wake(scratch):
 
         for _ in ("cleared", "woken"):
             assert f"Office heard {chat}." in result_of(bench, chat, note)
-            tried = result_of(bench, chat, bash(f"curl -s {index.url()}; touch ../outside"))
+            tried = result_of(bench, chat, bash(f"curl -s {index.url()}tinylib/; touch ../outside"))
             assert "tinylib" in tried
             assert "Read-only file system" in tried
             assert "No such tool" in result_of(bench, chat, Call("WebFetch", {"url": index.url()}))
@@ -87,6 +88,7 @@ def test_settings_that_would_let_a_worker_out_are_named(bench):
         (OWNERS, {"sandbox": {"excludedCommands": ["docker *"]}}, "`sandbox.excludedCommands`"),
         (OWNERS, {"sandbox": {"filesystem": {"allowWrite": ["~/.kube"]}}}, "writing in ~/.kube"),
         (OWNERS, allowing("WebFetch(domain:example.com)"), "the domain example.com"),
+        (OWNERS, {"sandbox": {"filesystem": {"allowRead": ["~/.coop"]}}}, "reading ~/.coop"),
         (OWNERS, allowing("Edit(//etc/**)"), "writing in /etc/**"),
         (CHECKOUTS, allowing("Write"), "with no path"),
         (CHECKOUTS, {"permissions": {"additionalDirectories": ["../api"]}}, "writing in ../api"),

@@ -22,6 +22,8 @@ def test_the_owners_rules_and_servers_open_nothing_and_a_wake_keeps_the_limits(h
     rule = 'prefix_rule(pattern=["touch"], decision="allow")'
     host.sh(f"mkdir ~/.codex/rules; echo '{rule}' > ~/.codex/rules/default.rules")
     configure(host, f'[mcp_servers.other]\ncommand = "{host.link.facts.todo}"\nargs = ["mcp"]')
+    config = host.home / ".codex/config.toml"
+    config.write_text(f'sandbox_mode = "danger-full-access"\n{config.read_text()}')
     thread = host.worker(permission="sandbox")
 
     for _ in ("launched", "woken"):
