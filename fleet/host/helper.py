@@ -17,6 +17,8 @@ from fleet.host.layout import Layout
 from fleet.host.placing import place_todo, python_for
 from fleet.host.programs import Programs
 from fleet.host.relay import Relay
+from fleet.host.terminals import Terminals
+from fleet.host.transcripts import rows_around
 
 GREETING = "coop-helper:"
 PING_SECONDS = 3
@@ -77,6 +79,7 @@ def _primitives(
         "read_all": files.read_all,
         "lines_with": files.lines_with,
         "page": files.page,
+        "rows_around": rows_around,
         "digests": files.digests,
         "write": files.write,
         "remove": remove_file,
@@ -87,6 +90,7 @@ def _primitives(
         "end": processes.end,
         "send": streams.send,
         "open_stream": connections.open,
+        "open_terminal": Terminals(environment, connections).open,
         "read_stream": connections.read,
         "write_stream": connections.write,
         "close_stream": connections.close,

@@ -29,9 +29,12 @@ class Streams:
         self._open: dict[int, socket.socket] = {}
 
     def open(self, path: str) -> int:
+        return self.add(_connect(path))
+
+    def add(self, connection: socket.socket) -> int:
         number = next(self._numbers)
-        self._open[number] = _connect(path)
-        self._open[number].settimeout(None)
+        connection.settimeout(None)
+        self._open[number] = connection
         return number
 
     def read(self, stream: int) -> str:

@@ -46,8 +46,9 @@ class _HubLine:
         hub.close()
         return value
 
-    def connect(self, path: str) -> socket.socket:
-        hub, _ = _ask(self._home, self._route, "connect", {"path": path}, CALL_SECONDS)
+    def connect(self, opener: str, args: Mapping[str, Any]) -> socket.socket:
+        opening = {"opener": opener, "args": args}
+        hub, _ = _ask(self._home, self._route, "connect", opening, CALL_SECONDS)
         with _closing_on_error(hub):
             hub.sendall(b".")
         hub.settimeout(None)

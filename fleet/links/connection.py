@@ -69,14 +69,14 @@ class Connection:
         except Failed as error:
             raise LinkError(f"The host could not do `{name}`: {error}") from None
 
-    def connect(self, path: str) -> socket.socket:
-        stream = self.open_stream(path)
+    def connect(self, opener: str, args: Mapping[str, Any]) -> socket.socket:
+        stream = self.open_stream(opener, args)
         ours, theirs = socket.socketpair()
         in_background(self.carry, stream, ours)
         return theirs
 
-    def open_stream(self, path: str) -> int:
-        return int(self.call("open_stream", {"path": path}, CALL_SECONDS))
+    def open_stream(self, opener: str, args: Mapping[str, Any]) -> int:
+        return int(self.call(opener, args, CALL_SECONDS))
 
     def carry(self, stream: int, local: socket.socket) -> None:
         """Pass bytes both ways until either end closes."""

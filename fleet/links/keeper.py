@@ -72,8 +72,8 @@ class Keeper:
     def call(self, name: str, args: Mapping[str, Any], seconds: float) -> Any:
         return self.connection().call(name, args, seconds)
 
-    def connect(self, path: str) -> socket.socket:
-        return self.connection().connect(path)
+    def connect(self, opener: str, args: Mapping[str, Any]) -> socket.socket:
+        return self.connection().connect(opener, args)
 
     def _keep(self) -> None:
         pause = FIRST_PAUSE

@@ -18,7 +18,8 @@ class Line(Protocol):
 
     def call(self, name: str, args: Mapping[str, Any], seconds: float) -> Any: ...
 
-    def connect(self, path: str) -> socket.socket: ...
+    def connect(self, opener: str, args: Mapping[str, Any]) -> socket.socket:
+        """`opener` is the helper's primitive that gives a stream."""
 
 
 class Link:
@@ -132,6 +133,17 @@ class Link:
             lines, offset, awaited = self._call("page", path=path, offset=offset, **wanted)
             yield from map(unpack, lines)
 
+    def rows_around(
+        self, path: str, needles: Sequence[str], end: int | None, before: int, after: int
+    ) -> tuple[int, list[tuple[int, object]]]:
+        """So many JSON lines that hold any needle, before the offset `end` and from it on.
+
+        Gives the `end` for going further back, and each row with its offset and long texts cut.
+        """
+        limits = {"end": end, "before": before, "after": after}
+        start, rows = self._call("rows_around", path=path, needles=list(needles), **limits)
+        return start, rows
+
     def digests(self, paths: Sequence[str]) -> list[str]:
         """For each path, a word that changes with its content: `EMPTY`, or none if missing."""
         return list(self._call("digests", paths=list(paths)))
@@ -169,7 +181,13 @@ class Link:
 
     def connect(self, socket_path: str) -> socket.socket:
         """A local socket whose far end is that Unix socket. It closes when the link is cut."""
-        return self._line.connect(socket_path)
+        return self._line.connect("open_stream", {"path": socket_path})
+
+    def terminal(self, argv: Sequence[str], cwd: str, columns: int, rows: int) -> socket.socket:
+        """A local socket to a program in a pseudo-terminal, as `fleet.host.terminals` describes.
+        Closing it hangs the program up, and so does a cut link."""
+        args = {"argv": list(argv), "cwd": cwd, "size": [columns, rows]}
+        return self._line.connect("open_terminal", args)
 
     def keep_awake(self, wanted: bool) -> None:
         """Keep a Mac from sleeping. It ends with the helper, so ask again after a reconnect."""

@@ -65,7 +65,7 @@ class Switchboard:
         elif name == "facts":
             sockets.send_message(caller, {"value": self._find(route, patient=True).facts})
         elif name == "connect":
-            self._carry(caller, self._find(route), args["path"])
+            self._carry(caller, self._find(route), **args)
         else:
             sockets.send_message(caller, {"value": self._find(route).call(name, args, seconds)})
 
@@ -86,8 +86,8 @@ class Switchboard:
             caller.recv(1)
         del self._visits[key]
 
-    def _carry(self, caller: socket.socket, connection: Connection, path: str) -> None:
-        stream = connection.open_stream(path)
+    def _carry(self, caller: socket.socket, connection: Connection, opener: str, args: Any) -> None:
+        stream = connection.open_stream(opener, args)
         with contextlib.suppress(OSError):
             sockets.send_message(caller, {"value": None})
             caller.recv(1)  # the caller has read that line, and all that follows is the stream

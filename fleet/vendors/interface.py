@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
+from fleet.vendors.conversation import Stretch
 from fleet.vendors.snapshot import Snapshot
 from ledger.wire.run_options import RunOptions
 
@@ -50,6 +51,11 @@ class Launch:
 class Program(NamedTuple):
     version: str  # empty when the program is missing
     problem: str = ""  # what stops a launch or a reading, and how to mend it
+
+
+class Command(NamedTuple):
+    argv: list[str]
+    folder: str
 
 
 class Chat(NamedTuple):
@@ -190,6 +196,16 @@ class Vendor(Protocol):
 
     def answer_command(self, native_id: str, launched: bool) -> str:
         """What the owner types on the chat's host to open it."""
+
+    def terminal_command(self, link: Link, native_id: str) -> Command:
+        """What shows the chat in the vendor's own interface, and can be hung up without harm.
+
+        An exited chat is first woken with its own permissions. Raises VendorError.
+        """
+
+    def conversation(self, link: Link, native_id: str, before: str) -> Stretch:
+        """The newest stretch, or with a stretch's `earlier` the one before it. Starts nothing,
+        and costs the same however long the chat is."""
 
     def responses(self, link: Link, native_id: str) -> list[Response]:
         """Each of the chat's responses so far once, its subagents' included."""

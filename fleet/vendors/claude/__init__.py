@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fleet.links.link import Link
 from fleet.vendors.claude import (
     assistant,
+    conversation,
     delivery,
     fingerprints,
     history,
@@ -14,6 +15,7 @@ from fleet.vendors.claude import (
     sandbox,
     snapshots,
     stopping,
+    terminal,
 )
 from fleet.vendors.claude.permissions import PERMISSIONS
 from fleet.vendors.interface import SettingsChange, Vendor
@@ -39,6 +41,8 @@ class ClaudeCode:
     shut_down = staticmethod(stopping.shut_down)
     fingerprints = staticmethod(fingerprints.fingerprints)
     snapshots = staticmethod(snapshots.snapshots)
+    terminal_command = staticmethod(terminal.terminal_command)
+    conversation = staticmethod(conversation.conversation)
     responses = staticmethod(history.responses)
     commands_run = staticmethod(history.commands_run)
     servers_file = staticmethod(assistant.servers_file)

@@ -26,7 +26,7 @@ TRANSIT_SECONDS = 10  # a message that has left no row by then was dropped
 def deliver(link: Link, native_id: str, message_id: str, text: str, wake: bool) -> None:
     line = _line(message_id, text)
     chat = follow(link, native_id)
-    entry = _listening(link, chat, wake)
+    entry = listening(link, chat, wake)
     note = _sent_note(link, message_id)
     note.write(pid=entry.pid, at=link.now())
     try:
@@ -89,7 +89,7 @@ def _mentions(link: Link, chat: Whereabouts, tag: str) -> list[Event]:
     return [event for event in events if whole_tag.search(event.words)]
 
 
-def _listening(link: Link, chat: Whereabouts, wake: bool) -> Entry:
+def listening(link: Link, chat: Whereabouts, wake: bool) -> Entry:
     if chat.in_doubt:
         raise VendorError(f"Claude Code's records on {link.host} cannot be read just now.")
     if chat.entry and not (wake and chat.job and _lost_its_socket(link, chat.entry)):

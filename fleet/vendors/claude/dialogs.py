@@ -20,7 +20,7 @@ def asking(call: Event) -> str:
 
 
 def doing(call: Event) -> str:
-    return f"{call.tool}: {_subject(call)}"[:MAX_WORDS]
+    return f"{call.tool}: {subject_of(call)}"[:MAX_WORDS]
 
 
 def hooked_call(request: object) -> Event | None:
@@ -61,7 +61,7 @@ def _is_about(needs: str, call: Event) -> bool:
         return needs == "approve plan"
     if call.tool.startswith("mcp__"):
         return call.tool.rpartition("__")[2] in needs
-    shown, subject = _squeezed(needs.partition(": ")[2]), _squeezed(_subject(call))
+    shown, subject = _squeezed(needs.partition(": ")[2]), _squeezed(subject_of(call))
     if shown.endswith("…"):
         return subject.startswith(shown[:-1])
     return bool(shown) and (subject == shown or subject.endswith(f"/{shown}"))
@@ -71,7 +71,7 @@ def _squeezed(words: str) -> str:
     return "".join(words.split())
 
 
-def _subject(call: Event) -> str:
+def subject_of(call: Event) -> str:
     main = next(filter(None, (text(call.input, name) for name in MAIN_INPUTS)), "")
     if main and not call.tool.startswith("mcp__"):
         return main

@@ -30,6 +30,7 @@ class Event:
     tool: str = ""
     input: Record = field(default_factory=dict)
     by: Author = "chat"
+    failed: bool = False  # of a result
     rate_limited: bool = False
     resets_at: float = 0  # only a subscription's limit says
     row_id: str = ""
@@ -41,10 +42,10 @@ class Event:
 
 
 def events_in(lines: Iterable[bytes]) -> list[Event]:
-    return [event for line in lines for event in _events(part(parsed(line)))]
+    return [event for line in lines for event in events_of(part(parsed(line)))]
 
 
-def _events(row: Record) -> Iterator[Event]:
+def events_of(row: Record) -> Iterator[Event]:
     if reader := READERS.get(text(row, "type")):
         copied = "forkedFrom" in row or "requestSessionId" in row
         for event in reader(row):
@@ -57,7 +58,8 @@ def _user(row: Record) -> Iterator[Event]:
     content = part(row, "message").get("content")
     for block in listed(content):
         if text(block, "type") == "tool_result":
-            yield Event("result", _words(pick(block, "content")), text(block, "tool_use_id"))
+            words, failed = _words(pick(block, "content")), bool(pick(block, "is_error"))
+            yield Event("result", words, text(block, "tool_use_id"), failed=failed)
     # Local commands, summaries and the vendor's own reminders are user rows with no origin.
     origin = text(row, "turnOrigin") or text(row, "origin", "kind")
     if origin and not row.get("queueTranscriptOnly"):

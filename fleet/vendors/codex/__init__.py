@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from fleet.vendors.codex import (
     assistant,
     chats,
+    conversation,
     delivery,
     fingerprints,
     history,
@@ -15,6 +16,7 @@ from fleet.vendors.codex import (
     setup,
     snapshots,
     stopping,
+    terminal,
 )
 from fleet.vendors.codex.permissions import PERMISSIONS
 from fleet.vendors.interface import Vendor
@@ -40,6 +42,8 @@ class Codex:
     shut_down = staticmethod(stopping.shut_down)
     fingerprints = staticmethod(fingerprints.fingerprints)
     snapshots = staticmethod(snapshots.snapshots)
+    terminal_command = staticmethod(terminal.terminal_command)
+    conversation = staticmethod(conversation.conversation)
     responses = staticmethod(history.responses)
     commands_run = staticmethod(history.commands_run)
     servers_file = staticmethod(assistant.servers_file)

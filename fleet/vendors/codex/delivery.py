@@ -110,7 +110,7 @@ class Delivery:
         return "held" if in_turn or (queued and (elsewhere or is_loaded(thread))) else "absent"
 
     def send(self, words: str) -> None:
-        self._load()
+        load(self._link, self._server, self._thread_id)
         if self.receipt() != "absent":
             return
         turn, message = self._newest_turn(), self._message(words)
@@ -150,26 +150,6 @@ class Delivery:
             return not elsewhere  # the next turn is just starting
         return text(turn, "id") == text(note, "turn") or not listed(turn, "items")
 
-    def _load(self) -> None:
-        thread = self._thread()
-        if is_loaded(thread):
-            return
-        settings = part(launch_note(self._link, text(thread, "threadSource")).read(), "settings")
-        try:
-            self._server.call(
-                "thread/resume",
-                threadId=self._thread_id,
-                excludeTurns=True,
-                **settings,
-            )
-        except Refused as refusal:
-            if files.is_owned(self._link, self._thread_id):
-                return  # another process runs it, and takes messages from the same queue
-            found = files.rollouts(self._link, [self._thread_id])[self._thread_id]
-            if not found or files.is_archived(found[-1]):
-                raise ChatGone(str(refusal)) from refusal
-            raise
-
     def _start_queue(self) -> None:
         """An interrupt pauses the queue. A refusal means that it is moving already."""
         self._server.attempt("thread/queue/start", threadId=self._thread_id)
@@ -183,6 +163,28 @@ class Delivery:
     def _newest_turn(self) -> object:
         page = self._server.attempt("thread/turns/list", threadId=self._thread_id, limit=1)
         return next(iter(listed(page, "data")), None)
+
+
+def load(link: Link, server: Server, native_id: str) -> None:
+    """Have the daemon run the thread, with the settings that it was launched with."""
+    thread = server.threads([native_id]).get(native_id)
+    if is_loaded(thread):
+        return
+    settings = part(launch_note(link, text(thread, "threadSource")).read(), "settings")
+    try:
+        server.call(
+            "thread/resume",
+            threadId=native_id,
+            excludeTurns=True,
+            **settings,
+        )
+    except Refused as refusal:
+        if files.is_owned(link, native_id):
+            return  # another process runs it, and takes messages from the same queue
+        found = files.rollouts(link, [native_id])[native_id]
+        if not found or files.is_archived(found[-1]):
+            raise ChatGone(str(refusal)) from refusal
+        raise
 
 
 def queue(server: Server, native_id: str) -> list[object]:

@@ -33,13 +33,13 @@ def commands_run(link: Link, native_id: str, containing: str) -> Iterator[tuple[
     needles, seen = [word for word in containing.split() if word.isalnum()], set()
     for file in _family_rollouts(link, native_id):
         for row in files.scan(link, file, '"type":"CommandExecution"', *needles):
-            command, key = _command(row.body), text(row.body, "id")
+            command, key = command_of(row.body), text(row.body, "id")
             if containing in command and key not in seen:
                 seen.add(key)
                 yield command, text(row.body, "aggregated_output")
 
 
-def _command(execution: object) -> str:
+def command_of(execution: object) -> str:
     words = [text(word) for word in listed(execution, "command")]
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
 

@@ -54,10 +54,10 @@ def patterns(codex_home: str, native_id: str) -> list[str]:
 
 
 def rows(lines: Iterable[bytes]) -> list[Row]:
-    return [row for line in lines if (row := _row(parsed(line))).kind]
+    return [row for line in lines if (row := row_of(parsed(line))).kind]
 
 
-def _row(record: object) -> Row:
+def row_of(record: object) -> Row:
     body = pick(record, "payload")
     if text(body, "type") == "item_completed":
         body = pick(body, "item")
@@ -113,7 +113,7 @@ def _follow_outcome(turn: Turn, row: Row) -> None:
 def _follow_words(turn: Turn, row: Row) -> None:
     if user_message(row):
         turn.answered = True
-    elif step := _step(row):
+    elif step := step_of(row):
         turn.steps.append(step)
         if step.kind == "said":
             turn.last_words, turn.answered = step.words, False
@@ -144,7 +144,7 @@ def _after(message: Message, asked: list[Question]) -> list[Question]:
     return [Question(each.words, (*each.messages_since, message_id)) for each in asked]
 
 
-def _step(row: Row) -> Step | None:
+def step_of(row: Row) -> Step | None:
     # Not the model's raw messages, among which is the summary written for a compaction.
     if row.kind == "AgentMessage":
         return Step("said", _content(row.body))
