@@ -1,7 +1,7 @@
 """What needs the owner now. It follows from the present state, so it needs no tidying."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
@@ -9,12 +9,13 @@ from django.db.models.expressions import RawSQL
 
 from activity import words
 from ledger.commands.notifications import short_title
-from ledger.models import LIVE_STATES, Dispatch, Notification, Session, Todo
+from ledger.models import LIVE_STATES, Dispatch, Entry, Notification, Session, Todo
 from ledger.queries.lookups import starting_assignments
 from ledger.queries.notifications import QUEUE_TABLES, is_of_whole_queue, standing
 from ledger.queries.shapes import moment, session_json
 from ledger.queries.standing import STOPPED, STOPPING, Facts, Standing, derive, facts_of
 from ledger.wire.fields import Json
+from ledger.wire.masking import mask
 
 Type = Notification.Type
 Cause = Notification.Cause
@@ -39,6 +40,7 @@ class Item:
     about_queue: bool = False  # its todo is only where the queue stands
     queue_heading: str = ""  # for news of the whole queue, which is about no one todo
     question_id: int | None = None
+    options: tuple[str, ...] = ()  # the question's
     standing: Standing | None = None  # where that, and no notification, is what needs him
 
     @property
@@ -58,6 +60,7 @@ class Item:
             "session": session_json(self.session) if self.session else None,
             "notification_id": self.notification_id,
             "question_id": self.question_id,
+            "options": list(self.options),
             "dismissible": self.dismissible,
         }
 
@@ -84,7 +87,13 @@ def items() -> list[Item]:
     found = [_item(each, each.session or workers.get(each.todo_id)) for each in shown]
     found += _untold(held_up, {_episode(each) for each in shown})
     found.sort(key=lambda item: item.since)
-    return found + [_item(each, workers.get(each.todo_id)) for each in news]
+    return _with_options(found) + [_item(each, workers.get(each.todo_id)) for each in news]
+
+
+def _with_options(found: list[Item]) -> list[Item]:
+    asked = Entry.objects.filter(pk__in=[item.question_id for item in found if item.question_id])
+    offered = {pk: tuple(map(mask, options)) for pk, options in asked.values_list("pk", "options")}
+    return [replace(item, options=offered.get(item.question_id or 0, ())) for item in found]
 
 
 def _with_cause() -> QuerySet[Notification]:

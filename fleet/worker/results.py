@@ -1,7 +1,8 @@
 """What a worker records: notes, questions, results and follow-ups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 
 from fleet.evidence import assessment
 from fleet.worker import landings, notices, objections, receipts, reminders, texts
@@ -15,7 +16,10 @@ from ledger.models import Dispatch, Entry
 from ledger.queries.lookups import dispatch_numbered, live_dispatch
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json
+from ledger.wire.refusals import Refused
 from ledger.wire.terms import DEFAULT_SCOPE
+
+MOST_OPTIONS = 10
 
 
 def _once(owner: object, verb: str, words: object, change: Callable[[], Json]) -> Json:
@@ -59,8 +63,10 @@ def note(caller: Caller, text: str, id: int | None = None) -> Json:
     return _record(caller, caller.dispatch(id), "note", bindings.note, text, "noted.")
 
 
-def ask(caller: Caller, question: str, id: int | None = None) -> Json:
-    dispatch = caller.dispatch(id)
+def ask(caller: Caller, question: str, id: int | None = None, option: Sequence[str] = ()) -> Json:
+    dispatch, options = caller.dispatch(id), list(filter(None, option))
+    if len(options) > MOST_OPTIONS:
+        raise Refused(f"A question takes {MOST_OPTIONS} options at most. Keep the likeliest.")
     asked_before = dispatch.entries.filter(type=Entry.Type.QUESTION, body=question).exists()
     if asked_before and dispatch.holds and not (dispatch.question_id or caller.spooled):
         # As a replay, this would leave the chat waiting for a reply that nobody owes it.
@@ -69,7 +75,9 @@ def ask(caller: Caller, question: str, id: int | None = None) -> Json:
         )
         return {"ok": False, "text": answered}
     waiting = f"{texts.owner()} has your question. End your turn; the reply comes as a message."
-    return _record(caller, dispatch, "ask", bindings.ask, question, waiting)
+    return _record(
+        caller, dispatch, "ask", partial(bindings.ask, options=options), question, waiting
+    )
 
 
 def _ended_at(caller: Caller) -> datetime:

@@ -232,7 +232,10 @@ def _how_to_report(style: CallStyle, todo_id: int) -> str:
             f"{style.call('done', id=todo_id, report='REPORT')}",
             "Decide for yourself whatever is easy to change later. Ask only when the todo can "
             "mean quite different things, when a step cannot be undone, or when you lack access. "
-            "Then end your turn until the reply comes. Do not ask in any other way.\n"
+            "Give each likely answer as an `option`, which becomes a button on the phone: "
+            "`--option TEXT` for each in the command, or a list in the tool. The reply may still "
+            "be any text. Then end your turn until it comes. Do not ask in any other way: a dialog "
+            "of your own keeps the todos behind yours waiting.\n"
             f"{style.call('ask', id=todo_id, question='QUESTION')}",
             "If you find a problem that is no part of this todo, do not mend it. File it:\n"
             f"{style.call('add', title='TITLE', body='DETAILS')}",

@@ -1,5 +1,6 @@
 """What a worker records on its binding, and how a binding ends."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.conf import settings
@@ -82,9 +83,11 @@ def note(origin: Origin, dispatch_id: int, text: str) -> Dispatch:
 
 
 @command
-def ask(origin: Origin, dispatch_id: int, question: str) -> Dispatch:
+def ask(origin: Origin, dispatch_id: int, question: str, options: Sequence[str] = ()) -> Dispatch:
     dispatch = dispatch_numbered(dispatch_id)
-    entry, event = write_entry(origin, dispatch.todo, Entry.Type.QUESTION, question, dispatch)
+    entry, event = write_entry(
+        origin, dispatch.todo, Entry.Type.QUESTION, question, dispatch, options=options
+    )
     if dispatch.holds:
         update(dispatch, question=entry)
         restart_obligation(dispatch, ASKED)

@@ -1,5 +1,7 @@
 """Adding an entry to a todo's thread."""
 
+from collections.abc import Sequence
+
 from ledger import clock
 from ledger.commands.core import Origin, record
 from ledger.models import Dispatch, Entry, Event, Todo
@@ -12,6 +14,7 @@ def write_entry(
     body: str,
     dispatch: Dispatch | None = None,
     answers: int | None = None,
+    options: Sequence[str] = (),
 ) -> tuple[Entry, Event]:
     entry = Entry.objects.create(
         todo=todo,
@@ -21,6 +24,7 @@ def write_entry(
         created_at=clock.now(),
         dispatch=dispatch,
         answers_id=answers,
+        options=list(options),
         revision=todo.revision,
         source=origin.source,
     )

@@ -119,6 +119,7 @@ class Entry(TypedDict):
     created_at: Time
     source: Source
     delivered_at: NotRequired[Time | None]
+    options: NotRequired[list[str]]
 
 
 class Event(TypedDict):

@@ -143,6 +143,8 @@ def entry_json(entry: Entry) -> answers.Entry:
     }
     if entry.type == Entry.Type.REPLY:
         shown["delivered_at"] = moment(entry.delivered_at)
+    if entry.options:
+        shown["options"] = list(map(mask, entry.options))
     return shown
 
 

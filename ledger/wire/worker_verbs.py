@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ledger.wire import terms
-from ledger.wire.fields import Json, Shape, line, normalise, number, storable, text
+from ledger.wire.fields import Json, Shape, line, many, normalise, number, storable, text
 
 ID = number("The todo's number. Leave it out for the todo that this chat holds.")
 PAGE = number("Which page of a long answer to show.")
 TOKEN = line("The token from the invitation.", 100).needed()
+OPTION = line("An answer.", 300)
 REASON = text("Why, in a sentence or two.").needed()
 
 
@@ -77,6 +78,7 @@ VERBS = {
                 "id": ID,
                 "question": text("The question, with what is needed to answer it.").needed(),
             },
+            {"option": many("The likely answers, each in a few words. Each is a button.", OPTION)},
             spooled=True,
         ),
         Verb(

@@ -146,7 +146,11 @@ def entry_text(entry: Json) -> str:
     heading = f"{entry['type']} from {entry['author']}, {local_time(entry['created_at'])}"
     if entry["type"] == "reply":
         heading += ", delivered" if entry["delivered_at"] else ", not delivered"
-    return f"{styled(one_line(heading), 'dim')}\n{indented(entry['body'])}"
+    return f"{styled(one_line(heading), 'dim')}\n{indented(_with_options(entry['body'], entry))}"
+
+
+def _with_options(words: str, question: Json) -> str:
+    return "\n".join([words, *(f"- {option}" for option in question.get("options", ()))])
 
 
 def inbox(cli: Cli) -> None:
@@ -179,4 +183,4 @@ def _inbox_item(item: Json) -> str:
     heading = one_line(item["title"])
     todo = styled(heading if item["about"] == "queue" else f"#{item['todo_id']} {heading}", "bold")
     about = one_line(f"({item['type']}, {item['host']}, {local_time(item['since'])})")
-    return f"{todo} {styled(about, 'dim')}\n{indented(item['text'])}"
+    return f"{todo} {styled(about, 'dim')}\n{indented(_with_options(item['text'], item))}"
