@@ -36,6 +36,8 @@ WORKED_BY = {
     *("project.name", "project.folded_name", "project.check_command", "project.allowed_domains"),
     *("project.writable_folders", "session.folder", "session.native_id", "assignment.folder"),
     *("assignment.candidate_id", "assignment.prompt", "dispatch.folder", "dispatch.git_tips"),
+    *("assignment.branch", "dispatch.holdings", "check.git_tips", "landing.remote"),
+    *("landing.branch", "shelf.branch", "shelf.work"),
 }
 
 Column = models.Field[Any, Any]
