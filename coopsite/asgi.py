@@ -8,6 +8,7 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 from django.core.handlers.wsgi import WSGIHandler
 
+from control.terminal import relay
 from control.workspace import live
 from ledger.wire.fields import REQUEST_LIMIT
 from ledger.wire.refusals import TooLarge
@@ -25,7 +26,8 @@ _django: Any = WSGIMiddleware(WSGIHandler(), THREADS, PIECES)  # type: ignore[ar
 
 async def application(scope: Message, receive: Receive, send: Send) -> None:
     if scope["type"] == "websocket":
-        await live.application(scope, receive, send)
+        door = relay if relay.PATH.fullmatch(scope["path"]) else live
+        await door.application(scope, receive, send)
         return
     try:
         body = await _whole_body(scope, receive)

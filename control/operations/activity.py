@@ -1,9 +1,11 @@
 """What needs the owner, and whether notifications reach him."""
 
+from activity.conversation import Conversation, conversation_of
 from activity.notify import inbox
 from control.operations.binding import handles
 from ledger.commands import notifications
 from ledger.commands.core import Origin
+from ledger.queries.lookups import todo_numbered
 from ledger.queries.notifications import channels, not_passed
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
@@ -39,6 +41,11 @@ def short_inbox() -> Json:
     """The one read beside the facade that the control token has: what `/coop` alone shows."""
     shown = ("type", "about", "todo_id", "title", "text")
     return {"items": [{name: item[name] for name in shown} for item in list_inbox()["items"]]}
+
+
+@handles("todos/{id}/conversation")
+def conversation(id: int, files: bool, before: str = "") -> Conversation:
+    return conversation_of(todo_numbered(id), before, files)
 
 
 @handles("channels")

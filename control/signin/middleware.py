@@ -32,7 +32,7 @@ def front_door(inner: Handler) -> Handler:
         except DisallowedHost:
             return errors.unknown_host(request)
         response = inner(request)
-        response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
+        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         if csrf_cookie := response.cookies.get(settings.CSRF_COOKIE_NAME):
             # Beside an HTTPS proxy loopback stays plain, where Safari drops a secure cookie.
             csrf_cookie["secure"] = came_by_https(request)

@@ -47,7 +47,7 @@ class Tail(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
                 while news := await _news(self.scope, after):
                     await self.send_json(news)
                     after = news["event"]
-                    await _nudged(listener)
+                    await nudged(listener)
             code = SIGNED_OUT
         finally:
             # After a fault too, so that the page says so and connects again.
@@ -60,7 +60,7 @@ def _resumed_from(scope: Json) -> int | None:
     return int(after) if after.isdecimal() and len(after) < 19 else None
 
 
-async def _nudged(listener: Listener) -> None:
+async def nudged(listener: Listener) -> None:
     loop, heard = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(listener.fileno(), heard.set)
     try:

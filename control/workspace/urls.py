@@ -2,12 +2,14 @@ from django.urls import path, re_path
 
 from control.workspace.views import (
     changes,
+    conversation,
     fleet,
     home,
     lists,
     queue,
     review,
     run,
+    terminal,
     timeline,
     todo,
     usage,
@@ -20,6 +22,8 @@ urlpatterns = [
     path("todos", lists.todos, name="todos"),
     path("board", lists.board, name="board"),
     path("todos/<int:todo_id>", todo.todo, name="todo"),
+    path("todos/<int:todo_id>/terminal", terminal.terminal, name="terminal"),
+    path("todos/<int:todo_id>/conversation", conversation.conversation, name="conversation"),
     path("queue", queue.queue, name="queue"),
     path("fleet", fleet.fleet, name="fleet"),
     path("timeline", timeline.timeline, name="timeline"),
@@ -29,6 +33,7 @@ urlpatterns = [
     # Fragments and dialogs.
     path("navigation", home.navigation, name="navigation"),
     path("palette", lists.palette, name="palette"),
+    path("todos/<int:todo_id>/newest", conversation.newest, name="newest"),
     path("todos/<int:todo_id>/editor", todo.editor, name="editor"),
     re_path(r"^(?P<command>run|handover)$", run.dialog, name="run"),
     re_path(r"^confirm/(?P<action>close|steal|stop)$", todo.confirm, name="confirm"),

@@ -23,6 +23,8 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "run": ("running", "Hand todos to coding agents"),
         "queue": ("queue", "See and steer the todos that run when they are ready"),
         "reply": ("todos", "Add to a todo's thread, and tell its worker"),
+        "tail": ("tailing", "Read what a todo's worker says and does"),
+        "attach": ("attaching", "Open a worker's own terminal here, to answer its prompt"),
         "cancel": ("running", "Withdraw an assignment that no worker has accepted"),
         "steal": ("running", "Take a todo back from its worker"),
         "stop": ("running", "Stop a todo's chat"),

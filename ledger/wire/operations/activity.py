@@ -1,7 +1,7 @@
 """What needs the owner, and the chief's verbs."""
 
 from ledger.wire import terms
-from ledger.wire.fields import flag, many, number, text
+from ledger.wire.fields import flag, line, many, number, text
 from ledger.wire.operations.declaration import (
     OPERATOR_AND_CHIEF,
     WAIT,
@@ -25,6 +25,15 @@ OPERATIONS = [
     ),
     read("inbox", "What needs you now. An item goes when its cause has passed.", {}),
     read("control/inbox", "What needs you now, for a chat.", {}, ("control",)),
+    read(
+        "todos/{id}/conversation",
+        "What a todo's worker said and did, newest stretch first, read from its host and masked.",
+        {
+            "id": terms.TODO,
+            "before": line("The `earlier` of another answer, for the stretch before that.", 200),
+            "files": flag("Whether to ask git for the files changed so far.").optional(True),
+        },
+    ),
     read("channels", "Where notifications are sent, and how that goes.", {}),
     command(
         "chief.park",

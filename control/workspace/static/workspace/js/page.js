@@ -47,6 +47,7 @@ async function redraw() {
     morph(region, fresh.getElementById(region.id));
   }
   entitle(isWorkspace() ? fresh.title : document.title);
+  document.dispatchEvent(new Event("redrawn"));
   return true;
 }
 
