@@ -5,14 +5,14 @@ from typing import Any
 from control.operations.binding import handles
 from fleet.launch.plans import plan_for
 from fleet.queue import overview, readiness
-from fleet.queue.rules import numbers
+from fleet.queue.rules import Spot, numbers
 from ledger.commands import queue
 from ledger.commands.assignments import Plan
 from ledger.commands.core import Origin
 from ledger.commands.queue import Obstacle
 from ledger.models import Host, Project, Todo
-from ledger.queries.lookups import in_use
-from ledger.queries.queue import entry_numbered, waiting
+from ledger.queries.lookups import in_use, named
+from ledger.queries.queue import entry_numbered
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 
@@ -26,26 +26,25 @@ def _plans(ids: list[int], **request: Any) -> Json:
         if (project := projects.get(todo_id)) not in plans:
             with queue.naming(todo_id, ids):
                 plans[project] = plan_for(todo_id, **request)
-    places = {plan.project.pk: plan for plan in plans.values()}
-    return {
-        "plans": {todo_id: plans[projects.get(todo_id)] for todo_id in ids},
-        "holds": {project: readiness.foreseen(plan) for project, plan in places.items()},
-    }
+    chosen = {todo_id: plans[projects.get(todo_id)] for todo_id in ids}
+    samples = {plan.project: todo_id for todo_id, plan in chosen.items()}.values()
+    return {"plans": chosen, "holds": {n: readiness.foreseen(n, chosen[n]) for n in samples}}
 
 
 @handles("queue.add", _plans)
-def add(origin: Origin, plans: dict[int, Plan], holds: dict[int, Obstacle | None]) -> Json:
+def add(origin: Origin, plans: dict[int, Plan], holds: dict[int, dict[Spot, Obstacle]]) -> Json:
     """All of them or none, so that priority decides among the whole selection."""
     ids, entries = list(plans), queue.enqueue(origin, plans)
-    for project, entry in {each.project_id: each for each in entries}.items():
-        if obstacle := holds[project]:
-            queue.note_look(entry.pk, obstacle, readiness.SECONDS_BETWEEN)
-    if any(holds.values()):
-        entries = list(waiting().filter(todo__in=ids).order_by("id"))
+    problems = []
+    for entry in entries:
+        for (host, folder), obstacle in holds.get(entry.todo_id, {}).items():
+            problems.append(obstacle.text)
+            place = (named(Host, host), folder)
+            queue.note_look(entry.pk, *place, obstacle, readiness.SECONDS_BETWEEN)
     return {
         "items": overview.described(entries),
         "message": f"Queued {numbers(ids)}.",
-        "problems": [each.text for each in holds.values() if each] + overview.unsynced_chains(ids),
+        "problems": problems + overview.unsynced_chains(ids),
     }
 
 

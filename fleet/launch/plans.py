@@ -1,5 +1,6 @@
 """From what a request asks for to the plan of an assignment."""
 
+from dataclasses import replace
 from typing import Any
 
 from fleet.launch.options import open_chat
@@ -38,18 +39,17 @@ def plan_for(
     )
     if mode == "new" and not machine.is_office:
         raise Refused(f"The mode new opens the app on office. For {machine}, use remote.")
-    marker = new_token()
-    return Plan(
-        mode=mode,
-        options=options._replace(vendor=vendor),
-        project=chosen_project,
-        host=machine,
-        folder=folder_of(chosen_project, machine),
-        launches=launches(mode, vendor),
-        marker=marker,
-        prompt=set_up_prompt(CallStyle.on(machine, vendor, launches(mode, vendor)), marker),
-        candidate_id=native_id,
-    )
+    folder = folder_of(chosen_project, machine)
+    plan = plan_in(chosen_project, machine, folder, options._replace(vendor=vendor), mode)
+    return replace(plan, candidate_id=native_id)
+
+
+def plan_in(
+    project: Project, host: Host, folder: str, options: RunOptions, mode: str = "remote"
+) -> Plan:
+    marker, launched = new_token(), launches(mode, options.vendor)
+    prompt = set_up_prompt(CallStyle.on(host, options.vendor, launched), marker)
+    return Plan(mode, options, project, host, folder, launched, marker, prompt)
 
 
 def launches(mode: str, vendor: str) -> bool:

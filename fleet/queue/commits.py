@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from fleet.queue.rules import Spot
 from ledger.models import Dependency, Evidence, Host, QueueEntry, Todo
 
 
@@ -23,7 +24,7 @@ class Need(NamedTuple):
 Needs = dict[int, Need]
 
 
-def needs_of(entry: QueueEntry) -> Needs:
+def needs_of(entry: QueueEntry, spot: Spot) -> Needs:
     """By todo. A predecessor that made no commits in the project passes on what it came after."""
     needs: Needs = {}
     followers, met = {entry.todo_id}, set[int]()
@@ -31,12 +32,12 @@ def needs_of(entry: QueueEntry) -> Needs:
         before = Dependency.objects.filter(todo__in=followers)
         earlier = set(before.values_list("predecessor", flat=True)) - met
         met |= earlier
-        needs |= _made_by(earlier, entry)
+        needs |= _made_by(earlier, entry, spot)
         followers = earlier - needs.keys()
     return needs
 
 
-def _made_by(todo_ids: set[int], entry: QueueEntry) -> Needs:
+def _made_by(todo_ids: set[int], entry: QueueEntry, spot: Spot) -> Needs:
     """Of a todo that was finished several times, the last round with commits."""
     results = Evidence.objects.filter(
         dispatch__todo__in=todo_ids,
@@ -50,7 +51,7 @@ def _made_by(todo_ids: set[int], entry: QueueEntry) -> Needs:
         dispatch, commits = evidence.dispatch, _of_the_result(evidence)
         host = dispatch.session.host
         # What could not be read is at least in the checkout where it was made.
-        lost = evidence.state == Evidence.State.MISSING and host != entry.host
+        lost = evidence.state == Evidence.State.MISSING and (host.name, dispatch.folder) != spot
         if commits or lost or evidence.state == Evidence.State.PENDING:
             where = (host, dispatch.folder, dispatch.git_tips)
             needs[dispatch.todo_id] = Need(*where, evidence.state, commits)

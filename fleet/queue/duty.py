@@ -14,6 +14,7 @@ from ledger.queries.queue import on_standby, waiting
     "limit.*",
     "shelf.*",
     "ratelimit.*",
+    "host.*",
     "project.*",
     "checkout.*",
     "evidence.*",
@@ -46,25 +47,28 @@ def run_queue(beat: Beat) -> None:
 def _act(beat: Beat, entries: Sequence[QueueEntry], decision: rules.Decision) -> None:
     if decision.come_back:
         starting.bring_back()
-    _start(beat, [entry for entry in entries if entry.todo_id in decision.start])
-    news.tell_of_holds(entries, decision.waits)
-    for entry in entries:
-        if entry.look_again_at and entry.look_again_at > beat.now:
-            beat.again_in((entry.look_again_at - beat.now).total_seconds())
+    _start(beat, [entry for entry in entries if entry.todo_id in decision.start], decision)
+    news.tell_of_holds(entries, decision)
+    for until in {look["until"] for entry in entries for look in entry.obstacles.values()}:
+        if until > beat.now.timestamp():
+            beat.again_in(until - beat.now.timestamp())
     if any(wait.cause in ("place", "commits") for wait in decision.waits.values()):
         _look_at_askers(beat)
 
 
-def _start(beat: Beat, due: Sequence[QueueEntry]) -> None:
+def _start(beat: Beat, due: Sequence[QueueEntry], decision: rules.Decision) -> None:
     """An entry that has predecessors, or was held, starts from a task that first asks git."""
     dependencies = Dependency.objects.filter(todo__in=[entry.todo_id for entry in due])
     followers = set(dependencies.values_list("todo", flat=True))
+    host_ids = {host.name: host.pk for host in beat.hosts.values()}
     for entry in due:
-        if entry.todo_id in followers or entry.obstacle:
+        host, folder = decision.start[entry.todo_id].place.spot
+        if entry.todo_id in followers or entry.obstacle_in(host, folder):
             # In the lane of launches, so that two pulls never meet in a checkout.
-            beat.start(readiness.start_follower, entry.pk, lane=LAUNCH_LANE, host_id=entry.host_id)
+            look = (readiness.start_follower, entry.pk, host, folder)
+            beat.start(*look, lane=LAUNCH_LANE, host_id=host_ids.get(host, 0))
         else:
-            starting.start(entry.pk)
+            starting.start(entry.pk, (host, folder))
 
 
 def _look_at_askers(beat: Beat) -> None:

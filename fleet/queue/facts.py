@@ -5,19 +5,17 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
-from fleet.launch.plans import folder_of
-from fleet.queue import rate_limits
-from fleet.queue.rules import Asker, Facts, Fate, Limits, Place, Request, Wait, Worker
-from ledger import clock
+from fleet.queue import rate_limits, seats
+from fleet.queue.rules import Asker, Facts, Fate, Limits, Place, Worker
 from ledger.models import (
     ACTIVE_STATES,
     LIVE_STATES,
     UNSETTLED_STATES,
     Assignment,
-    Checkout,
     Dependency,
     Dispatch,
     Evidence,
+    Host,
     Limit,
     Message,
     QueueEntry,
@@ -41,45 +39,18 @@ def gather(waiting: Sequence[QueueEntry]) -> Facts:
     """`waiting` is every entry that waits, in order."""
     askers, workers = _askers(), _workers()
     busy = {worker.todo_id for worker in workers} | {entry.todo_id for entry in waiting}
+    blockers = _blockers(busy)
     return Facts(
-        requests=_requests(waiting, _blockers(busy)),
+        requests=[
+            r._replace(blockers=blockers.get(r.todo_id, {})) for r in seats.requests(waiting)
+        ],
         workers=_with_a_place(workers),
         askers=askers,
         limits=limits(),
         paused=bool(the_queue().paused),
-        hosts_away=frozenset(entry.host.name for entry in waiting if not entry.host.reachable),
-        rate_limits=rate_limits.in_words(),
+        hosts_away=frozenset(Host.objects.filter(reachable=False).values_list("name", flat=True)),
+        vendors_held=rate_limits.waits(),
     )
-
-
-def _requests(waiting: Sequence[QueueEntry], blockers: dict[int, dict[int, Fate]]) -> list[Request]:
-    checkouts = Checkout.objects.values_list("project", "host", "path")
-    paths = {(project, host): path for project, host, path in checkouts}
-    requests = []
-    for entry in waiting:
-        project, host = entry.project, entry.host
-        folder = folder_of(project, host) if project.is_none else paths.get((project.pk, host.pk))
-        place = Place(host.name, project.name, folder or "", entry.changes)
-        hindrances = (blockers.get(entry.todo_id, {}), _obstacle(entry, place))
-        requests.append(Request(entry.todo_id, entry.vendor, place, entry.paused, *hindrances))
-    return requests
-
-
-def _obstacle(entry: QueueEntry, place: Place) -> Wait | None:
-    if entry.project.archived or entry.host.archived or not place.folder:
-        text = (
-            f"Held: {place.project} on {place.host} is archived or has no checkout. "
-            "Bring it back, or cancel the entry."
-        )
-        return Wait("held", text, needs_owner=True)
-    if entry.look_again_at and clock.now() < entry.look_again_at:
-        return obstacle_of(entry)
-    return None
-
-
-def obstacle_of(entry: QueueEntry) -> Wait | None:
-    """What the last look at its checkout found in the way."""
-    return Wait("commits", entry.obstacle, entry.obstacle_needs_owner) if entry.obstacle else None
 
 
 def _blockers(busy: set[int]) -> dict[int, dict[int, Fate]]:

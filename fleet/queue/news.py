@@ -1,11 +1,10 @@
 """What the owner is told of the queue: a hold, a pause, and one summary."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from fleet.queue import rules
-from fleet.queue.facts import obstacle_of
-from fleet.queue.rules import Ending, Wait, numbers
+from fleet.queue.rules import Decision, Ending, numbers
 from ledger.commands import queue
 from ledger.commands.core import COOP, command, record, update
 from ledger.commands.notifications import notify, short_title
@@ -20,12 +19,11 @@ RECENT = 100
 LINES_IN_A_SUMMARY = 12
 
 
-def tell_of_holds(entries: Sequence[QueueEntry], waits: Mapping[int, Wait]) -> None:
+def tell_of_holds(entries: Sequence[QueueEntry], decision: Decision) -> None:
     """One notice for each cause, on the oldest entry that it holds. It passes with its cause."""
     held: dict[str, list[QueueEntry]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.pk):
-        # An obstacle stands until the next look, whatever else the entry waits for meanwhile.
-        for wait in (waits.get(entry.todo_id), obstacle_of(entry)):
+        for wait in (decision.waits.get(entry.todo_id), decision.obstacles.get(entry.todo_id)):
             if wait and wait.needs_owner:
                 held[wait.text].append(entry)
                 break
@@ -55,9 +53,12 @@ def pause_if_failing() -> None:
     ended = QueueEntry.objects.filter(summarised=False, state__in=[State.COMPLETED, State.FAILED])
     if whole.resumed_at:
         ended = ended.filter(ended_at__gt=whole.resumed_at)
-    recent = ended.select_related("host").order_by("-ended_at", "-id")[:RECENT]
+    recent = ended.select_related("host", "assignment__host").order_by("-ended_at", "-id")[:RECENT]
     oldest_first = list(recent)[::-1]
-    endings = [Ending(e.todo_id, e.host.name, e.vendor, e.state == "failed") for e in oldest_first]
+    endings = [
+        Ending(e.todo_id, e.placed.host.name, e.placed.vendor, e.state == "failed")
+        for e in oldest_first
+    ]
     if failed := rules.repeated_failures(endings):
         last = {entry.todo_id: entry for entry in oldest_first}[failed[-1]]
         reason = f"{numbers(set(failed))} failed in a row. The last: {excerpt(last.reason, 600)}"
@@ -76,7 +77,7 @@ def summarise() -> None:
         event = record(COOP, "drained", the_queue(), todo_id=last.todo_id)
         newest = {entry.todo_id: entry for entry in batch}
         text = _summary(list(newest.values()))
-        notify(event, Notification.Type.RESULT, last.todo, last.host, text)
+        notify(event, Notification.Type.RESULT, last.todo, last.placed.host, text)
 
 
 def _summary(batch: Sequence[QueueEntry]) -> str:

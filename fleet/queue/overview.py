@@ -22,7 +22,7 @@ def waits() -> dict[int, Wait]:
     found = dict.fromkeys(on_standby().values_list("todo", flat=True), _STANDBY)
     for entry in entries:
         found[entry.todo_id] = (
-            decision.waits.get(entry.todo_id) or facts.obstacle_of(entry) or _NEXT
+            decision.waits.get(entry.todo_id) or decision.obstacles.get(entry.todo_id) or _NEXT
         )
     for todo_id in decision.waits.keys() - {entry.todo_id for entry in entries}:
         found[todo_id] = Wait(
@@ -66,7 +66,8 @@ def unsynced_chains(todo_ids: Collection[int]) -> list[str]:
 
 def _crosses_office(before: QueueEntry, after: QueueEntry) -> bool:
     has_commits = before.changes and before.project == after.project and not after.project.is_none
-    return has_commits and before.host.is_office != after.host.is_office
+    is_fixed = not (before.any_host or after.any_host)
+    return has_commits and is_fixed and before.host.is_office != after.host.is_office
 
 
 def of_todo(todo_id: int) -> Json | None:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
+from fleet.queue.rules import Wait
 from fleet.worker import reminders
 from fleet.worker.notices import done_call
 from ledger import clock
@@ -32,9 +33,9 @@ def holding() -> dict[str, datetime | None]:
     return dict.fromkeys(rate_limited().values_list("vendor", flat=True)) | retry_times()
 
 
-def in_words() -> dict[str, str]:
+def waits() -> dict[str, Wait]:
     return {
-        vendor: f"Waits for the rate limit of {REGISTRY[vendor].title} to end."
+        vendor: Wait("rate_limit", f"Waits for the rate limit of {REGISTRY[vendor].title} to end.")
         for vendor in holding()
     }
 

@@ -8,81 +8,84 @@ from fleet.git import checkouts
 from fleet.git.containment import Checkout, has_their_change
 from fleet.git.holds import SECONDS_BETWEEN as SECONDS_BETWEEN
 from fleet.git.holds import Held, require_fit
-from fleet.launch.plans import folder_of
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
-from fleet.queue import facts, starting
+from fleet.queue import facts, seats, starting
 from fleet.queue.commits import Need, Needs, needs_of
+from fleet.queue.rules import Spot
 from fleet.reach import TROUBLE, link_for
 from ledger.commands import queue, standbys
 from ledger.commands.assignments import Plan
 from ledger.commands.queue import Obstacle
-from ledger.models import Dispatch, Evidence, Host, Project, QueueEntry
+from ledger.models import Dispatch, Evidence, Host, Project
+from ledger.queries.lookups import named
 from ledger.queries.queue import waiting
 from ledger.wire.masking import excerpt
 
 _BY_HAND = "run the todo by hand: `coop run ID`, with its --host."
 
 
-def start_follower(entry_id: int) -> None:
-    """For an entry that comes after others, or that an earlier look has held."""
+def start_follower(entry_id: int, host_name: str, folder: str) -> None:
+    """For an entry that comes after others, or that an earlier look there has held."""
     if not (entry := waiting().filter(pk=entry_id).first()):
         return
-    needs = needs_of(entry)
+    host, spot = named(Host, host_name), (host_name, folder)
+    needs = needs_of(entry, spot)
     if any(need.comes_soon for need in needs.values()):
         return  # it keeps its turn
     try:
-        unfit = _unfit(entry.host, entry.project) if entry.changes and entry.obstacle else None
-        obstacle = unfit or _unknown(entry, needs) or _absent(entry, needs)
+        was_held = entry.changes and entry.obstacle_in(*spot)
+        unfit = _unfit(host, entry.project, folder) if was_held else None
+        obstacle = unfit or _unknown(host, needs) or _absent(entry.project, host, folder, needs)
     except HostAway:
         return
     except TROUBLE as trouble:
         obstacle = Obstacle(f"Coop could not read its checkout: {excerpt(str(trouble))}", True)
-    queue.note_look(entry_id, obstacle, SECONDS_BETWEEN)
+    queue.note_look(entry_id, host, folder, obstacle, SECONDS_BETWEEN)
     if not obstacle:
-        starting.start(entry_id, needs)
+        starting.start(entry_id, spot, needs)
 
 
-def _unfit(host: Host, project: Project) -> Obstacle | None:
+def _unfit(host: Host, project: Project, folder: str) -> Obstacle | None:
     try:
-        require_fit(link_for(host), host, project, folder_of(project, host))
+        require_fit(link_for(host), host, project, folder)
     except Held as held:
         return held.obstacle
     return None
 
 
-def foreseen(plan: Plan) -> Obstacle | None:
+def foreseen(todo_id: int, plan: Plan) -> dict[Spot, Obstacle]:
     """What will hold a todo that is being queued, so that the owner hears it while he is here."""
-    # A checkout in use is as its worker has it just now.
-    if (
-        plan.options.changes
-        and plan.host.reachable
-        and not facts.is_in_use(plan.host.name, plan.folder)
-    ):
-        with contextlib.suppress(*TROUBLE):
-            return _unfit(plan.host, plan.project)
-    return None
+    [request], found = seats.requests([queue.entry_for(todo_id, plan)]), {}
+    for place, _ in request.seats:
+        host = named(Host, place.host)
+        # A checkout in use is as its worker has it just now.
+        if place.changes and host.reachable and not facts.is_in_use(*place.spot):
+            with contextlib.suppress(*TROUBLE):
+                if obstacle := _unfit(host, plan.project, place.folder):
+                    found[place.spot] = obstacle
+    return found
 
 
-def _unknown(entry: QueueEntry, needs: Needs) -> Obstacle | None:
+def _unknown(host: Host, needs: Needs) -> Obstacle | None:
     for todo_id, need in needs.items():
         what = f"what #{todo_id} committed on {need.host}"
         if need.state == Evidence.State.PENDING and not need.host.archived:
             return Obstacle(f"Waits for {need.host}, to learn {what}.", False, todo_id)
         if not need.commits:
-            text = f"Coop cannot learn {what}. See that {entry.host} has it, and {_BY_HAND}"
+            text = f"Coop cannot learn {what}. See that {host} has it, and {_BY_HAND}"
             return Obstacle(text, True, todo_id)
     return None
 
 
-def _absent(entry: QueueEntry, needs: Needs) -> Obstacle | None:
+def _absent(project: Project, host: Host, folder: str, needs: Needs) -> Obstacle | None:
     """What keeps the commits from its checkout, after a pull if Coop may make one."""
     if not needs:
         return None
-    link, folder = link_for(entry.host), folder_of(entry.project, entry.host)
+    link = link_for(host)
     todo_id, not_pulled = _lacking(link, folder, needs), ""
-    if todo_id and entry.project.syncs_on(entry.host):
-        if facts.is_in_use(entry.host.name, folder):
+    if todo_id and project.syncs_on(host):
+        if facts.is_in_use(host.name, folder):
             text = f"Waits for the commits of #{todo_id}, until its checkout is free to pull."
             return Obstacle(text, False, todo_id)
         not_pulled = checkouts.fast_forward(link, folder)
@@ -92,7 +95,7 @@ def _absent(entry: QueueEntry, needs: Needs) -> Obstacle | None:
     need = needs[todo_id]
     text = (
         f"Waits for the commits of #{todo_id} (up to {need.commits[-1][:7]}) to be in the checkout "
-        f"on {entry.host}. {_way_out(entry, folder, need, not_pulled)} "
+        f"on {host}. {_way_out(project, host, folder, need, not_pulled)} "
         f"If they were changed on the way, {_BY_HAND}"
     )
     return Obstacle(text, True, todo_id)
@@ -112,11 +115,11 @@ def _is_met(checkout: Checkout, need: Need) -> bool:
     )
 
 
-def _way_out(entry: QueueEntry, folder: str, need: Need, not_pulled: str) -> str:
-    project, sync = entry.project, f"`coop project set {quote(entry.project.name)} --sync`"
-    if need.host == entry.host:
+def _way_out(project: Project, host: Host, folder: str, need: Need, not_pulled: str) -> str:
+    sync = f"`coop project set {quote(project.name)} --sync`"
+    if (need.host, need.folder) == (host, folder):
         return "They were made there, and are not on its present branch. Merge them into it."
-    if not project.syncs_on(entry.host):
+    if not project.syncs_on(host):
         return f"Run `git -C {quote(folder)} pull` there, or let Coop pull on office: {sync}."
     if not_pulled:
         return f"Coop did not pull, because {not_pulled}."

@@ -50,6 +50,10 @@ class Plan:
     marker: str
     prompt: str
     candidate_id: str = ""
+    # With these, its host and its vendor stand in for those that the queue is to choose.
+    any_host: bool = False
+    any_vendor: bool = False
+    chosen_because: str = ""
 
 
 def new_token() -> str:

@@ -1,17 +1,19 @@
 """Putting todos in the queue, steering it, and following what it has started."""
 
-from collections.abc import Collection, Iterator, Mapping
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from ledger import clock
-from ledger.commands import assignments
+from ledger.commands import assignments, todos
 from ledger.commands.assignments import Plan
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
-from ledger.commands.queue_entries import NO_OBSTACLE, move, withdraw_notices
+from ledger.commands.queue_entries import move, withdraw_notices
 from ledger.models import (
     ACTIVE_STATES,
     QUEUED_STATES,
@@ -24,6 +26,7 @@ from ledger.models import (
     RateLimit,
     Todo,
 )
+from ledger.models.queue import Look
 from ledger.queries.lookups import todo_numbered
 from ledger.queries.order import unclaimed, unmet
 from ledger.queries.queue import queued, the_queue, waiting
@@ -62,20 +65,19 @@ def enqueue(origin: Origin, plans: Mapping[int, Plan]) -> list[QueueEntry]:
         with naming(todo_id, plans):
             _make_room(todo_id)
     QueueEntry.objects.bulk_create(
-        QueueEntry(
-            todo_id=todo_id,
-            **plan.options._asdict(),
-            project=plan.project,
-            host=plan.host,
-            created_at=clock.now(),
-            source=origin.source,
-        )
+        entry_for(todo_id, plan, created_at=clock.now(), source=origin.source)
         for todo_id, plan in plans.items()
     )
     entries = list(waiting().filter(todo__in=plans).order_by("id"))
     for entry in entries:
         record(origin, "added", entry)
     return entries
+
+
+def entry_for(todo_id: int, plan: Plan, **more: Any) -> QueueEntry:
+    """It is not saved."""
+    place = {name: getattr(plan, name) for name in ("project", "host", "any_host", "any_vendor")}
+    return QueueEntry(todo_id=todo_id, **plan.options._asdict(), **place, **more)
 
 
 def _make_room(todo_id: int) -> None:
@@ -101,28 +103,49 @@ def start(entry: QueueEntry, plan: Plan) -> Assignment:
 
 
 @command
-def note_look(entry_id: int, obstacle: Obstacle | None, seconds: float) -> None:
+def note_look(
+    entry_id: int, host: Host, folder: str, obstacle: Obstacle | None, seconds: float
+) -> None:
     """What one look finds, or no longer finds, is true of all that wait there for the same."""
     if not (entry := waiting().filter(pk=entry_id).first()):
         return
-    there = QueueEntry.objects.filter(state=State.WAITING, project=entry.project, host=entry.host)
-    text = storable(obstacle.text) if obstacle else ""
-    if text != entry.obstacle:
-        there.filter(obstacle=entry.obstacle).exclude(obstacle="").update(**NO_OBSTACLE)
+    text, before = storable(obstacle.text) if obstacle else "", entry.text_in(host.name, folder)
+    if text != before:
         record(COOP, "obstructed" if obstacle else "unobstructed", entry)
-    if not obstacle:
+    elif not obstacle:
         return
-    alike = Q(pk=entry_id)
-    if obstacle.holds_all_changes:
-        alike |= Q(changes=True, paused=False, obstacle__in=["", text])
-    if obstacle.predecessor_id:
-        blocked = unmet().filter(todo__in=there.values("todo")).values("todo")
-        follows = Q(todo__dependencies__predecessor=obstacle.predecessor_id, paused=False)
+    rows = QueueEntry.objects.filter(state=State.WAITING, project=entry.project)
+    rows = rows.filter(Q(host=host) | Q(any_host=True))
+    alike, changed = _held_alike(rows, obstacle) if obstacle else set(), []
+    until = clock.after(seconds).timestamp()
+    for each in rows.only("obstacles"):
+        known = each.text_in(host.name, folder)
         # One that lacks two things keeps to one cause, or each look would tell the owner anew.
-        alike |= follows & Q(obstacle__in=["", text]) & ~Q(todo__in=blocked)
-    there.filter(alike).update(
-        obstacle=text, obstacle_needs_owner=obstacle.needs_owner, look_again_at=clock.after(seconds)
-    )
+        if obstacle and (each == entry or (each.pk in alike and known in ("", before, text))):
+            each.note(host.name, folder, Look(text, obstacle.needs_owner, until))
+        elif known and known == before != text:
+            each.note(host.name, folder, None)
+        else:
+            continue
+        changed.append(each)
+    _save_obstacles(changed)
+
+
+def _held_alike(rows: QuerySet[QueueEntry], obstacle: Obstacle) -> set[int]:
+    alike = Q(changes=True) if obstacle.holds_all_changes else Q(pk__in=[])
+    if obstacle.predecessor_id:
+        blocked = unmet().filter(todo__in=rows.values("todo")).values("todo")
+        alike |= Q(todo__dependencies__predecessor=obstacle.predecessor_id) & ~Q(todo__in=blocked)
+    return set(rows.filter(alike, paused=False).values_list("pk", flat=True))
+
+
+def _save_obstacles(entries: Iterable[QueueEntry]) -> None:
+    """With one statement for all that have the same."""
+    same = defaultdict(list)
+    for entry in entries:
+        same[json.dumps(entry.obstacles, sort_keys=True)].append(entry.pk)
+    for obstacles, entry_ids in same.items():
+        QueueEntry.objects.filter(pk__in=entry_ids).update(obstacles=json.loads(obstacles))
 
 
 @command
@@ -130,10 +153,10 @@ def hold_back(assignment_id: int, obstacle: Obstacle, seconds: float) -> None:
     """Its checkout is not fit to start in. An entry waits again, and a run by hand fails."""
     if not (entry := queued().filter(assignment=assignment_id).first()):
         assignments.fail(assignment_id, obstacle.text, expected=Assignment.State.PREPARED)
-    elif entry.assignment and entry.assignment.state == Assignment.State.PREPARED:
+    elif (held := entry.assignment) and held.state == Assignment.State.PREPARED:
         assignments.cancel(COOP, assignment_id, obstacle.text)
         move(COOP, entry, State.WAITING, assignment=None)
-        note_look(entry.pk, obstacle, seconds)
+        note_look(entry.pk, held.host, held.folder, obstacle, seconds)
 
 
 def follow_up() -> None:
@@ -148,24 +171,36 @@ def _follow_up(entry_id: int) -> None:
     entry = queued().filter(pk=entry_id).first()
     if not (entry and entry.assignment):
         return
-    if _was_only_unlucky(entry.assignment):
+    ended = entry.assignment
+    if _came_to_nothing(ended) and (_was_only_unlucky(ended) or _pass_over(entry, ended)):
         move(COOP, entry, State.WAITING, assignment=None)
     else:
-        _conclude(entry, entry.assignment)
+        _conclude(entry, ended)
 
 
-def _was_only_unlucky(assignment: Assignment) -> bool:
-    """Its host left, or a rate limit came, before a chat could accept."""
+def _came_to_nothing(assignment: Assignment) -> bool:
     todo = assignment.todo
     untouched = (
         todo.status == Todo.Status.OPEN
         and not todo.assignments.filter(pk__gt=assignment.pk).exists()
         and not todo.dispatches.filter(ended_at=None).exists()
     )
-    if not untouched or assignment.state not in ("failed", "expired"):
-        return False
+    return untouched and assignment.state in ("failed", "expired")
+
+
+def _was_only_unlucky(assignment: Assignment) -> bool:
+    """Its host left, or a rate limit came, before a chat could accept."""
     limit = RateLimit.objects.filter(vendor=assignment.vendor).first()
     return not assignment.host.reachable or bool(limit and assignment.session_id in limit.stalled)
+
+
+def _pass_over(entry: QueueEntry, assignment: Assignment) -> bool:
+    """Whether it tries another host or vendor. It has no other left once it is back at this one."""
+    since = entry.todo.assignments.filter(created_at__gte=entry.created_at, passed_over=True)
+    is_back = since.filter(host=assignment.host_id, vendor=assignment.vendor).exists()
+    if (entry.any_host or entry.any_vendor) and not (assignment.session_id or is_back):
+        update(assignment, passed_over=True)
+    return assignment.passed_over
 
 
 def _conclude(entry: QueueEntry, assignment: Assignment) -> None:
@@ -197,6 +232,22 @@ def cancel(origin: Origin, todo_ids: Collection[int] | None) -> list[QueueEntry]
     for entry in chosen:
         move(origin, entry, State.CANCELLED, reason=f"Cancelled by {origin.actor}.")
     return chosen
+
+
+@command
+def move_before(origin: Origin, todo_id: int, other_id: int) -> None:
+    """Priority goes first in the order, so the todo takes that of the other."""
+    if todo_id == other_id:
+        raise Refused(f"#{todo_id} cannot go before itself. Name another todo that waits.")
+    [entry], [other] = _waiting_for([todo_id]), _waiting_for([other_id])
+    if entry.todo.priority != other.todo.priority:
+        todos.edit(origin, todo_id, priority=other.todo.priority_name)
+    line = list(waiting().filter(todo__priority=other.todo.priority).exclude(pk=entry.pk))
+    ahead = [*line[: line.index(other)], entry]
+    for position, each in enumerate(ahead, other.position - len(ahead)):
+        each.position = position
+    QueueEntry.objects.bulk_update(ahead, ["position"])
+    record(origin, "moved", entry, before=other_id)
 
 
 @command
@@ -232,7 +283,10 @@ def resume(origin: Origin) -> None:
     queue.save()
     withdraw_notices(queue)
     RateLimit.objects.filter(nudged_at=None).update(retry_at=now)
-    waiting().exclude(look_again_at=None).update(look_again_at=now)
+    obstructed = list(QueueEntry.objects.filter(state=State.WAITING).exclude(obstacles={}))
+    for entry in obstructed:
+        entry.obstacles = {key: {**look, "until": 0} for key, look in entry.obstacles.items()}
+    _save_obstacles(obstructed)
     record(origin, "resumed", queue)
 
 

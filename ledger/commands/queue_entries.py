@@ -9,7 +9,6 @@ from ledger.models import Notification, Queue, QueueEntry
 from ledger.queries.queue import queued_for
 
 State = QueueEntry.State
-NO_OBSTACLE = {"obstacle": "", "obstacle_needs_owner": False, "look_again_at": None}
 
 
 def move(origin: Origin, entry: QueueEntry, state: State, **values: Any) -> None:
@@ -17,7 +16,7 @@ def move(origin: Origin, entry: QueueEntry, state: State, **values: Any) -> None
         withdraw_notices(entry)
     if state not in (State.WAITING, State.STARTED):
         values["ended_at"] = clock.now()
-    update(entry, state=state.value, told="", **NO_OBSTACLE, **values)
+    update(entry, state=state.value, told="", obstacles={}, **values)
     record(origin, state.value, entry)
 
 

@@ -1,3 +1,5 @@
+from typing import NamedTuple
+
 from django.db import models
 from django.db.models import Q
 
@@ -19,6 +21,14 @@ class Queue(models.Model):
 
     def __str__(self) -> str:
         return "the queue"
+
+
+class Look(NamedTuple):
+    """What was found in an entry's way in one checkout."""
+
+    text: str
+    needs_owner: bool
+    until: float  # the time of the next look, in seconds since the epoch
 
 
 class QueueEntry(RunRequest):
@@ -68,6 +78,22 @@ class QueueEntry(RunRequest):
 
     def __str__(self) -> str:
         return f"queue entry {self.pk} of #{self.todo_id}"
+
+    @property
+    def placed(self) -> "Assignment | QueueEntry":
+        """What has its real host and vendor, once the queue has chosen them."""
+        return self.assignment or self
+
+    def obstacle_in(self, host: str, folder: str) -> Look | None:
+        return Look(**found) if (found := self.obstacles.get(f"{host}:{folder}")) else None
+
+    def text_in(self, host: str, folder: str) -> str:
+        return look.text if (look := self.obstacle_in(host, folder)) else ""
+
+    def note(self, host: str, folder: str, look: Look | None) -> None:
+        self.obstacles.pop(key := f"{host}:{folder}", None)
+        if look:
+            self.obstacles[key] = look._asdict()
 
 
 class Limit(models.Model):

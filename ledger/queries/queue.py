@@ -30,9 +30,10 @@ def the_queue() -> Queue:
 
 
 def entries() -> QuerySet[QueueEntry]:
-    """In the order in which they get a place: by priority, and then as they were queued."""
-    rows = QueueEntry.objects.select_related("todo", "project", "host")
-    return rows.defer("todo__body", "todo__search_text").order_by("-todo__priority", "id")
+    """In the order in which they get a place: by priority, and then as queued or moved."""
+    rows = QueueEntry.objects.select_related("todo", "project", "host", "assignment__host")
+    rows = rows.defer("todo__body", "todo__search_text")
+    return rows.order_by("-todo__priority", "position", "id")
 
 
 def waiting() -> QuerySet[QueueEntry]:

@@ -14,6 +14,7 @@ from tests.support.ledger import OWNER, WORKER, a_host, a_todo, accepted, prepar
 from tests.support.queue import accept, beat, fail, finish, queued, set_reachable
 
 pytestmark = pytest.mark.usefixtures("office_is_up")
+SHOP = ("office", "/home/dad/shop")
 
 
 def started():
@@ -40,7 +41,7 @@ def test_entries_start_by_priority_and_then_as_they_were_queued():
 def test_a_direct_run_counts_and_is_not_held_and_the_limit_is_checked_again_at_the_start():
     todo = queued()
     direct = [prepared(), prepared()]
-    starting.start(entry_of(todo).pk)
+    starting.start(entry_of(todo).pk, SHOP)
     assert started() == [each.todo_id for each in direct]
 
 
@@ -49,8 +50,8 @@ def test_a_follower_keeps_its_turn_while_its_predecessor_s_commits_are_being_rec
     beat()
     follower, other = queued(a_todo(priority="high", after=[first.pk])), queued()
     bindings.resolve(WORKER, accept(first), "Done.")
-    assert beat() == [("start_follower", entry_of(follower).pk)]
-    readiness.start_follower(entry_of(follower).pk)
+    assert beat() == [("start_follower", entry_of(follower).pk, *SHOP)]
+    readiness.start_follower(entry_of(follower).pk, *SHOP)
     beat()
     assert started() == [first.pk]
     assert f"behind #{follower.pk}" in overview.waits()[other.pk].text

@@ -10,6 +10,8 @@ from fleet.queue.rules import (
     Limits,
     Place,
     Request,
+    Seat,
+    Wait,
     Worker,
     decide,
     numbers,
@@ -19,15 +21,16 @@ from fleet.queue.rules import (
 SHOP = Place("office", "shop", "/shop", changes=True)
 READING = SHOP._replace(changes=False)
 ON_MINI = SHOP._replace(host="mini")
+LIMITED = Wait("rate_limit", "Later.")
 
 
 def request(todo_id, place=SHOP, vendor="claude", **more):
-    return Request(todo_id, vendor, place, **more)
+    return Request(todo_id, (Seat(place, (vendor,)),), **more)
 
 
 def test_a_checkout_has_one_changing_worker_and_any_number_that_read():
     decision = decide(Facts([request(1), request(2), request(3, READING), request(4, ON_MINI)]))
-    assert decision.start == [1, 3, 4]
+    assert list(decision.start) == [1, 3, 4]
     assert decision.waits[2].text == (
         "Waits for a place in the checkout of shop on office (limit 1), behind #1."
     )
@@ -40,22 +43,22 @@ def test_a_checkout_has_one_changing_worker_and_any_number_that_read():
         (request(1, blockers={9: "coming"}), {}, "predecessors"),
         (request(1, blockers={8: "coming", 9: "dropped"}), {}, "held"),
         (request(1, ON_MINI), {"hosts_away": {"mini"}}, "host"),
-        (request(1, vendor="codex"), {"rate_limits": {"codex": "Later."}}, "rate_limit"),
+        (request(1, vendor="codex"), {"vendors_held": {"codex": LIMITED}}, "rate_limit"),
     ],
 )
 def test_an_entry_that_cannot_start_keeps_no_place_from_the_next(first, facts, cause):
     limits = Limits(projects={"shop": 1})
     decision = decide(Facts([first, request(2)], limits=limits, **facts))
-    assert (decision.start, decision.waits[1].cause) == ([2], cause)
+    assert (list(decision.start), decision.waits[1].cause) == ([2], cause)
 
 
 def test_an_answered_worker_goes_before_every_entry_and_keeps_its_share_of_the_host():
     waiting = [request(3, READING), request(4, READING)]
     answered = [Asker(1, SHOP, answered=True)]
     decision = decide(Facts(waiting, [Worker(2, SHOP)], answered, Limits({"office": 3})))
-    assert (decision.come_back, decision.start) == ([], [3])
+    assert (decision.come_back, list(decision.start)) == ([], [3])
     decision = decide(Facts([request(3)], [], answered, paused=True))
-    assert (decision.come_back, decision.start) == ([1], [])
+    assert (decision.come_back, decision.start) == ([1], {})
 
 
 @pytest.mark.parametrize("how", [{"stirring": True}, {"answered": True, "from_queue": False}])
