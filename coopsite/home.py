@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from control.client.home import CONTROL_TOKEN, OPERATOR_TOKEN, SERVER_FILE, coop_home
+from control.client.home import SERVER_FILE, TOKEN_FILES, coop_home
 from coopsite import config
 from fleet.host.durable import write_file
 from ledger.wire.refusals import Conflict, Refused
 
-SECRET_FILES = (CONTROL_TOKEN, OPERATOR_TOKEN, "secret.key")
+SECRET_FILES = (*TOKEN_FILES.values(), "secret.key")
 LOCK_PATIENCE_SECONDS = 10
 
 

@@ -1,4 +1,4 @@
-"""The narrow door for Pippa and Telegram: operations cut to the size of a chat message."""
+"""The narrow door for an assistant: operations cut to the size of a chat message."""
 
 from django.conf import settings
 from rest_framework.request import Request
@@ -33,12 +33,12 @@ def answer(request: facade.Request) -> Json:
     if not operation.writes:
         return look_up(operation.name, params)
     values, key = normalise(operation.fields, params, request.action), request.key
-    first, replayed = HANDLERS[operation.name].run(_origin(request.source), values, key)
+    first, replayed = HANDLERS[operation.name].run(origin_of(request.source), values, key)
     since = _since_then(first) if replayed and request.action == "run" else {}
     return {**first, **since, "key": key, "replayed": replayed}
 
 
-def _origin(source: Json) -> Origin:
+def origin_of(source: Json) -> Origin:
     message = {name: value for name, value in source.items() if name not in ("surface", "actor")}
     actor = source["actor"] if source["surface"] == "pippa" else settings.COOP.owner_name
     return Origin(actor, source["surface"], message)

@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
-from control.api import export
+from control.api import export, telegram
 from control.operations import HANDLERS
 from fleet.worker import verbs as worker
 from ledger.queries import answers
@@ -134,7 +134,7 @@ def _export() -> Json:
 
 def _control_request(name: str, action: Operation) -> Json:
     source = json_schema(facade.SOURCE)
-    source["properties"]["surface"]["enum"] = [s for s in facade.SURFACES if s in action.doors]
+    source["properties"]["surface"]["enum"] = list(facade.SURFACES)
     params = json_schema(action.fields)
     return {
         "type": "object",
@@ -152,7 +152,7 @@ def _control_request(name: str, action: Operation) -> Json:
 
 @cache
 def openapi() -> Json:
-    actions = {n: a for surface in facade.SURFACES for n, a in facade.actions_for(surface).items()}
+    actions = facade.ACTIONS
     request = {"oneOf": [_control_request(name, action) for name, action in actions.items()]}
     answer = {"anyOf": [{"title": n, **_answer(a, KeyedReplay)} for n, a in actions.items()]}
     paths = {"/api/control": _post("The control facade.", ["control"], request, answer)}
@@ -167,6 +167,12 @@ def openapi() -> Json:
         paths[f"/api/commands/{worker.PREFIX}{name}"] = _post(
             verb.help, ["worker"], body, _schema(WorkerAnswer)
         )
+    paths["/api/telegram"] = _post(
+        "An operation of the daily work, for the Telegram bot.",
+        telegram.TelegramView.roles,
+        json_schema(telegram.REQUEST),
+        {"type": "object"},
+    )
     paths["/api/export"] = _export()
     return {
         "openapi": "3.1.0",

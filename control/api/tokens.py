@@ -4,9 +4,10 @@ import hashlib
 import secrets
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Concat
 
-from control.client.home import CONTROL_TOKEN, OPERATOR_TOKEN
+from control.client.home import TOKEN_FILES
 from control.models import Token
 from fleet.host.durable import write_file
 from ledger import clock
@@ -14,8 +15,6 @@ from ledger.commands.core import Origin, command, record, update
 from ledger.queries.prepared import prepared
 from ledger.wire.fields import fold
 from ledger.wire.refusals import Busy, Conflict, NotFound
-
-FILES = {"control": CONTROL_TOKEN, "operator": OPERATOR_TOKEN}
 
 
 def hashed(secret: str) -> str:
@@ -25,6 +24,10 @@ def hashed(secret: str) -> str:
 
 def adopt(name: str, role: str, secret: str) -> None:
     """Make the secret in a token file the one that counts under this name."""
+    # An owner may have given the name to a token of his own, before Coop came to need it.
+    Token.objects.filter(name=name).exclude(role=role).update(
+        name=Concat("name", Value("-"), "role")
+    )
     if not Token.objects.filter(name=name, role=role, secret_hash=hashed(secret)).exists():
         values = {"role": role, "secret_hash": hashed(secret), "created_at": clock.now()}
         Token.objects.update_or_create(name=name, defaults=values)
@@ -53,7 +56,7 @@ def require_as_seen(name: str, mark: str) -> None:
 
 
 def file_of(token: Token) -> str | None:
-    return str(settings.COOP_HOME / FILES[token.name]) if token.name in FILES else None
+    return str(settings.COOP_HOME / TOKEN_FILES[token.name]) if token.name in TOKEN_FILES else None
 
 
 @command

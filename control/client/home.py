@@ -6,6 +6,8 @@ import os
 SERVER_FILE = "server.json"
 CONTROL_TOKEN = "control.token"
 OPERATOR_TOKEN = "operator.token"
+TELEGRAM_TOKEN = "telegram.token"
+TOKEN_FILES = {"control": CONTROL_TOKEN, "operator": OPERATOR_TOKEN, "telegram": TELEGRAM_TOKEN}
 
 
 def coop_home() -> str:

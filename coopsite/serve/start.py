@@ -13,7 +13,7 @@ from pathlib import Path
 from django.conf import settings
 from django.urls import get_resolver
 
-from control.client.home import CONTROL_TOKEN, OPERATOR_TOKEN
+from control.client.home import TOKEN_FILES
 from coopsite import home
 from coopsite.boot import set_up_django
 from coopsite.serve import children, listeners
@@ -52,7 +52,7 @@ def _open_ledger(folder: Path) -> None:
     backups.refuse_lost_ledger()
     backups.migrate_safely()
     lasting_id(str(backups.owner_file()))
-    for role, file in (("control", CONTROL_TOKEN), ("operator", OPERATOR_TOKEN)):
+    for role, file in TOKEN_FILES.items():
         tokens.adopt(role, role, (folder / file).read_text().strip())
 
 

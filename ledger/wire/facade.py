@@ -10,18 +10,18 @@ from ledger.wire.operations.declaration import PIPPA, TELEGRAM, Action, Operatio
 from ledger.wire.refusals import Forbidden, Refused
 
 
-def actions_for(surface: str) -> dict[str, Operation]:
-    """The operations that name this door, each with the name and the fields that it has there."""
+def _actions() -> dict[str, Operation]:
+    """The operations that an assistant has, each with the name and the fields that it has there."""
     actions = {}
     for each in (*READS.values(), *COMMANDS.values()):
-        if surface in each.doors:
+        if PIPPA in each.doors:
             name, fields, help = each.action or Action(each.name, each.fields)
             actions[name] = each._replace(fields=fields, help=help or each.help)
     return actions
 
 
 SURFACES = (PIPPA, TELEGRAM)
-ACTIONS = actions_for(PIPPA)
+ACTIONS = _actions()
 SOURCE: Shape = {
     "surface": line("Where the message was written: pippa or telegram.").needed(),
     "conversation_id": foreign_id("The conversation or Telegram chat.").needed(),
@@ -44,7 +44,7 @@ class Request(NamedTuple):
 
     @property
     def operation(self) -> Operation:
-        return actions_for(self.source["surface"])[self.action]
+        return ACTIONS[self.action]
 
     @property
     def key(self) -> str:
@@ -59,16 +59,12 @@ class Request(NamedTuple):
 
 
 def parse_request(body: Any) -> Request:
-    """Which actions there are depends on the source, so that is read first."""
-    any_action = REQUEST["action"]._replace(parse=_OBJECT.parse)
-    request = normalise({**REQUEST, "action": any_action}, body, "The request")
-    source = _parse_source(request["source"])
-    actions = actions_for(source["surface"])
-    action = choice("", list(actions)).parse("action", request["action"])
-    return Request(action, normalise(actions[action].fields, request["params"], action), source)
+    request = normalise(REQUEST, body, "The request")
+    action, source = request["action"], parse_source(request["source"])
+    return Request(action, normalise(ACTIONS[action].fields, request["params"], action), source)
 
 
-def _parse_source(given: Any) -> Json:
+def parse_source(given: Any) -> Json:
     source = normalise(SOURCE, given, "source")
     surface = source["surface"] = source["surface"].lower()
     if surface not in SURFACES:

@@ -45,6 +45,7 @@ def pages():
 def api_doors():
     """Each method and path of the API, with the roles that may use it."""
     yield "POST", "/api/control", {"control"}
+    yield "POST", "/api/telegram", {"telegram"}
     yield "POST", "/api/commands/worker.list", {"worker"}
     yield "GET", "/api/export", {"operator"}
     yield "GET", "/api/schema", set(Token.Role.values)

@@ -46,8 +46,9 @@ class Door(InBackground, HTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.client = Client(home=home)
         (home / "server.json").write_text(json.dumps({"url": self.url}))
-        (home / "control.token").touch(0o600)
-        (home / "control.token").write_text("secret-of-control")
+        for role in ("control", "telegram"):
+            (home / f"{role}.token").touch(0o600)
+            (home / f"{role}.token").write_text(f"secret-of-{role}")
         self._database = connections["default"]
 
     def __enter__(self):

@@ -6,10 +6,11 @@ from django.http import HttpRequest, JsonResponse, QueryDict
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from control.client.quick_add import parse_line
 from control.operations import perform
 from control.signin.guard import origin_of
-from control.workspace.quick_add import parse_line
 from control.workspace.views.pages import TODOS, workspace
+from ledger.models import Project
 from ledger.queries.standing import todo_of_mark
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json, line
@@ -83,10 +84,14 @@ def _params(name: str, form: QueryDict) -> Json:
         elif value or "maxLength" in field.schema:
             params[field_name] = value
     if name == "add":
-        params |= parse_line(params.get("title", ""))
+        params |= parse_line(params.get("title", ""), is_project)
     if name == "edit" and params.get("project") == "":
         params["clear_project"] = True
     return params
+
+
+def is_project(folded_name: str) -> bool:
+    return Project.objects.filter(folded_name=folded_name, archived=False).exists()
 
 
 def _receipt(name: str, answer: Json) -> Json:

@@ -5,6 +5,7 @@ from ledger.wire.fields import Shape, choice, number, text
 from ledger.wire.operations.declaration import (
     EVERY_DOOR,
     OPERATOR_AND_CHIEF,
+    WITH_TELEGRAM,
     Action,
     command,
     read,
@@ -73,6 +74,7 @@ OPERATIONS = [
             "session_id": number("Which of its chats; by default the newest."),
             "seen": terms.SEEN,
         },
+        doors=WITH_TELEGRAM,
     ),
     command(
         "handover",
@@ -82,6 +84,7 @@ OPERATIONS = [
             "changes": RUN["changes"].about("As before, unless you say.").optional(),
             "reason": terms.REASON.optional("It is handed over to another chat."),
         },
+        doors=WITH_TELEGRAM,
     ),
     command(
         "bind",

@@ -10,6 +10,7 @@ from ledger.wire import terms
 from ledger.wire.fields import Shape, choice, flag, line, many, name, number, quoted, switch, text
 from ledger.wire.operations.declaration import (
     OPERATOR,
+    WITH_TELEGRAM,
     Operation,
     command,
     read,
@@ -68,7 +69,7 @@ def _upkeep(what: str) -> list[Operation]:
         command(f"{what}.rename", f"Rename a {what}.", {"name": NAME, "new_name": NAME}),
         command(f"{what}.archive", f"Stop offering a {what}. Its history stays.", {"name": NAME}),
         command(f"{what}.restore", f"Offer an archived {what} again.", {"name": NAME}),
-        read(f"{what}s", f"Every {what}.", {}),
+        read(f"{what}s", f"Every {what}.", {}, doors=WITH_TELEGRAM),
     ]
 
 

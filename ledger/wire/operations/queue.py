@@ -3,6 +3,7 @@
 from ledger.wire import terms
 from ledger.wire.fields import flag, many, number
 from ledger.wire.operations.declaration import (
+    WITH_TELEGRAM,
     command,
     read,
 )
@@ -17,14 +18,26 @@ OPERATIONS = [
         "queue.add",
         "Run todos when they are ready. If one is refused, none is queued.",
         {"ids": IDS.needed(), **PLACED, "seen": terms.SEEN},
+        doors=WITH_TELEGRAM,
     ),
     command(
         "queue.cancel",
         "Take todos out of the queue before they start. They stay open.",
         {**STEERED, "all": flag("Every entry that waits.").optional(False)},
+        doors=WITH_TELEGRAM,
     ),
-    command("queue.pause", "Pause these todos' entries, or the whole queue.", STEERED),
-    command("queue.resume", "Resume these todos' entries, or the whole queue.", STEERED),
+    command(
+        "queue.pause",
+        "Pause these todos' entries, or the whole queue.",
+        STEERED,
+        doors=WITH_TELEGRAM,
+    ),
+    command(
+        "queue.resume",
+        "Resume these todos' entries, or the whole queue.",
+        STEERED,
+        doors=WITH_TELEGRAM,
+    ),
     command(
         "queue.limit",
         "Set how many workers the queue lets run on a host or in a project.",
@@ -36,7 +49,7 @@ OPERATIONS = [
             "reset": flag("What is not given goes back to its default.").optional(False),
         },
     ),
-    read("queue", "What runs from the queue, what waits and for what.", {}),
+    read("queue", "What runs from the queue, what waits and for what.", {}, doors=WITH_TELEGRAM),
     read(
         "queue/{id}",
         "One queue entry as it stands.",

@@ -5,6 +5,7 @@ from ledger.wire.fields import line, number, text
 from ledger.wire.operations.declaration import (
     AFTER,
     LIMIT,
+    WITH_TELEGRAM,
     command,
     read,
 )
@@ -16,16 +17,19 @@ OPERATIONS = [
         "review.good",
         "Record that a todo's result looks good, and take it out of the inbox.",
         {"id": terms.TODO, "result": RESULT},
+        doors=WITH_TELEGRAM,
     ),
     command(
         "review.back",
         "Send a todo's result back to its worker, with a reply.",
         {"id": terms.TODO, "body": text("What is to change.").needed(), "result": RESULT},
+        doors=WITH_TELEGRAM,
     ),
     read(
         "todos/{id}/evidence",
         "What Coop saw of each binding's work, and the checks; newest first.",
         {"id": terms.TODO},
+        doors=WITH_TELEGRAM,
     ),
     read(
         "results/{id}/diff",

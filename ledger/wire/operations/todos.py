@@ -8,6 +8,7 @@ from ledger.wire.operations.declaration import (
     LIMIT,
     OPERATOR_AND_CHIEF,
     WAIT,
+    WITH_TELEGRAM,
     Action,
     command,
     read,
@@ -58,11 +59,13 @@ OPERATIONS = [
             "seen": terms.SEEN,
         },
         OPERATOR_AND_CHIEF,
+        doors=WITH_TELEGRAM,
     ),
     command(
         "reopen",
         "Make a done todo open again.",
         {"id": terms.TODO, "reason": terms.REASON, "seen": terms.SEEN},
+        doors=WITH_TELEGRAM,
     ),
     read(
         "todos",

@@ -6,7 +6,8 @@ import uuid
 import pytest
 from django.test import Client
 
-from control.workspace.quick_add import parse_line
+from control.client.quick_add import parse_line
+from control.workspace.views.changes import is_project
 from ledger.models import Assignment, Entry, Project, Todo
 from tests.support import ledger
 from tests.support.signin import signed_in_client
@@ -35,7 +36,7 @@ def post(db):
 )
 def test_words_that_end_a_line_are_fields(db, line, fields):
     ledger.a_plan(project="shop")
-    assert parse_line(line) == {"title": "Fix it", **fields}
+    assert parse_line(line, is_project) == {"title": "Fix it", **fields}
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_words_that_end_a_line_are_fields(db, line, fields):
     ["Same as #12", "Ask @nobody", "Drop !important", "Use #pragma  once", "#alone", "Learn C#"],
 )
 def test_other_words_stay_in_the_title(db, line):
-    assert parse_line(line) == {"title": line}
+    assert parse_line(line, is_project) == {"title": line}
 
 
 def test_one_form_makes_one_change_and_records_its_door(post):
