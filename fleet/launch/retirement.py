@@ -22,13 +22,15 @@ SHORTEST_PAUSE_SECONDS = 2
 @woken_by(*BINDING_ENDS, "evidence.reviewed")
 def retire_chats(beat: Beat) -> None:
     retiring = Session.objects.filter(retire_at__isnull=False, stop_due_at=None)
-    for session_id, host_id, retire_at in retiring.values_list("id", "host", "retire_at"):
-        assert retire_at
-        if retire_at > beat.now:
-            beat.again_in((retire_at - beat.now).total_seconds())
+    for host_id in filter(beat.is_up, beat.hosts):
+        soonest = retiring.filter(host=host_id).order_by("retire_at").only("retire_at").first()
+        if not (soonest and soonest.retire_at):
+            continue
+        if soonest.retire_at > beat.now:
+            beat.again_in((soonest.retire_at - beat.now).total_seconds())
         else:
             # In the launches' lane, so that no launch meets a daemon that is being stopped.
-            beat.start(retire, session_id, lane=LAUNCH_LANE, host_id=host_id, pause=1)
+            beat.start(retire, soonest.pk, lane=LAUNCH_LANE, host_id=host_id, pause=1)
 
 
 def retire(session_id: int) -> None:

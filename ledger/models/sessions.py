@@ -68,7 +68,9 @@ class Session(models.Model):
                 fields=["id"], condition=models.Q(stop_due_at__isnull=False), name="stopping"
             ),
             models.Index(
-                fields=["id"], condition=models.Q(retire_at__isnull=False), name="retiring"
+                fields=["host", "retire_at"],
+                condition=models.Q(retire_at__isnull=False),
+                name="retiring",
             ),
         ]
         constraints = [

@@ -10,6 +10,7 @@ from django.db import connection
 from coopsite.heartbeat import Heartbeat
 from fleet.launch import launches
 from fleet.vendors import vendor_named
+from fleet.worker.objections import Ruling
 from fleet.worker.verbs import answer_call
 from ledger.commands import invitations, messages, notifications, overrides, places, sessions, todos
 from ledger.models import PENDING_STATES, Evidence, Host, Message, Notification
@@ -78,7 +79,7 @@ def a_whole_way(beat=lambda: None):
 def test_no_statement_grows_with_the_history(clock, monkeypatch):
     monkeypatch.setattr("fleet.worker.callers.link_for", lambda host: None)
     monkeypatch.setattr(vendor_named("claude"), "had_read", lambda *_: True)
-    monkeypatch.setattr("fleet.evidence.gathering.glance", lambda *_: None)
+    monkeypatch.setattr("fleet.worker.objections.rule", lambda *_: Ruling())
     monkeypatch.setattr("activity.readings.watcher.Watcher.watch", lambda *_: None)
     ledger.a_host()
     heartbeat = Heartbeat(Hosts(platform="darwin"))
