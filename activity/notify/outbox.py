@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import connection
 from django.db.models import Max
 
@@ -14,6 +15,7 @@ from ledger import clock
 from ledger.commands import notifications
 from ledger.models import Dispatch, Notification, Outbox, RateLimit, Session
 from ledger.queries.notifications import is_of_whole_queue, standing, told_of
+from ledger.queries.standing import facts_of
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
 
@@ -118,10 +120,22 @@ def _awaits_link(notification: Notification) -> bool:
     return clock.now() < notification.created_at + LINK_PATIENCE and not urgent.exists()
 
 
+def _terminal_page(notification: Notification) -> str:
+    """For a chat that no reply can help, if a phone can reach Coop."""
+    if not settings.COOP.public_url or notification.type not in (Type.WAITING, Type.ESCALATION):
+        return ""
+    chat = facts_of([notification.todo])[notification.todo_id].session
+    if not (chat and chat.is_stuck and chat.can_be_reached):
+        return ""
+    return f"{settings.COOP.public_url}/todos/{notification.todo_id}/terminal"
+
+
 def _notice(notification: Notification) -> Notice:
     text, session = notification.text, _accepting_chat(notification)
     if session and session.answer_at not in text:
         text += f"\n\nOpen it: {session.answer_at}"
+    if page := _terminal_page(notification):
+        text += f"\n\nIts terminal: {page}"
     if _is_being_retried(notification) and _tells_of_limit(notification):
         text = f"{RETRIED}\n\n{text}"
     return Notice(

@@ -32,7 +32,7 @@ def _stretch_text(todo_id: int, shown: Json, everything: bool) -> str:
     if shown["earlier"]:
         lines.insert(0, styled(f"Earlier: coop tail {todo_id} --before {shown['earlier']}", "dim"))
     if shown["files"]:
-        lines.append(f"\nChanged so far: {one_line(', '.join(shown['files']))}")
+        lines.append(f"\nChanged in the checkout so far: {one_line(', '.join(shown['files']))}")
     return "\n".join(filter(None, lines)) or "The worker has said and done nothing yet."
 
 

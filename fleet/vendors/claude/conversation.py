@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from fleet.links.link import Link
-from fleet.vendors.claude.dialogs import subject_of
+from fleet.vendors.claude.dialogs import asking, subject_of
 from fleet.vendors.claude.events import Event, events_of
 from fleet.vendors.claude.transcripts import CONVERSATION, transcripts_of
 from fleet.vendors.claude.whereabouts import follow
@@ -19,6 +19,7 @@ from fleet.vendors.conversation import (
 )
 from fleet.vendors.values import part
 
+DIALOGS = ("AskUserQuestion", "ExitPlanMode")
 TAGGED = re.compile(r"\[coop:[\w-]+\]")
 
 
@@ -43,7 +44,8 @@ def _parts(rows: Rows) -> list[tuple[int, Part]]:
 
 def _part(event: Event, result: Event | None) -> Part | None:
     if event.kind == "called":
-        made = replace(call(event.tool, subject_of(event)), id=f"-{event.call_id}")
+        words = asking(event) if event.tool in DIALOGS else subject_of(event)
+        made = replace(call(event.tool, words), id=f"-{event.call_id}")
         if result is None:
             return made
         return replace(made, outcome="failed" if result.failed else "ok", output=result.words)

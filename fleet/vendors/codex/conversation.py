@@ -11,7 +11,15 @@ from dataclasses import replace
 from fleet.links.link import Link
 from fleet.vendors.codex import files
 from fleet.vendors.codex.history import command_of
-from fleet.vendors.codex.rollout import FROM_COOP, SHELL_CALL, Row, row_of, step_of, user_message
+from fleet.vendors.codex.rollout import (
+    FROM_COOP,
+    SHELL_CALL,
+    Row,
+    questions,
+    row_of,
+    step_of,
+    user_message,
+)
 from fleet.vendors.conversation import (
     Outcome,
     Part,
@@ -22,7 +30,7 @@ from fleet.vendors.conversation import (
     heard,
     read_stretch,
 )
-from fleet.vendors.values import joined, listed, part, pick, text
+from fleet.vendors.values import joined, listed, parsed, part, pick, text
 
 NEEDLES = (
     *('"item_completed"', '_call"', '_call_output"', '"task_complete"', '"turn_aborted"'),
@@ -30,7 +38,9 @@ NEEDLES = (
 )
 PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:\\n|\n)")
 TOOL_CALL = re.compile(r"\btools\.(\w+)\((.*?)\)(?:;|$)", re.DOTALL)
-WAITING = ("wait", "write_stdin")
+GOES_ON = re.compile(r'^Script running|"session_id": ?\d+(?![\s\S]*"exit_code")')
+# The first two only wait for a command, and the last leaves its question as words.
+UNSHOWN = ("wait", "write_stdin", "request_user_input_async")
 
 
 def conversation(link: Link, native_id: str, before: str) -> Stretch:
@@ -46,11 +56,12 @@ def _parts(rows: Rows) -> list[tuple[int, Part]]:
         if row.kind in ("custom_tool_call", "function_call"):
             parts[offset], unanswered[text(row.body, "call_id")] = _script(row), offset
         elif (at := unanswered.pop(text(row.body, "call_id"), None)) is not None:
-            if newest_item > at or parts[at].tool in WAITING:
-                del parts[at]
+            if newest_item > at:
+                parts.pop(at, None)
             else:
                 parts[at] = _answered(parts[at], row)
         elif item := _item(row):
+            parts = {at: each for at, each in parts.items() if not _became(each, item)}
             parts[offset], newest_item = item, offset
         elif row.kind in ("task_complete", "turn_aborted"):
             parts = dict(cut_off(parts.items()))
@@ -60,13 +71,20 @@ def _parts(rows: Rows) -> list[tuple[int, Part]]:
             parts[offset] = heard(message.words, message.client_id.startswith(FROM_COOP))
         elif step := step_of(row):
             parts[offset] = Part("said", step.words)
-    return list(parts.items())
+    return [(offset, each) for offset, each in parts.items() if each.tool not in UNSHOWN]
+
+
+def _became(script: Part, item: Part) -> bool:
+    is_the_same = script.kind == item.kind and (script.kind == "coop" or script.words == item.words)
+    return script.outcome in ("running", "unknown") and is_the_same
 
 
 def _script(row: Row) -> Part:
     given, step = text(row.body, "input") or text(row.body, "arguments"), step_of(row)
     if step and SHELL_CALL.search(given):
         return call("Shell", step.words)
+    if asked := questions(parsed(given)):
+        return call(text(row.body, "name"), asked)
     if paths := PATCHED.findall(given):
         return call("Edit", joined(paths))
     if inner := TOOL_CALL.search(given):
@@ -75,8 +93,10 @@ def _script(row: Row) -> Part:
 
 
 def _answered(script: Part, row: Row) -> Part:
-    """A command or a patch that left no item was refused, or runs on in the background."""
+    """A command or a patch that left no item runs on, or was refused."""
     output = text(row.body, "output") or _texts(row.body, "output")
+    if GOES_ON.search(output):
+        return script
     outcome: Outcome = "unknown" if script.tool in ("Shell", "Edit") else "ok"
     if output.startswith("Script failed") or re.search(r'"exit_code": ?[1-9]', output):
         outcome = "failed"
