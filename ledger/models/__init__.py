@@ -11,7 +11,7 @@ from ledger.models.notifications import Notification, Outbox
 from ledger.models.places import Checkout, Host, Named, Project, Scope
 from ledger.models.queue import QUEUED_STATES, Limit, Queue, QueueEntry, RateLimit, Standby
 from ledger.models.sessions import Session
-from ledger.models.todos import Dependency, Entry, Todo
+from ledger.models.todos import Child, Dependency, Entry, Todo
 from ledger.wire.states import ACTIVE_STATES, TRANSITIONS
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "Assignment",
     "Check",
     "Checkout",
+    "Child",
     "Dependency",
     "Dispatch",
     "Entry",

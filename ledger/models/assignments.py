@@ -27,6 +27,7 @@ class RunRequest(models.Model):
     changes = models.BooleanField()
     effort = models.CharField(max_length=6)
     model = models.TextField(blank=True, default="")
+    plan = models.BooleanField(default=False, help_text="The worker only proposes parts.")
     any_host = models.BooleanField(default=False, help_text="Coop chooses the host.")
     any_vendor = models.BooleanField(default=False, help_text="Coop chooses the vendor.")
 

@@ -21,6 +21,7 @@ class Evidence(models.Model):
         AWAITED = "awaited"
         GOOD = "good", "Looks good"
         SENT_BACK = "sent_back"
+        REVERTED = "reverted"
 
     dispatch = models.OneToOneField(Dispatch, models.PROTECT)
     state = models.CharField(
@@ -60,6 +61,11 @@ class Evidence(models.Model):
 
     def __str__(self) -> str:
         return f"evidence of dispatch {self.dispatch_id}"
+
+    @property
+    def came_back_unchanged(self) -> bool:
+        """It was sent back, no worker took it up, and so it waits for a verdict again."""
+        return self.verdict == self.Verdict.AWAITED and self.reviewed_at is not None
 
     @property
     def was_sighted_late(self) -> bool:

@@ -37,7 +37,7 @@ class Todo(models.Model):
         blank=True,
         related_name="+",
         db_index=False,
-        help_text="Set when its worker closed it.",
+        help_text="Set when its worker closed it, or left it open with a plan.",
     )
     source = models.JSONField(default=dict)
     body = models.TextField(blank=True)
@@ -71,6 +71,11 @@ class Todo(models.Model):
     @property
     def priority_name(self) -> str:
         return PRIORITIES[self.priority]
+
+    @property
+    def is_planned(self) -> bool:
+        """It is open, and is done through the parts that a worker has proposed."""
+        return self.status == self.Status.OPEN and self.closed_by_id is not None
 
 
 class Entry(models.Model):
@@ -132,3 +137,23 @@ class Dependency(models.Model):
 
     def __str__(self) -> str:
         return f"#{self.todo_id} after #{self.predecessor_id}"
+
+
+class Child(models.Model):
+    """A todo that came out of another."""
+
+    class Kind(models.TextChoices):
+        PART = "part"
+        FOLLOW_UP = "follow_up", "Follow-up"
+        SECOND_OPINION = "second_opinion", "Second opinion"
+        REVERT = "revert"
+
+    todo = models.OneToOneField(Todo, models.PROTECT, related_name="as_child")
+    parent = models.ForeignKey(Todo, models.PROTECT, related_name="children")
+    kind = models.CharField(max_length=14, choices=Kind)
+
+    class Meta:
+        verbose_name_plural = "children"
+
+    def __str__(self) -> str:
+        return f"#{self.todo_id}, {self.get_kind_display().lower()} of #{self.parent_id}"

@@ -22,6 +22,9 @@ class RunOptions(NamedTuple):
     model: Annotated[
         str, line("The model, as its vendor names it; else the vendor's own choice.", 200)
     ] = ""
+    plan: Annotated[
+        bool, flag("The worker changes nothing, and proposes parts for the owner to approve.")
+    ] = False
 
 
 # An empty default stays out of a request, so a new option changes no older request's key.

@@ -7,7 +7,7 @@ from ledger.wire.run_options import RunOptions
 from tests.support import queue
 from tests.support.ledger import a_plan, a_todo, accepted
 
-UNUSUAL = RunOptions(vendor="codex", changes=False, effort="low", model="gpt-5.5")
+UNUSUAL = RunOptions(vendor="codex", changes=False, effort="low", model="gpt-5.5", plan=True)
 
 
 def test_the_options_that_are_tried_here_all_differ_from_the_defaults():
