@@ -5,13 +5,13 @@ from datetime import datetime
 
 from fleet.evidence.hosttime import host_time
 from fleet.git import changes, repository
-from fleet.git.credit import Commands, Credit, credits, telling
+from fleet.git.credit import Commands, Credit, Identity, credits, telling
 from fleet.git.program import Tips
 from fleet.git.repository import Commit
 from fleet.links.link import Link
 from fleet.vendors import vendor_named
 from ledger import clock
-from ledger.models import Dispatch, Session
+from ledger.models import Dispatch, Session, Shelf
 from ledger.queries.evidence import checkout_mates
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
@@ -41,7 +41,15 @@ def credited(
         made = [commit for commit in made if commit.id not in dispatch.git_tips.values()]
         made += new if all_local else []
     credit = credits(new, made, *(transcripts or commands_of(link, dispatch)))
-    return {commit: credit[commit.id] for commit in new}
+    claimed = _claimed(dispatch)
+    return {commit: "own" if commit.identity in claimed else credit[commit.id] for commit in new}
+
+
+def _claimed(dispatch: Dispatch) -> set[Identity]:
+    """The commits that came back to it from a shelf, and those that it gave Coop to publish."""
+    claims = [shelf.work["commits"] for shelf in Shelf.objects.filter(returns_to=dispatch)]
+    claims += dispatch.landings.values_list("reported", flat=True)
+    return {(author, subject) for claim in claims for author, subject in claim}
 
 
 def _git_commands(link: Link, session: Session) -> Commands:

@@ -2,11 +2,10 @@
 
 from fleet.git.holdings import look
 from fleet.git.program import git
+from fleet.git.publishing import NETWORK_SECONDS
 from fleet.links.link import Link
 from fleet.links.shapes import Uncertain
 from ledger.wire.masking import excerpt
-
-NETWORK_SECONDS = 45
 
 
 def real_folder(link: Link, path: str) -> str:
@@ -27,7 +26,7 @@ def fast_forward(link: Link, folder: str) -> str:
     if not any(line.startswith("# branch.upstream") for line in lines):
         return "its branch has no upstream"
     try:
-        fetched = git(link, folder, "fetch", "--quiet", "--no-auto-gc", seconds=NETWORK_SECONDS)
+        fetched = git(link, folder, "fetch", "--quiet", seconds=NETWORK_SECONDS, alone=True)
     except Uncertain:
         return "git fetch did not finish"
     if fetched.code:
@@ -37,7 +36,7 @@ def fast_forward(link: Link, folder: str) -> str:
     if git(link, folder, "merge-base", "--is-ancestor", "HEAD", "@{upstream}").code:
         return "its history has diverged from its upstream"
     careful = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
-    merged = git(link, folder, "merge", *careful, "@{upstream}")
+    merged = git(link, folder, "merge", *careful, "@{upstream}", alone=True)
     return f"git could not fast-forward it ({excerpt(merged.err, 300)})" if merged.code else ""
 
 

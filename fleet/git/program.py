@@ -22,12 +22,22 @@ def run(
     seconds: float = 20,
     alone: bool = False,
 ) -> Ran:
-    """Every git of Coop's in a checkout goes through here, and runs nothing that a worker wrote."""
+    """Every git of Coop's in a checkout goes through here, and runs nothing that a worker wrote.
+
+    One that changes the repository runs `alone`.
+    """
     return link.run_git(argv, folder, stdin, _UNATTENDED, seconds, alone)
 
 
-def git(link: Link, folder: str, *arguments: str, stdin: str = "", seconds: float = 20) -> Ran:
-    return run(link, folder, ["git", *arguments], stdin, seconds)
+def git(
+    link: Link,
+    folder: str,
+    *arguments: str,
+    stdin: str = "",
+    seconds: float = 20,
+    alone: bool = False,
+) -> Ran:
+    return run(link, folder, ["git", *arguments], stdin, seconds, alone)
 
 
 def tips_in(listing: str) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from fleet.git.program import run
+from fleet.git.program import git
 from fleet.git.repository import LOG
 from fleet.git.scripts import GitFailed, lines, shell
 from fleet.links.link import Link
@@ -70,7 +70,7 @@ def push(link: Link, folder: str, commit: str, target: Target) -> None:
 
 def _remotely(link: Link, folder: str, verb: str, *arguments: str) -> Ran:
     try:
-        return run(link, folder, ["git", verb, *arguments], seconds=NETWORK_SECONDS, alone=True)
+        return git(link, folder, verb, *arguments, seconds=NETWORK_SECONDS, alone=True)
     except Uncertain:
         link.now()  # raises if it is the link that failed
         raise GitFailed(f"git {verb} did not finish within {NETWORK_SECONDS} s") from None

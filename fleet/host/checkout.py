@@ -51,6 +51,8 @@ _HARMLESS = re.compile(
 # Coop only asks a nested repository's remote what it has, while it pushes to the checkout's.
 _HARMLESS_WHEN_NESTED = re.compile(r"remote\..+\.(url|pushurl|fetch|gh-resolved)")
 _DECIDES_THE_PUSH = re.compile(r"branch\..+\.(push)?remote|push\.pushoption|core\.worktree")
+# Coop's git writes nothing in these, or only files that are named by their content.
+_NOT_SEARCHED = ("annex", "config", "hooks", "info", "lfs", "modules", "objects")
 _GITLINK = re.compile(r"(?:^|\0)160000 [^\t]*\t([^\0]*)")
 
 
@@ -59,7 +61,7 @@ class Unsafe(Exception):
         return f"Coop runs no git in this checkout while {self.args[0]}"
 
 
-def safe_environment(folder: str, variables: Mapping[str, str]) -> dict[str, str]:
+def safe_environment(folder: str, variables: Mapping[str, str], writes: bool) -> dict[str, str]:
     """What to add to git's environment there. Raises Unsafe if that is not enough."""
     settings = dict(_ALWAYS)
     folder = os.path.realpath(folder)
@@ -69,7 +71,20 @@ def safe_environment(folder: str, variables: Mapping[str, str]) -> dict[str, str
         stand_in = _DRIVERS.get((section, rest.rpartition(".")[2]))
         if stand_in is not None and "." in rest and not _KNOWN_DRIVER.fullmatch(value):
             settings[key] = stand_in
+    if writes and guard.git_folder:
+        _check_links(guard.git_folder)
     return _as_variables(settings, variables)
+
+
+def _check_links(git_folder: str) -> None:
+    """Git writes its logs and messages through a symbolic link, to wherever that leads."""
+    for folder, inner, files in os.walk(git_folder):
+        if folder == git_folder:
+            inner[:] = [name for name in inner if name not in _NOT_SEARCHED]
+            files = [name for name in files if name not in _NOT_SEARCHED]
+        for path in (os.path.join(folder, name) for name in (*inner, *files)):
+            if os.path.islink(path):
+                raise Unsafe(f"{path} is a symbolic link. Remove it.")
 
 
 def _as_variables(settings: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
@@ -93,6 +108,7 @@ def _is_harmless(key: str, nested: bool) -> bool:
 
 class _Guard:
     def __init__(self, folder: str, variables: Mapping[str, str]) -> None:
+        self.git_folder = ""
         self._variables = variables
         self._seen: set[tuple[str, str]] = set()
         temporary = {os.path.realpath(each) for each in ("/tmp", tempfile.gettempdir())}
@@ -112,6 +128,7 @@ class _Guard:
             return
         self._seen.add((git_dir, top))
         if not nested:
+            self.git_folder = common
             self._check_place(git_dir, common, top)
         there = (top, f"--git-dir={git_dir}")
         fields = self._git(*there, "config", "--list", "--show-origin", "-z").split("\0")

@@ -59,7 +59,7 @@ class Programs:
     ) -> tuple[int, str, str] | None:
         with self._turn_in(cwd) if alone else nullcontext(()) as lock:
             try:
-                safe = safe_environment(cwd, {**self._environment.variables, **env})
+                safe = safe_environment(cwd, {**self._environment.variables, **env}, writes=alone)
             except Unsafe as cause:
                 return 128, "", str(cause)
             return self.run(argv, cwd, stdin, {**env, **safe}, seconds, lock)

@@ -30,6 +30,13 @@ def pushed(landing: Landing) -> str:
     return f"Pushed {landing.commit[:7]} to {Target(landing.remote, landing.branch)}."
 
 
+def pushed_in_part(dispatch: Dispatch, later: Iterable[object]) -> str:
+    return (
+        f"What you reported is pushed, but #{dispatch.todo_id} stays yours: these commits came "
+        f"after it.\n{named(later)}\nWhen you have finished, report again:\n{done_call(dispatch)}"
+    )
+
+
 def _returned(dispatch: Dispatch, cause: str, remedy: str) -> str:
     return (
         f"Nothing was pushed, and #{dispatch.todo_id} stays yours: {cause}\n"
@@ -39,7 +46,7 @@ def _returned(dispatch: Dispatch, cause: str, remedy: str) -> str:
 
 def moved(dispatch: Dispatch, branch: str) -> str:
     remedy = f"Finish your work, and leave it committed on {branch}."
-    return _returned(dispatch, "the checkout has moved on since you reported.", remedy)
+    return _returned(dispatch, f"the checkout has moved on, or is not on {branch}.", remedy)
 
 
 def unclean(dispatch: Dispatch, paths: Iterable[str]) -> str:

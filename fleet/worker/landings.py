@@ -9,7 +9,7 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from fleet.evidence.assessment import Assessment, assess, glance
+from fleet.evidence.assessment import Assessment, assess
 from fleet.git import publishing
 from fleet.git.publishing import Refused, Target
 from fleet.links.link import Link
@@ -26,7 +26,6 @@ from ledger.commands.threads import write_entry
 from ledger.models import LANDING_STATES, Check, Dispatch, Entry, Landing, Project
 from ledger.queries.lookups import dispatch_numbered
 from ledger.queries.queue import at_work_beside
-from ledger.wire.fields import Json
 
 State = Landing.State
 
@@ -53,7 +52,7 @@ def begin(
         called_at,
         report,
         remote=after.remote,
-        branch=after.branch,
+        branch=dispatch.branch or after.branch,
         commit=after.head,
         reported=[commit.identity for commit in assessment.verdict.ahead],
         uncommitted_because=excuses.uncommitted,
@@ -135,7 +134,8 @@ def _waits_for_a_mate(landing: Landing) -> bool:
     """In a shared checkout the commits go out together, once every worker has reported."""
     for mate in at_work_beside(landing.dispatch):
         theirs = mate.landings.filter(state__in=LANDING_STATES).first()
-        if theirs.state != State.FETCHING if theirs else not mate.question_id:
+        is_working = mate.session.can_be_reached and not mate.question_id
+        if theirs.state != State.FETCHING if theirs else is_working:
             return True
     return False
 
@@ -221,7 +221,7 @@ def _push(link: Link, landing: Landing) -> None:
                 if publishing.fetch(link, folder, target) == upstream:
                     raise
                 return
-    _close(landing, glance(link, landing.dispatch))
+    _close(landing, assess(link, landing.dispatch))
 
 
 def _starts_over(link: Link, landing: Landing, upstream: str) -> bool:
@@ -235,15 +235,19 @@ def _starts_over(link: Link, landing: Landing, upstream: str) -> bool:
 
 
 @command
-def _close(landing: Landing, sighting: Json | None) -> None:
+def _close(landing: Landing, found: Assessment) -> None:
     dispatch, words = dispatch_numbered(landing.dispatch_id), say.pushed(landing)
     if not landings.end(landing, State.PUBLISHED, words):
         return
     write_entry(COOP, dispatch.todo, Entry.Type.NOTE, words)
-    if dispatch.holds and not checking.is_overtaken(dispatch, landing):
+    if not dispatch.holds or checking.is_overtaken(dispatch, landing):
+        return
+    if later := found.verdict.ahead:
+        messages.prompt(dispatch, say.pushed_in_part(dispatch, later))
+    else:
         excuses = Excuses(uncommitted=landing.uncommitted_because)
-        bindings.resolve(COOP, dispatch, landing.report.body, excuses, sighting)
-        evidence.witness(dispatch.pk, clock.now(), sighting)
+        bindings.resolve(COOP, dispatch, landing.report.body, excuses, found.sighting)
+        evidence.witness(dispatch.pk, clock.now(), found.sighting)
 
 
 @command

@@ -12,7 +12,7 @@ from fleet.vendors.interface import VendorError
 from fleet.worker import texts
 from fleet.worker.notices import done_call, named
 from ledger.commands.bindings import NO_EXCUSES, Excuses
-from ledger.models import Check, Dispatch, Shelf
+from ledger.models import Check, Dispatch
 from ledger.queries.lookups import dispatch_numbered
 from ledger.wire.fields import Json, storable
 from ledger.wire.masking import excerpt
@@ -118,14 +118,9 @@ def _unpushed(dispatch: Dispatch, verdict: Verdict) -> str:
     return "\n".join([*parts, f"Push your own work with `{push}`, without force."])
 
 
-def unclaimed(dispatch: Dispatch, verdict: Verdict) -> list[Commit]:
-    """Its branch's new commits that may be the owner's. A merge is judged by what it brings."""
-    shelved = Shelf.objects.filter(dispatch__todo=dispatch.todo_id).exclude(branch="")
-    claims = [shelf.work["commits"] for shelf in shelved]
-    claims += dispatch.landings.values_list("reported", flat=True)
-    claimed = {tuple(identity) for claim in claims for identity in claim}
-    doubtful = (commit for commit in verdict.ahead if commit.id in verdict.doubtful)
-    return [commit for commit in doubtful if not (commit.is_merge or commit.identity in claimed)]
+def unclaimed(verdict: Verdict) -> list[Commit]:
+    """The branch's new commits that may be the owner's. A merge is judged by what it brings."""
+    return [each for each in verdict.ahead if each.id in verdict.doubtful and not each.is_merge]
 
 
 def _unpublishable(dispatch: Dispatch, verdict: Verdict, report: str) -> Iterator[str]:
@@ -135,7 +130,7 @@ def _unpublishable(dispatch: Dispatch, verdict: Verdict, report: str) -> Iterato
             f"{named(_line(stray, verdict) for stray in verdict.astray)}\n"
             "Bring those that are your work onto it. Ask about a submodule's, which it cannot push."
         )
-    if doubtful := [each for each in unclaimed(dispatch, verdict) if each.id[:7] not in report]:
+    if doubtful := [each for each in unclaimed(verdict) if each.id[:7] not in report]:
         yield (
             f"Coop cannot tell that these commits are yours, and never pushes {texts.owner()}'s.\n"
             f"{named(doubtful)}\nIf you made them, or a script of yours did, say so in your "

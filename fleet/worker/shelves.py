@@ -99,9 +99,9 @@ def _work_of(shelf: Shelf) -> Work:
 
 
 def _is_outdated(shelf: Shelf) -> bool:
-    """Its worker has gone on, or the owner has given the checkout to another."""
-    dispatch = shelf.dispatch
-    if dispatch.holds:
+    """Its worker has gone on or ended since, or the owner has given the checkout to another."""
+    dispatch = dispatch_numbered(shelf.dispatch_id)
+    if not dispatch.ended_at or dispatch.ended_at > shelf.created_at:
         return not _paused().filter(pk=dispatch.pk).exists()
     there = Dispatch.objects.filter(session__host=dispatch.session.host_id, folder=dispatch.folder)
     later = there.filter(changes=True, accepted_at__gt=shelf.created_at)
@@ -186,7 +186,7 @@ def _inseparable(dispatch: Dispatch, found: Assessment, work: Work) -> str:
         *(p for p, state in after.dirty.items() if p not in work.paths and state[0] not in " ?h"),
     ]:
         return f"Changes of yours are mixed in, or staged:\n{named(mixed)}"
-    if doubtful := unclaimed(dispatch, verdict):
+    if doubtful := unclaimed(verdict):
         return f"These commits may be yours:\n{named(doubtful)}"
     own = {commit.id for commit in verdict.ahead}
     beneath = {commit.parents[0] for commit in verdict.ahead if commit.parents} - own
@@ -211,12 +211,10 @@ def _free_name(dispatch: Dispatch, after: Holdings) -> str:
 @command
 def _give_up_place(shelf: Shelf, state: State, **values: object) -> None:
     """From here on its messages wait, so that nothing wakes the worker while its files move."""
-    dispatch = dispatch_numbered(shelf.dispatch_id)
-    still_paused = _paused().filter(pk=dispatch.pk)
-    if dispatch.holds and not still_paused.exists():
+    if _is_outdated(shelf):
         shelves.move(shelf, State.ENDED)
     else:
-        standbys.stand_by(still_paused)
+        standbys.stand_by(_paused().filter(pk=shelf.dispatch_id))
         shelves.move(shelf, state, problem="", **values)
 
 

@@ -16,11 +16,10 @@ def expect(dispatch: Dispatch) -> None:
 
 
 def expect_after_ending(dispatch: Dispatch) -> None:
-    """Unless its work has already left the checkout, or is being seen to."""
+    """Unless its work has already left the checkout."""
     on_its_way_back = dispatch.shelves.filter(state=State.RETURNING).exists()
     gave_up_its_place = Standby.objects.filter(dispatch=dispatch).exists() and not on_its_way_back
-    seen_to = dispatch.shelves.filter(state__in=[State.DUE, State.HELD]).exists()
-    if dispatch.coop_sets_aside and not (gave_up_its_place or seen_to):
+    if dispatch.coop_sets_aside and not gave_up_its_place:
         expect(dispatch)
 
 

@@ -89,6 +89,14 @@ def test_git_does_not_run_on_a_configuration_that_a_worker_can_write(shop, chang
         look(shop.link, str(shop.folder))
 
 
+def test_git_writes_through_no_link_that_leads_out_of_its_folder(shop):
+    shop.push_from_elsewhere("Theirs")
+    shop.sh("touch ../outside; ln -sf $HOME/outside .git/logs/HEAD")
+    with pytest.raises(GitFailed, match="logs/HEAD is a symbolic link"):
+        publish(shop)
+    assert (shop.home / "outside").read_text() == ""
+
+
 def test_the_owners_own_set_up_still_works(shop):
     """His way to the remote, a team's shared aliases, a submodule, and a linked worktree."""
     ssh = script(shop.home / "ssh", 'shift; exec sh -c "$1"')

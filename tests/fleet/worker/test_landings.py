@@ -248,3 +248,23 @@ def test_workers_that_share_a_checkout_land_once_both_have_reported(shop):
     land(shop)
     assert (status(first), status(second)) == ("done", "done")
     assert published(shop) == ["Second", "First", "Open"]
+
+
+def test_a_commit_made_after_the_check_is_not_pushed_and_keeps_the_todo_open(shop):
+    worker = reported(shop, "true")
+    land(shop, as_far_as="pushing")
+    worker.commits("Afterthought")
+    land(shop)
+    assert (status(worker), published(shop)) == ("taken", ["Fix", "Open"])
+    assert "Afterthought" in last_told()
+
+
+def test_a_branch_of_the_workers_own_is_not_published(shop):
+    make_unattended(shop)
+    worker = shop.worker()
+    worker.commits("Fix")
+    worker.sh("git switch -c side")
+    worker.done()
+    land(shop)
+    assert shop.sh("git -C ../origin log --all --format=%s").split() == ["Open"]
+    assert "not on main" in last_told()

@@ -89,8 +89,12 @@ def test_all_of_the_work_leaves_the_checkout_and_comes_back_as_it_was(shop, leav
     else:
         if leaves is is_stopped:
             is_stolen(worker)
-        run_again(shop, worker)
+        worker = run_again(shop, worker)
     assert shop.sh(STATE) == before
+    worker.sh("git add -A; git commit -m Rest")
+    worker.done(), worker.done()  # the first may be shown the reply
+    land(shop)
+    assert [each["subject"] for each in worker.gathered()["commits"]] == ["Half", "Rest"]
 
 
 @pytest.mark.parametrize(("leaves", "goes_on"), [(asks, answer), (releases, run_again)])
@@ -108,6 +112,7 @@ def test_it_does_not_go_out_with_the_next_push_and_lands_later_on_top(shop, leav
     land(shop)
 
     assert published(shop) == ["Rest", "Half", "Next", "More", "Open"]
+    assert [each["subject"] for each in worker.gathered()["commits"]] == ["Half", "Rest"]
 
 
 @pytest.mark.parametrize("file", ["Half.txt", "README.md"])
@@ -224,3 +229,16 @@ def test_a_worker_answers_for_its_files_while_another_is_set_aside(shop):
     worker = shop.worker()
     worker.sh("touch forgotten")
     assert "forgotten" in worker.done()["text"]
+
+
+def test_work_that_is_finished_before_it_was_set_aside_stays_in_the_checkout(shop):
+    make_unattended(shop, "true", syncs=False)
+    worker = shop.worker()
+    worker.commits("Fix")
+    asks(worker)
+    worker.done()
+    settle_shelves(shop)
+    assert Shelf.objects.get().state == "due"
+    land(shop)
+    settle_shelves(shop)
+    assert shop.sh("git log -1 --format=%s; git branch").split() == ["Fix", "*", "main"]
