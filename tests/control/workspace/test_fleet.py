@@ -72,7 +72,7 @@ def test_a_project_is_made_unattended_and_its_sandbox_is_opened_from_a_phone(scr
         dialog.get_by_role("button", name="Allow").click()
         expect(project).to_contain_text("example.com, pypi.org, ~/.cache/uv")
         page.get_by_role("button", name="Sandbox of shop").click()
-        expect(dialog).to_contain_text("pypi.org")
+        expect(dialog.get_by_role("checkbox", name="files.pythonhosted.org")).not_to_be_checked()
         assert serious_violations(page) == []
         dialog.get_by_role("button", name="Remove pypi.org").click()
         expect(project).to_contain_text("example.com, ~/.cache/uv")

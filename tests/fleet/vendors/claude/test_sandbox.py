@@ -140,3 +140,12 @@ def test_a_dialog_before_the_first_request_is_quoted_and_its_chat_can_be_stopped
     bench.reads(chat, "needs_input", "approve 1 new project MCP server")
     assert VENDOR.stop(bench.link, chat) == ""
     bench.reads(chat, "stopped")
+
+
+def test_a_remote_of_another_name_is_pushed_to_unasked(bench):
+    set_up = """git init -q -b main; git -c user.name=O -c user.email=o@example.com commit -q \\
+        --allow-empty -m First; git init -q --bare ../far.git; git remote add upstream ../far.git"""
+    run_script(set_up, bench.folder, bench.env)
+    chat = bench.start(permission="commit")
+
+    assert "[new branch]" in result_of(bench, chat, bash("git push upstream HEAD"))
