@@ -20,7 +20,12 @@ from tests.support.signin import signed_in_client
 OPEN_PAGES = {"/signin/", "/signin/1"}
 CHIEF_COMMANDS = {"close", "steal", "chief.park", "chief.wake", "chief.escalate"}
 # Every other read is the operator's and the chief's.
-NARROW_READS = {"tokens": {"operator"}, "setup/codex": {"operator"}, "control/inbox": {"control"}}
+NARROW_READS = {
+    "tokens": {"operator"},
+    "setup/codex": {"operator"},
+    "sandbox": {"operator"},
+    "control/inbox": {"control"},
+}
 METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS")
 CANARY = "What the ledger holds"
 
