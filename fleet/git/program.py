@@ -40,11 +40,6 @@ def git(
     return run(link, folder, ["git", *arguments], stdin, seconds, alone)
 
 
-def tips_in(listing: str) -> dict[str, str]:
-    """What `git show-ref` printed, by name."""
-    return {name: commit for commit, name in (line.split(" ", 1) for line in listing.splitlines())}
-
-
 def not_from(tips: Tips) -> str:
     """For git's --stdin: leave out whatever these tips reach."""
     return "".join(f"^{commit}\n" for commit in set(tips.values()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
@@ -210,7 +210,9 @@ class Vendor(Protocol):
     def responses(self, link: Link, native_id: str) -> list[Response]:
         """Each of the chat's responses so far once, its subagents' included."""
 
-    def commands_run(self, link: Link, native_id: str, containing: str) -> list[tuple[str, str]]:
+    def commands_run(
+        self, link: Link, native_id: str, containing: str
+    ) -> Iterator[tuple[str, str]]:
         """The chat's shell commands that hold some text, each with its output."""
 
     # These three make the owner's own chats on this machine his assistant.

@@ -91,8 +91,10 @@ def enqueue(cli: Cli, ids: list[int], **request: object) -> list[Json]:
     entries: list[Json] = answer["items"]
     for entry in entries:
         cli.say(f"Queued #{entry['todo_id']}. {standing(entry)}")
+    said = {entry["waits_for"]["text"] for entry in entries if entry["waits_for"]}
     for problem in answer["problems"]:
-        cli.say(problem)
+        if problem not in said:
+            cli.say(problem)
     return entries
 
 

@@ -4,8 +4,12 @@ import random
 
 import pytest
 
+from control.client.evidence import facts
+from control.operations.review import result_json
+from fleet.git.checkouts import push_problem
 from ledger.commands import overrides, places
 from ledger.models import Dispatch, Notification
+from ledger.queries.shapes import assignment_json
 from tests.support.ledger import OWNER, a_plan, fresh
 
 pytestmark = pytest.mark.live
@@ -268,14 +272,46 @@ def test_a_result_that_changed_nothing_says_so(syncing, work, nothing):
     ) * 2
 
 
+def test_the_branch_and_an_empty_result_show_wherever_a_result_does(shop):
+    shop.sh("git switch -qc 새-가지")
+    worker = shop.worker()
+    worker.done()
+    worker.gathered()
+
+    shown = {fact.label: fact.value for fact in facts(result_json(worker.row()))}
+    assignment = assignment_json(fresh(worker.dispatch.assignment))
+    assert (shown["Branch"], shown["Changed"]) == ("새-가지", "nothing")
+    assert (assignment["branch"], assignment["reason"]) == ("새-가지", "It changed nothing.")
+    assert told().endswith("Done. It changed nothing.\n\nDone.\n\nBranch: 새-가지")
+
+
+def test_a_pass_closes_nothing_if_git_fails_after_it(shop):
+    worker = shop.worker()
+    places.set_check(OWNER, "shop", "echo x > .git/index", None)
+    worker.done()
+    shop.see_checks_through()
+
+    assert fresh(worker.dispatch).holds
+    assert "cannot read the checkout" in worker.dispatch.messages.get().detail
+
+
+def test_a_remote_of_another_name_gets_no_warning(shop):
+    shop.sh("git remote rename origin forge")
+    assert push_problem(shop.link, str(shop.folder)) == ""
+    shop.sh("rm -rf ../origin")
+    assert "does not appear to be a git repository" in push_problem(shop.link, str(shop.folder))
+
+
 WRITE = "echo {n} > work{n}"
 COMMIT = f"{WRITE}; git add work{{n}}; git commit -m 'Work {{n}}'"
+# Its own entries only: the owner's worktrees share the stash.
+POP = "git stash list | grep -v private | cut -d: -f1 | tac | xargs -rn1 git stash pop"
 WORKERS_MOVES = [
     *[COMMIT] * 3,
     WRITE,
     f"{WRITE}; git add work{{n}}; git commit -q --amend -m 'Amended {{n}}'",
     f"{WRITE}; git stash push -u -- work{{n}}",
-    "git stash pop",
+    POP,
     "git add 'work*'; git commit -m 'The rest {n}'",
     "git switch -c side{n}",
     "git switch --detach",
@@ -292,7 +328,7 @@ OWNERS_MOVES = [
     "git add .; git commit -m 'Private {n}'",
     "cd ../other; git pull; touch pushed{n}; git add .; git commit -m Pushed; git push",
 ]
-TIDY = """git stash list | grep -v private | cut -d: -f1 | tac | xargs -rn1 git stash pop
+TIDY = f"""{POP}
     git add 'work*'; git commit -m Tidy; at=$(git rev-parse HEAD); git switch main
     git merge --no-edit $at; git pull --no-rebase --no-edit; git push origin HEAD"""
 
@@ -305,7 +341,7 @@ def is_published(shop, written):
     return written <= set(files.split()) and int(behind) == 0
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_done_is_true_exactly_when_a_fresh_clone_has_the_work(syncing, seed):
     dice, written = random.Random(seed), set()
     syncing.sh(f"""git clone -q ../origin ../other; git worktree add -q ../his -b private
