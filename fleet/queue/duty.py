@@ -21,6 +21,8 @@ from ledger.queries.queue import on_standby, waiting
     "session.read",
     "entry.reply",
     "dispatch.stood_by",
+    "dispatch.declined",
+    "dispatch.withdrawn",
     "todo.closed",
     "todo.opened",
     "todo.ordered",

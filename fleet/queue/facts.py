@@ -22,6 +22,7 @@ from ledger.models import (
     Shelf,
     Todo,
 )
+from ledger.queries.evidence import to_review
 from ledger.queries.order import unmet
 from ledger.queries.queue import (
     AT_REST,
@@ -63,24 +64,30 @@ def _blockers(busy: set[int]) -> dict[int, dict[int, Fate]]:
     sent_back = Dispatch.objects.filter(
         state=Dispatch.State.INVITED, todo__closed_by__evidence__verdict=Evidence.Verdict.SENT_BACK
     )
-    unfinished = unmet() | Dependency.objects.filter(predecessor__in=sent_back.values("todo"))
+    rejected = to_review().exclude(reviewed_at=None).values("dispatch__todo")
+    unfinished = unmet() | Dependency.objects.filter(
+        Q(predecessor__in=sent_back.values("todo")) | Q(predecessor__in=rejected)
+    )
     rows = unfinished.filter(todo__in=waits).order_by("predecessor")
     found: dict[int, dict[int, Fate]] = defaultdict(dict)
+    ending = ("predecessor__outcome", "predecessor__closed_by")
     for todo_id, predecessor_id, *history in rows.values_list(
-        "todo", "predecessor", "predecessor__outcome", newest(Assignment), newest(Dispatch)
+        "todo", "predecessor", *ending, newest(Assignment), newest(Dispatch)
     ):
         found[todo_id][predecessor_id] = "coming" if predecessor_id in busy else _fate(*history)
     return found
 
 
-def _fate(outcome: str, assignment: str | None, dispatch: str | None) -> Fate:
-    if outcome == Todo.Outcome.DROPPED:
-        return "dropped"
+def _fate(outcome: str, result: int | None, assignment: str | None, dispatch: str | None) -> Fate:
+    if outcome:
+        return "dropped" if outcome == Todo.Outcome.DROPPED else "rejected"
+    if result:
+        return "coming"  # by the parts of its plan
     if assignment in ("failed", "expired"):
         return "failed"
-    return (
-        "given_back" if assignment == "declined" or dispatch in ("released", "stolen") else "idle"
-    )
+    if assignment == "declined" or dispatch == "released":
+        return "given_back"
+    return "taken_back" if dispatch == "stolen" else "idle"
 
 
 def _workers() -> list[Worker]:
@@ -108,10 +115,12 @@ def _with_a_place(workers: list[Worker]) -> list[Worker]:
 
 
 def _askers() -> list[Asker]:
+    invited = Q(state=Dispatch.State.INVITED)
     rows = _out_of_their_checkouts().annotate(
         answered=Exists(pending_messages().exclude(kind=Message.Kind.NEWCOMER)),
-        stirring=~Exists(Dispatch.objects.filter(AT_REST, pk=OuterRef("pk"))),
-        from_queue=Exists(QueueEntry.objects.filter(assignment=OuterRef("assignment")))
+        stirring=~Exists(Dispatch.objects.filter(AT_REST | invited, pk=OuterRef("pk"))),
+        from_queue=invited
+        | Exists(QueueEntry.objects.filter(assignment=OuterRef("assignment")))
         | Exists(Shelf.objects.filter(dispatch=OuterRef("pk"), state=Shelf.State.KEPT)),
     )
     columns = ("todo", "answered", "stirring", "from_queue", *_PLACE_OF_DISPATCH)

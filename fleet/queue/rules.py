@@ -13,7 +13,7 @@ FAILURES_THAT_PAUSE = 3
 NAMED_TODOS = 8
 
 # `idle` is a predecessor that nobody has queued or run.
-Fate = Literal["coming", "idle", "dropped", "given_back", "failed"]
+Fate = Literal["coming", "idle", "dropped", "given_back", "taken_back", "failed", "rejected"]
 Spot = tuple[str, str]  # a host and a folder
 
 
@@ -41,7 +41,7 @@ class Worker(NamedTuple):
 
 
 class Asker(NamedTuple):
-    """A worker on standby."""
+    """A worker on standby: it asked a question, or is to rework what it had finished."""
 
     todo_id: int
     place: Place
@@ -217,7 +217,9 @@ def _hindrance(request: Request, facts: Facts) -> Wait | None:
 _HOLDS = {
     "dropped": "was dropped. Reopen and run it",
     "given_back": "was given back. Run it again",
+    "taken_back": "was taken back from its worker. Run it again",
     "failed": "did not start. Run it again",
+    "rejected": "was sent back, and nothing was changed. Review it again",
 }
 
 

@@ -51,7 +51,8 @@ def _why_late(message: Message) -> str:
 def lapse_invitations(beat: Beat) -> None:
     oldest = beat.now - timedelta(seconds=OWNER_PATIENCE_SECONDS)
     # Asked for those without an assignment, SQLite would walk through every one there ever was.
-    for dispatch in Dispatch.objects.filter(state="invited").only("assignment", "created_at"):
+    invited = Dispatch.objects.filter(state="invited", standby=None)
+    for dispatch in invited.only("assignment", "created_at"):
         if dispatch.created_at < oldest and not dispatch.assignment_id and beat.has_caught_up:
             invitations.lapse(dispatch.pk, "The chat neither accepted nor answered within a day.")
 

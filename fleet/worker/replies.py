@@ -8,9 +8,9 @@ from fleet.vendors.snapshot import Snapshot
 from fleet.worker import whereabouts
 from ledger.commands import todos
 from ledger.commands.core import Origin
-from ledger.models import Message, Session
+from ledger.models import Dispatch, Message, Session
 from ledger.queries import answers
-from ledger.queries.queue import on_standby
+from ledger.queries.queue import at_work_beside, on_standby
 from ledger.queries.shapes import entry_json
 from ledger.queries.todos import worker_dispatch
 
@@ -49,7 +49,11 @@ def _fate(message: Message, worker: Snapshot | None) -> str:
     queued += ", as an invitation to reopen." if message.kind == Message.Kind.INVITATION else "."
     if not session.host.reachable:
         return f"{queued} {session.host} is away, so it will be delivered when that host is back."
-    if on_standby().filter(pk=message.dispatch_id or 0, assignment__queue_entry__gt=0).exists():
+    aside = on_standby().filter(pk=message.dispatch_id or 0)
+    rework = aside.filter(state=Dispatch.State.INVITED, changes=True).first()
+    if rework and at_work_beside(rework).exists():
+        return f"{queued} Its checkout is in use, so it gets the next place, ahead of the queue."
+    if aside.filter(assignment__queue_entry__gt=0).exists():
         return f"{queued} It gave up its place when it asked, and gets the next that is free."
     if worker and worker.prompt:
         where = f" Answer it first: {session.answer_at}" if session.answer_at else ""

@@ -7,7 +7,7 @@ from ledger import clock
 from ledger.commands import sessions
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import mark_seen
-from ledger.models import Dispatch, Evidence, Notification
+from ledger.models import Dispatch, Evidence, Notification, Todo
 from ledger.queries.evidence import newest_result
 from ledger.queries.notifications import QUEUE_TABLES, not_passed
 from ledger.wire.fields import Json
@@ -61,3 +61,13 @@ def judge(origin: Origin, todo_id: int, verdict: Evidence.Verdict, seen: int | N
     told = not_passed(Notification.Type.RESULT).filter(todo_id=todo_id)
     mark_seen(origin, told.exclude(event__table__in=QUEUE_TABLES))
     return result
+
+
+def return_to_review(todo: Todo) -> str:
+    """Its invitation back has ended unaccepted. Gives what the owner should know of that."""
+    rejected = Evidence.objects.filter(dispatch=todo.closed_by_id or 0, verdict=Verdict.SENT_BACK)
+    if not (result := rejected.only("id").first()):
+        return ""
+    update(result, verdict=Verdict.AWAITED.value)
+    record(COOP, "returned", result, todo_id=todo.pk)
+    return "What you sent back is unchanged, and waits for your review again."

@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from ledger import clock
-from ledger.commands import messages, sessions, shelves
+from ledger.commands import evidence, messages, sessions, shelves
 from ledger.commands.assignments import (
     end_dispatch,
     end_unaccepted,
@@ -155,10 +155,13 @@ def decline(origin: Origin, token: str, session_id: int, reason: str) -> Dispatc
 
 def _answer_without_reopening(origin: Origin, dispatch: Dispatch, answer: str) -> None:
     """The invitation stays live if there is a newer reply, which the chat is then shown."""
+    is_last = not _refresh(origin, dispatch)
+    unchanged = evidence.return_to_review(dispatch.todo) if is_last else ""
     if not dispatch.entries.filter(body=answer).exists():
         _, event = write_entry(origin, dispatch.todo, Entry.Type.NOTE, answer, dispatch)
-        notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, answer)
-    if not _refresh(origin, dispatch):
+        text = f"{unchanged} The worker says:\n\n{answer}" if unchanged else answer
+        notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, text)
+    if is_last:
         messages.mark_shown(dispatch)
         end_dispatch(origin, dispatch, Dispatch.State.DECLINED, answer)
 
@@ -192,6 +195,7 @@ def withdraw(origin: Origin, dispatch: Dispatch, reason: str) -> None:
     end_dispatch(origin, dispatch, Dispatch.State.WITHDRAWN, reason)
     if aware:
         messages.tell(dispatch, Message.Kind.ENDED)
+    evidence.return_to_review(dispatch.todo)
 
 
 @command
@@ -199,7 +203,8 @@ def lapse(dispatch_id: int, reason: str) -> None:
     """An invitation back to a done todo has found no answer."""
     dispatch = dispatch_numbered(dispatch_id)
     if dispatch.state == Dispatch.State.INVITED:
+        way_on = evidence.return_to_review(dispatch.todo) or "Reopen the todo and run it to go on."
         withdraw(COOP, dispatch, reason)
-        text = f"Your reply got no answer. {reason} Reopen the todo and run it to go on."
+        text = f"Your reply got no answer. {reason} {way_on}"
         event = record(COOP, "lapsed", dispatch)
         notify(event, Notification.Type.FAILURE, dispatch.todo, dispatch.session.host, text)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from ledger import clock
-from ledger.commands import messages, order
+from ledger.commands import messages, order, standbys
 from ledger.commands.bindings import restart_obligation
 from ledger.commands.core import Origin, command, record, update
 from ledger.commands.inserts import insert
@@ -14,7 +14,7 @@ from ledger.commands.threads import write_entry
 from ledger.models import Dispatch, Entry, Message, Project, Todo
 from ledger.queries.lookups import in_use, live_dispatch, todo_numbered
 from ledger.queries.questions import open_questions, questions_of
-from ledger.queries.queue import on_standby
+from ledger.queries.queue import on_standby, queue_has_workers
 from ledger.wire.fields import fold
 from ledger.wire.refusals import Conflict, NotFound
 from ledger.wire.terms import DEFAULT_SCOPE, PRIORITIES
@@ -147,4 +147,7 @@ def _invite_back(origin: Origin, todo: Todo) -> Dispatch | None:
     last = todo.closed_by
     if not (last and last.session.can_be_reached):
         return None
-    return offer(origin, todo, last.session, last.project, last.folder, last.changes)
+    dispatch = offer(origin, todo, last.session, last.project, last.folder, last.changes)
+    if queue_has_workers():  # so its limits hold, and it says when there is a place
+        standbys.stand_by(Dispatch.objects.filter(pk=dispatch.pk))
+    return dispatch

@@ -3,6 +3,7 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ledger.models import (
+    LIVE_STATES,
     PENDING_STATES,
     QUEUED_STATES,
     UNSETTLED_STATES,
@@ -17,8 +18,8 @@ from ledger.queries.lookups import bindings_in
 from ledger.queries.prepared import prepared
 from ledger.wire.refusals import NotFound
 
-# For dispatches: the worker has given up its place.
-ON_STANDBY = Q(state=Dispatch.State.ACCEPTED, standby__isnull=False)
+# For dispatches: the worker has given up its place, or is invited back and has none yet.
+ON_STANDBY = Q(state__in=LIVE_STATES, standby__isnull=False)
 # For dispatches: the chat's turn is over, and no dialog is open.
 AT_REST = Q(session__episode_activity__in=["idle", "stopped"]) | Q(
     session__episode_activity="needs_input", session__asks_in_words=True
@@ -64,6 +65,13 @@ def entry_numbered(entry_id: int) -> QueueEntry:
 
 def on_standby() -> QuerySet[Dispatch]:
     return Dispatch.objects.filter(ON_STANDBY)
+
+
+def queue_has_workers() -> bool:
+    """Whether a todo that the queue started is under way, in its first round or a later one."""
+    live = Dispatch.objects.filter(state__in=LIVE_STATES).values("todo")
+    started = QueueEntry.objects.exclude(assignment=None)
+    return started.filter(Q(state=QueueEntry.State.STARTED) | Q(todo__in=live)).exists()
 
 
 def pending_messages() -> QuerySet[Message]:
