@@ -14,6 +14,9 @@ class Notice:
     text: str  # its last line says where to answer, if there is such a place
     silent: bool
     about_queue: bool = False  # its todo is only the last that ran, and must get no reply
+    notification_id: int = 0  # a digest has none
+    lists: tuple[int, ...] = ()  # the todos that a digest names
+    hushed: bool = False  # in quiet hours: a channel that cannot be silent leaves it to the digest
 
 
 class NotSent(Exception):

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from activity import words
+from fleet.queue import holdups
 from ledger.commands.notifications import short_title
 from ledger.models import LIVE_STATES, Dispatch, Entry, Notification, Session, Todo
 from ledger.queries.lookups import starting_assignments
@@ -41,6 +42,7 @@ class Item:
     queue_heading: str = ""  # for news of the whole queue, which is about no one todo
     question_id: int | None = None
     options: tuple[str, ...] = ()  # the question's
+    holds_up: holdups.Holdup | None = None
     standing: Standing | None = None  # where that, and no notification, is what needs him
 
     @property
@@ -61,6 +63,7 @@ class Item:
             "notification_id": self.notification_id,
             "question_id": self.question_id,
             "options": list(self.options),
+            "holds_up": self.holds_up,
             "dismissible": self.dismissible,
         }
 
@@ -87,13 +90,19 @@ def items() -> list[Item]:
     found = [_item(each, each.session or workers.get(each.todo_id)) for each in shown]
     found += _untold(held_up, {_episode(each) for each in shown})
     found.sort(key=lambda item: item.since)
-    return _with_options(found) + [_item(each, workers.get(each.todo_id)) for each in news]
+    return _completed(found) + [_item(each, workers.get(each.todo_id)) for each in news]
 
 
-def _with_options(found: list[Item]) -> list[Item]:
+def _completed(found: list[Item]) -> list[Item]:
     asked = Entry.objects.filter(pk__in=[item.question_id for item in found if item.question_id])
     offered = {pk: tuple(map(mask, options)) for pk, options in asked.values_list("pk", "options")}
-    return [replace(item, options=offered.get(item.question_id or 0, ())) for item in found]
+    held = holdups.of_todos([item.todo for item in found])
+    return [
+        replace(
+            item, options=offered.get(item.question_id or 0, ()), holds_up=held.get(item.todo.pk)
+        )
+        for item in found
+    ]
 
 
 def _with_cause() -> QuerySet[Notification]:

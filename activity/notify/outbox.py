@@ -7,9 +7,11 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Max
+from django.db.models import Max, Q
 
+from activity.notify import inbox, quiet
 from activity.notify.channels import Channel, Notice, NotSent, Unsendable
+from fleet.queue import holdups
 from fleet.scheduler import Beat, woken_by
 from ledger import clock
 from ledger.commands import notifications
@@ -46,7 +48,10 @@ class Post:
         if not self._channels:
             return
         newest = Notification.objects.aggregate(id=Max("id"))["id"] or 0
-        for outbox in Outbox.objects.filter(handled_to__lt=newest):
+        for outbox in Outbox.objects.filter(Q(handled_to__lt=newest) | ~Q(hushed_from=None)):
+            if outbox.handled_to >= newest and quiet.is_quiet(beat.now):
+                beat.again_in(60 - beat.now.second)  # quiet hours end on a full minute
+                continue
             beat.again_in((outbox.due_at - beat.now).total_seconds())
             if outbox.due_at <= beat.now:
                 self._start(self._channels[outbox.channel])
@@ -68,13 +73,25 @@ def _drain_and_close(channel: Channel) -> None:
 def drain(channel: Channel) -> None:
     """Send until nothing is left, or something has to wait."""
     outbox = Outbox.objects.get(channel=channel.name)
+    if outbox.hushed_from and outbox.due_at <= clock.now() and not quiet.is_quiet(clock.now()):
+        _send_digest(channel, outbox)
     while outbox.due_at <= clock.now() and (notification := _next_after(outbox.handled_to)):
         if not _is_wanted(notification):
             notifications.move_past(outbox, notification.pk)
         elif _awaits_link(notification):
             return
         else:
-            _attempt(channel, outbox, notification)
+            notice = notice_of(notification)
+            if notice.hushed and not outbox.hushed_from:
+                notifications.hush_from(outbox, notification.pk)
+            _attempt(channel, outbox, notice, notification.pk)
+
+
+def _send_digest(channel: Channel, outbox: Outbox) -> None:
+    hushed = Notification.objects.filter(id__range=(outbox.hushed_from, outbox.handled_to))
+    news = [each for each in hushed.exclude(type=Type.ACCEPTED).order_by("id") if _is_wanted(each)]
+    if not news or _attempt(channel, outbox, quiet.digest(news), outbox.handled_to):
+        notifications.hush_from(outbox, None)
 
 
 def _next_after(notification_id: int) -> Notification | None:
@@ -120,6 +137,11 @@ def _awaits_link(notification: Notification) -> bool:
     return clock.now() < notification.created_at + LINK_PATIENCE and not urgent.exists()
 
 
+def _holdup(notification: Notification) -> holdups.Holdup | None:
+    todos = [notification.todo] if notification.type in inbox.BLOCKING else []
+    return holdups.of_todos(todos).get(notification.todo_id)
+
+
 def _terminal_page(notification: Notification) -> str:
     """For a chat that no reply can help, if a phone can reach Coop."""
     if not settings.COOP.public_url or notification.type not in (Type.WAITING, Type.ESCALATION):
@@ -130,46 +152,52 @@ def _terminal_page(notification: Notification) -> str:
     return f"{settings.COOP.public_url}/todos/{notification.todo_id}/terminal"
 
 
-def _notice(notification: Notification) -> Notice:
+def notice_of(notification: Notification) -> Notice:
     text, session = notification.text, _accepting_chat(notification)
+    if holdup := _holdup(notification):
+        text = f"{holdup['text']}\n\n{text}"
     if session and session.answer_at not in text:
         text += f"\n\nOpen it: {session.answer_at}"
     if page := _terminal_page(notification):
         text += f"\n\nIts terminal: {page}"
     if _is_being_retried(notification) and _tells_of_limit(notification):
         text = f"{RETRIED}\n\n{text}"
+    is_quiet = quiet.is_quiet(clock.now())
     return Notice(
         notification.type,
         notification.todo_id,
         notification.heading,
         text,
-        silent=bool(session),
+        silent=bool(session) or is_quiet,
+        notification_id=notification.pk,
+        hushed=is_quiet,
         about_queue=is_of_whole_queue(notification.event),
     )
 
 
-def _attempt(channel: Channel, outbox: Outbox, notification: Notification) -> None:
-    notice = _notice(notification)
+def _attempt(channel: Channel, outbox: Outbox, notice: Notice, up_to: int) -> bool:
+    """Whether that is the end of it: it was sent, or is given up."""
     notifications.begin_attempt(outbox, _pause(outbox.attempts + 1))
     try:
         channel.send(notice)
     except NotSent as failure:
-        _fail(outbox, notification, failure)
+        return _fail(outbox, up_to, failure)
     except Exception as error:
         # Its words may hold the service's address, and with that a secret.
-        _fail(outbox, notification, NotSent(f"Sending raised {type(error).__name__}."))
-    else:
-        notifications.mark_sent(outbox, notification.pk)
+        return _fail(outbox, up_to, NotSent(f"Sending raised {type(error).__name__}."))
+    notifications.mark_sent(outbox, up_to)
+    return True
 
 
 def _pause(attempts: int) -> int:
     return min(int(2 ** (attempts - 1)), LONGEST_PAUSE_SECONDS)
 
 
-def _fail(outbox: Outbox, notification: Notification, failure: NotSent) -> None:
+def _fail(outbox: Outbox, up_to: int, failure: NotSent) -> bool:
     problem = excerpt(storable(str(failure)), 300)
     if problem != outbox.problem:
-        logger.warning("%s did not take notification %s: %s", outbox, notification.pk, problem)
+        logger.warning("%s did not take notification %s: %s", outbox, up_to, problem)
     notifications.mark_failed(outbox, max(_pause(outbox.attempts), failure.retry_after), problem)
-    if isinstance(failure, Unsendable) or outbox.attempts >= MOST_ATTEMPTS:
-        notifications.move_past(outbox, notification.pk)
+    if is_given_up := isinstance(failure, Unsendable) or outbox.attempts >= MOST_ATTEMPTS:
+        notifications.move_past(outbox, up_to)
+    return is_given_up

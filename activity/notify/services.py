@@ -23,6 +23,8 @@ class Service:
         return f"{self.url.partition('://')[0]}:{digest[:12]}"
 
     def send(self, notice: Notice) -> None:
+        if notice.hushed:
+            return
         import apprise  # slow to import, and most owners have no such service
 
         logging.getLogger("apprise").propagate = False  # its lines quote URLs

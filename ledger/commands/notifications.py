@@ -80,3 +80,8 @@ def mark_sent(outbox: Outbox, notification_id: int) -> None:
 @command
 def move_past(outbox: Outbox, notification_id: int) -> None:
     update(outbox, handled_to=notification_id, attempts=0)
+
+
+@command
+def hush_from(outbox: Outbox, notification_id: int | None) -> None:
+    update(outbox, hushed_from=notification_id)

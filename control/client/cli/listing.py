@@ -183,4 +183,6 @@ def _inbox_item(item: Json) -> str:
     heading = one_line(item["title"])
     todo = styled(heading if item["about"] == "queue" else f"#{item['todo_id']} {heading}", "bold")
     about = one_line(f"({item['type']}, {item['host']}, {local_time(item['since'])})")
-    return f"{todo} {styled(about, 'dim')}\n{indented(_with_options(item['text'], item))}"
+    words = _with_options(item["text"], item)
+    words += f"\n{item['holds_up']['text']}" if item["holds_up"] else ""
+    return f"{todo} {styled(about, 'dim')}\n{indented(words)}"

@@ -9,6 +9,7 @@ from control.workspace.needs import items_for, newest_of
 from control.workspace.steps import steps_of
 from control.workspace.thread import END, thread_of
 from control.workspace.views.pages import as_they_stand, chosen_todos, query_of, workspace
+from fleet.queue import holdups
 from ledger.models import Project, Session, Todo
 from ledger.queries.lookups import assignments, todo_numbered
 from ledger.queries.questions import open_questions
@@ -44,6 +45,7 @@ def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
         "dispatch": dispatch,
         "session": facts.session,
         "questions": questions,
+        "holdup": holdups.of_todos([todo]).get(todo.pk) if card.standing.needs_owner else None,
         "strays": [chat for chat in former if chat.note],
         "last_chat": former[0] if former and not (dispatch or facts.starting) else None,
         "newest_news": newest_of(news),
@@ -66,6 +68,10 @@ def confirm(request: HttpRequest, action: str) -> HttpResponse:
     todos = chosen_todos(request)
     if action == "stop" and (session_id := query_of(request, FORMER).get("session_id")):
         context = {"todos": todos, "session": _former_chat(todos[0], session_id)}
+    elif action == "make_way":
+        if not (holdup := holdups.of_todos(todos).get(todos[0].pk)):
+            raise Conflict(f"#{todos[0].pk} no longer holds anything up.")
+        context = {**as_they_stand(todos[:1], "steal"), "holdup": holdup}
     else:
         context = as_they_stand(todos, action)
     return render(request, f"workspace/dialogs/{action}.html", context)

@@ -4,7 +4,9 @@ from ledger.wire import terms
 from ledger.wire.fields import flag, line, many, number, text
 from ledger.wire.operations.declaration import (
     OPERATOR_AND_CHIEF,
+    TELEGRAM,
     WAIT,
+    WITH_TELEGRAM,
     command,
     read,
 )
@@ -23,7 +25,24 @@ OPERATIONS = [
             "up_to": number("Spare what is newer than this notification_id."),
         },
     ),
-    read("inbox", "What needs you now. An item goes when its cause has passed.", {}),
+    read(
+        "inbox",
+        "What needs you now. An item goes when its cause has passed.",
+        {},
+        doors=WITH_TELEGRAM,
+    ),
+    command(
+        "make_way",
+        "Stop a todo's chat and take the todo back, so that the queue goes on. No work is lost.",
+        {"id": terms.TODO, "seen": terms.SEEN},
+        doors=WITH_TELEGRAM,
+    ),
+    read(
+        "todos/{id}/card",
+        "One todo, with all that Telegram's buttons follow from.",
+        {"id": terms.TODO},
+        doors=(TELEGRAM,),
+    ),
     read("control/inbox", "What needs you now, for a chat.", {}, ("control",)),
     read(
         "todos/{id}/conversation",
@@ -33,6 +52,7 @@ OPERATIONS = [
             "before": line("The `earlier` of another answer, for the stretch before that.", 200),
             "files": flag("Whether to ask git for the files changed so far.").optional(True),
         },
+        doors=WITH_TELEGRAM,
     ),
     read("channels", "Where notifications are sent, and how that goes.", {}),
     command(
