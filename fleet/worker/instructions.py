@@ -38,8 +38,7 @@ class CallStyle:
         given = ", ".join(f"{name}: {value}" for name, value in arguments.items())
         tool = f"the MCP tool `{verb}` of the server `coop` (mcp__coop__{verb}), with {given}"
         # A chat that was launched before an upgrade may have no tools of Coop's.
-        unless = "Only if you have no such tool, run the command."
-        return f"{' '.join(words)}\n(Do not run that in a shell: call {tool}.) {unless}"
+        return f"{' '.join(words)}\n(Call {tool}. Run the command only if you have no such tool.)"
 
 
 def _is_placeholder(value: object) -> bool:

@@ -204,7 +204,8 @@ def _sandbox(dispatch: Dispatch) -> str:
         "sandbox: your commands run without anyone's approval. They can write only in "
         f"{', '.join([*folders, *project.writable_folders])}. They can reach "
         f"{f'only {network}' if network else 'no network'}. If the work needs more, do not "
-        "look for a way round: ask, and name the domain or the folder."
+        "look for a way round: ask, and name the domain or the folder. A server that you start "
+        "may be out of reach of your next command, so start it and try it in one."
     )
 
 
