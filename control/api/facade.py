@@ -15,6 +15,7 @@ from ledger.queries.todos import detail
 from ledger.wire import facade
 from ledger.wire.fields import Json, normalise
 from ledger.wire.operations import OPERATIONS
+from ledger.wire.states import ACTIVE_STATES
 
 
 class ControlView(APIView):
@@ -45,13 +46,18 @@ def origin_of(source: Json) -> Origin:
 
 
 def _since_then(first: Json) -> Json:
-    present = assignment_numbered(first["assignment"]["id"])
-    accepted = ", and accepted" if present.is_active and present.accepted_at else ""
+    if "entry" in first:
+        present = look_up("queue/{id}", {"id": first["entry"]["id"]})["entry"]
+        state = f"Its entry in the queue is now {present['state']}"
+    else:
+        present = dict(assignment_json(assignment_numbered(first["assignment"]["id"])))
+        is_held = present["state"] in ACTIVE_STATES and present["accepted_at"]
+        state = f"Assignment {present['id']} is now {present['state']}"
+        state += ", and accepted" if is_held else ""
     return {
-        "present": assignment_json(present),
+        "present": present,
         "message": (
-            f"This message has already asked for that, and nothing new was started. Assignment "
-            f"{present.pk} is now {present.state}{accepted}. Starting again takes a new message "
-            f"from {settings.COOP.owner_name}."
+            f"This message has already asked for that, and nothing new was started. {state}. "
+            f"Starting again takes a new message from {settings.COOP.owner_name}."
         ),
     }

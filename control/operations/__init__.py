@@ -19,7 +19,7 @@ from control.operations import (  # noqa: F401 (each binds its handlers)
 from control.operations.binding import HANDLERS as HANDLERS
 from ledger.commands.core import Origin
 from ledger.wire.facade import digest
-from ledger.wire.fields import Json, normalise
+from ledger.wire.fields import Json, as_keyed, normalise
 from ledger.wire.operations import DECLARED, READS, command_named
 
 _declared, _handled = Counter(each.name for each in DECLARED), Counter(list(HANDLERS))
@@ -29,8 +29,10 @@ if _unpaired := (_declared - _handled) + (_handled - _declared):
 
 def perform(name: str, params: Any, origin: Origin, key: str) -> Json:
     """Check a command's fields and run it, once for each key."""
-    values = normalise(command_named(name, origin.door).fields, params, name)
-    answer, replayed = HANDLERS[name].run(origin, values, f"command:{key}", digest([name, values]))
+    fields = command_named(name, origin.door).fields
+    values = normalise(fields, params, name)
+    asked = digest([name, as_keyed(fields, values)])
+    answer, replayed = HANDLERS[name].run(origin, values, f"command:{key}", asked)
     return {**answer, "replayed": replayed}
 
 

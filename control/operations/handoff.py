@@ -2,33 +2,48 @@
 
 from typing import Any
 
+from control.operations import queue
 from control.operations.binding import handles
 from fleet.launch import launches
 from fleet.launch.options import options
 from fleet.launch.plans import plan_for, what_follows
+from fleet.queue import readiness
+from fleet.queue.rules import Spot
+from fleet.queue.starting import placed_now
 from fleet.worker import replies
 from ledger.commands import assignments, overrides
 from ledger.commands.assignments import Plan
 from ledger.commands.core import Origin
-from ledger.models import Assignment
+from ledger.commands.queue import Obstacle
 from ledger.queries import answers
 from ledger.queries.lookups import assignment_numbered, live_dispatch
 from ledger.queries.shapes import assignment_json, session_json, todo_json
 from ledger.queries.standing import former_chats, stopping_note
 from ledger.wire.fields import Json, storable
+from ledger.wire.refusals import Refused
 
 
-def _started(assignment: Assignment) -> answers.Started:
-    return {"assignment": assignment_json(assignment), "message": what_follows(assignment)}
+def plan_run(id: int, when_ready: bool | None = None, **request: Any) -> Json:
+    plan = plan_for(id, **request)
+    if not (plan.any_host or plan.any_vendor if when_ready is None else when_ready):
+        return {"id": id, "plan": plan}
+    if plan.mode != "remote":
+        raise Refused("The queue starts new chats by itself. Leave out mode and candidate.")
+    return {"id": id, "plan": plan, "holds": readiness.foreseen(id, plan)}
 
 
-def plan(id: int, **request: Any) -> Json:
-    return {"id": id, "plan": plan_for(id, **request)}
-
-
-@handles("run", plan)
-def run(origin: Origin, id: int, plan: Plan) -> answers.Started:
-    return _started(assignments.prepare(origin, id, plan))
+@handles("run", plan_run)
+def run(
+    origin: Origin, id: int, plan: Plan, holds: dict[Spot, Obstacle] | None = None
+) -> answers.Ran:
+    """It is queued if its checkouts were looked at for that."""
+    if holds is None:
+        assignment = assignments.prepare(origin, id, placed_now(id, plan))
+        return {"assignment": assignment_json(assignment), "message": what_follows(assignment)}
+    added = queue.add(origin, {id: plan}, {id: holds})
+    [entry], unstarted = added["items"], "No worker has accepted yet."
+    told = [added["message"], entry["waits_for"]["text"], unstarted, *added["problems"]]
+    return {"entry": entry, "message": " ".join(dict.fromkeys(told))}
 
 
 def plan_handover(id: int, reason: str, **request: Any) -> Json:
@@ -37,12 +52,13 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
         request.setdefault("project", held.project.name)
     if held:
         request.setdefault("changes", held.changes)
-    planned = plan(id, **request)
+    plan = placed_now(id, plan_for(id, **request))
     if held and held.session.can_be_reached:
-        launches.require_startable(id, planned["plan"])
+        launches.require_startable(id, plan)
     worker = replies.look_at_worker(id)
     return {
-        **planned,
+        "id": id,
+        "plan": plan,
         "reason": reason,
         "last_words": storable(worker.last_words) if worker else "",
     }
@@ -50,9 +66,10 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
 
 @handles("handover", plan_handover)
 def hand_over(origin: Origin, id: int, plan: Plan, last_words: str, reason: str) -> answers.Started:
-    started = _started(overrides.hand_over(origin, id, plan, last_words, reason))
+    assignment = overrides.hand_over(origin, id, plan, last_words, reason)
     away = [chat for chat in former_chats(id) if chat.note and not chat.session.host.reachable]
-    return {**started, "message": " ".join([started["message"], *(c.warning for c in away)])}
+    told = " ".join([what_follows(assignment), *(chat.warning for chat in away)])
+    return {"assignment": assignment_json(assignment), "message": told}
 
 
 def look_at_worker(id: int, **reply: Any) -> Json:

@@ -10,6 +10,7 @@ from control.operations.binding import handles
 from fleet.launch import hosts
 from fleet.launch.unattended import advice, sandbox_problems
 from fleet.links.shapes import HostFacts
+from fleet.queue.overview import why_not_spread
 from fleet.vendors import vendor_named
 from ledger.commands import places
 from ledger.commands.core import Origin, Provisional
@@ -17,7 +18,7 @@ from ledger.models import Checkout, Host, Named, Project, Scope
 from ledger.queries.lookups import in_use, named
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire.fields import Json, fold
-from ledger.wire.operations.places import OWN_SETTINGS, RISK
+from ledger.wire.operations.places import DEFAULTS, OWN_SETTINGS, RISK
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.terms import SANDBOX
 from ledger.wire.vendors import REGISTRY
@@ -38,16 +39,27 @@ def add_project(
     path: str,
     problems: list[str],
     only_new: bool,
+    another: bool = False,
     **settings: Any,
 ) -> Json:
     new = not Project.objects.filter(folded_name=fold(name)).exists()
     if only_new and not new:
         raise Conflict(f"There is already a project {name}. Pick another name, or change that one.")
     known = Checkout.objects.filter(project__folded_name=fold(name), host__folded_name=fold(host))
-    if former := known.exclude(path=path).first():
+    if not (another or known.filter(path=path)) and (former := known.first()):
         problems = [f"This replaces its checkout at {former.path}.", *problems]
-    places.add_checkout(origin, name, host, path)
-    return {**set_project(origin, name, **settings), "new": new, "problems": problems}
+    places.add_checkout(origin, name, host, path, another)
+    saved = set_project(origin, name, **settings)
+    if another:
+        problems = [*problems, *filter(None, [why_not_spread(named(Project, name), host)])]
+    return {**saved, "new": new, "problems": problems}
+
+
+@handles("project.remove_checkout")
+def remove_checkout(origin: Origin, name: str, path: str, host: str) -> Json:
+    project = places.remove_checkout(origin, name, host, path)
+    told = f"{project} no longer uses {path} on {host}. The folder is as it was."
+    return {"project": project_json(project), "message": told}
 
 
 @handles("project.set")
@@ -59,6 +71,8 @@ def set_project(
     instructions: str | None = None,
     **chosen: str,
 ) -> Json:
+    defaults = {key.removeprefix("default_"): chosen[key] for key in DEFAULTS if key in chosen}
+    places.set_defaults(origin, name, **defaults)
     permissions = {
         vendor.name: "" if permission == OWN_SETTINGS else permission
         for vendor in REGISTRY.values()

@@ -1,5 +1,6 @@
 """Running todos when they are ready, and steering the queue."""
 
+from itertools import starmap
 from typing import Any
 
 from control.operations.binding import handles
@@ -11,13 +12,13 @@ from ledger.commands.assignments import Plan
 from ledger.commands.core import Origin
 from ledger.commands.queue import Obstacle
 from ledger.models import Host, Project, Todo
-from ledger.queries.lookups import in_use, named
+from ledger.queries.lookups import in_use, named, todo_numbered
 from ledger.queries.queue import entry_numbered
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 
 
-def _plans(ids: list[int], **request: Any) -> Json:
+def plans_for(ids: list[int], **request: Any) -> Json:
     if not ids:
         raise Refused("Choose at least one todo.")
     projects = dict(Todo.objects.filter(pk__in=ids).values_list("id", "project"))
@@ -31,11 +32,12 @@ def _plans(ids: list[int], **request: Any) -> Json:
     return {"plans": chosen, "holds": {n: readiness.foreseen(n, chosen[n]) for n in samples}}
 
 
-@handles("queue.add", _plans)
+@handles("queue.add", plans_for)
 def add(origin: Origin, plans: dict[int, Plan], holds: dict[int, dict[Spot, Obstacle]]) -> Json:
     """All of them or none, so that priority decides among the whole selection."""
     ids, entries = list(plans), queue.enqueue(origin, plans)
-    problems = []
+    asked = {plan.project: None if plan.any_host else plan.host.name for plan in plans.values()}
+    problems = list(filter(None, starmap(overview.why_not_spread, asked.items())))
     for entry in entries:
         for (host, folder), obstacle in holds.get(entry.todo_id, {}).items():
             problems.append(obstacle.text)
@@ -71,6 +73,14 @@ def resume(origin: Origin, ids: list[int] | None = None) -> Json:
     else:
         queue.set_paused(origin, ids, False)
     return overview.overview()
+
+
+@handles("queue.move")
+def move(origin: Origin, id: int, before: int) -> Json:
+    had, gets = (todo_numbered(each).priority_name for each in (id, before))
+    queue.move_before(origin, id, before)
+    priority = f" Its priority is {gets} now, like that todo's." if had != gets else ""
+    return {**overview.overview(), "message": f"#{id} goes before #{before}.{priority}"}
 
 
 @handles("queue.limit")

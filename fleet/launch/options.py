@@ -119,8 +119,8 @@ def lies_in(folder: str, checkout: str) -> bool:
     return normalize("NFC", f"{folder}/").startswith(normalize("NFC", f"{checkout.rstrip('/')}/"))
 
 
-def open_chat(key: str) -> tuple[str, Host, str]:
-    """The vendor, host and id of the chat that a candidate key names. No other is ever chosen."""
+def open_chat(key: str) -> tuple[str, Host, Chat]:
+    """The vendor, the host and the chat that a candidate key names. No other is ever chosen."""
     vendor, host_id, native_id = [*key.split(":", 2), "", ""][:3]
     if vendor not in VENDORS or not (host_id.isdecimal() and len(host_id) < 10 and native_id):
         raise Refused(f"{quoted(key)} is no candidate key. Copy one exactly from options.")
@@ -130,6 +130,6 @@ def open_chat(key: str) -> tuple[str, Host, str]:
         chats = vendor_named(vendor).chats(link_for(host))
     except TROUBLE as trouble:
         raise Conflict(f"Coop cannot see that chat now. {excerpt(str(trouble))}") from None
-    if not any(chat.native_id == native_id for chat in chats):
+    if not (chat := next((each for each in chats if each.native_id == native_id), None)):
         raise Conflict(STALE)
-    return vendor, host, native_id
+    return vendor, host, chat

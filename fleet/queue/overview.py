@@ -9,7 +9,8 @@ from ledger.models import Dependency, Host, Project, QueueEntry
 from ledger.queries.queue import on_standby, queued, queued_for, the_queue, waiting
 from ledger.queries.shapes import moment, queue_entry_json
 from ledger.queries.standing import derive, facts_of
-from ledger.wire.fields import Json
+from ledger.wire.fields import Json, fold
+from ledger.wire.terms import OFFICE
 
 _NEXT = Wait("next", "It is next to start.")
 _STANDBY = Wait("answer", "Its worker waits for your answer, and has given up its place.")
@@ -43,6 +44,23 @@ def described(entries: list[QueueEntry]) -> list[Json]:
         more = {"standing": stands.as_json(), "waits_for": wait._asdict() if wait else None}
         shown.append({**queue_entry_json(entry), **more})
     return shown
+
+
+def why_not_spread(project: Project, host: str | None) -> str:
+    """For todos that may start on that host, or with None on any."""
+    if project.syncs_on_office or (host and fold(host) != OFFICE):
+        return ""
+    checkouts = list(project.checkouts.filter(host__archived=False).select_related("host"))
+    on_office = [checkout for checkout in checkouts if checkout.host.is_office]
+    if len(on_office) < (2 if host else 1):
+        return ""
+    left = (
+        f"only {on_office[0]} is used" if host or on_office == checkouts else "office is left out"
+    )
+    return (
+        f"Spreading needs a project that syncs. {project} neither pulls nor pushes on office, so "
+        f"{left}. `coop project set {quote(project.name)} --sync` changes that."
+    )
 
 
 def unsynced_chains(todo_ids: Collection[int]) -> list[str]:

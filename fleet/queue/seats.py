@@ -15,7 +15,7 @@ from ledger.models import Assignment, Checkout, Dispatch, Host, Project, QueueEn
 from ledger.queries.queue import the_queue
 from ledger.wire.terms import SANDBOX, VENDORS
 
-# How long a vendor that failed to start on a host is passed over there.
+# How long a vendor that failed to start in a checkout is passed over there.
 DISTRUST = timedelta(hours=1)
 Spots = dict[tuple[int, int], list[Spot]]  # by todo and project
 
@@ -109,26 +109,26 @@ class Fleet:
         folders = self.folders(wish)
         spots = [only] if only else self.shared(wish) or list(folders)[:1]
         places = {Place(s[0], wish.project.name, s[1], wish.changes): folders[s] for s in spots}
-        working = [Seat(place, self._working(wish, host)) for place, host in places.items()]
+        working = [Seat(place, self._working(wish, host, place)) for place, host in places.items()]
         return tuple(seat for seat in working if seat.vendors) or tuple(
             Seat(place, wish.vendors) for place in places
         )
 
-    def _working(self, wish: Wish, host: Host) -> tuple[str, ...]:
+    def _working(self, wish: Wish, host: Host, place: Place) -> tuple[str, ...]:
         def works(vendor: str) -> bool:
             program = host.vendors.get(vendor)
             is_fit = bool(program and program["version"] and not program["problem"])
             # A host that has not been inspected yet may have any.
             is_there = is_fit or not host.vendors
-            return is_there and (wish.project.pk, host.pk, vendor) not in self._failed
+            return is_there and (host.pk, place.folder, vendor) not in self._failed
 
         return tuple(filter(works, wish.vendors))
 
     @functools.cached_property
-    def _failed(self) -> set[tuple[int, int, str]]:
+    def _failed(self) -> set[tuple[int, str, str]]:
         since = max(filter(None, [clock.now() - DISTRUST, the_queue().resumed_at]))
         rows = Assignment.objects.filter(state="failed", passed_over=True, ended_at__gt=since)
-        return set(rows.values_list("project", "host", "vendor"))
+        return set(rows.values_list("host", "folder", "vendor"))
 
 
 def _begun(todo_ids: list[int]) -> Spots:

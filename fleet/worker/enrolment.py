@@ -29,7 +29,7 @@ def enroll(caller: Caller, marker: str, page: int = 1) -> Json:
     folder = caller.session.folder if caller.session else caller.identity.folder
     with writing():
         if assignment.mode == "manual":
-            checkout = folder_of(assignment.project, caller.host)
+            checkout = folder_of(assignment.project, caller.host, folder)
             assignments.begin(assignment.pk, not_pulled=texts.ALREADY_OPEN)
             invitations.relocate(assignment.pk, caller.vendor, caller.host, checkout)
         session = assignments.found(assignment.pk, native_id, folder)

@@ -1,5 +1,7 @@
 """Scopes, projects and hosts."""
 
+import posixpath
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,11 +20,13 @@ from ledger.models import (
     Project,
     Scope,
 )
-from ledger.queries.lookups import N, find_named, in_use, named
+from ledger.queries.lookups import N, find_named, in_use, means_any_host, named
 from ledger.wire.fields import fold
 from ledger.wire.masking import mask
-from ledger.wire.refusals import Conflict
+from ledger.wire.refusals import Conflict, NotFound, Refused
+from ledger.wire.run_options import ANY
 from ledger.wire.terms import NO_PROJECT, OFFICE
+from ledger.wire.vendors import DEFAULT_VENDOR
 
 
 def _ensure(origin: Origin, model: type[N], name: str) -> N:
@@ -50,15 +54,59 @@ def scope_for(origin: Origin, name: str) -> Scope:
 
 
 @command
-def add_checkout(origin: Origin, name: str, host: str, path: str) -> Project:
-    """Add a project, or set its checkout on a host."""
-    project = _ensure(origin, Project, name)
+def add_checkout(origin: Origin, name: str, host: str, path: str, another: bool = False) -> Project:
+    """Add a project, set its main checkout on a host, or give it another there."""
+    project, machine = _ensure(origin, Project, name), in_use(Host, host)
     _refuse_built_in(project)
-    checkout, _ = Checkout.objects.update_or_create(
-        project=project, host=in_use(Host, host), defaults={"path": path}
-    )
+    there = project.checkouts.filter(host=machine)
+    checkout = there.filter(path=path).first() or (None if another else there.first())
+    checkout = checkout or Checkout(project=project, host=machine)
+    for other in there.exclude(pk=checkout.pk):
+        if posixpath.commonpath([path, other.path]) in (path, other.path):
+            raise Conflict(f"{path} overlaps the checkout {other}. Make a clone beside it.")
+    checkout.path = path
+    checkout.save()
     record(origin, "set", checkout, path=path)
     return project
+
+
+@command
+def remove_checkout(origin: Origin, name: str, host: str, path: str) -> Project:
+    project, machine = named(Project, name), named(Host, host)
+    there = project.checkouts.filter(host=machine)
+    whole = posixpath.normpath(re.sub("^~", lambda _: machine.facts.get("home", "~"), path))
+    if not (checkout := there.filter(path=whole).first()):
+        known = ", ".join(map(str, there)) or "none"
+        raise NotFound(f"{project} has no checkout {path} on {machine}. It has: {known}.")
+    _refuse_busy(machine, project=project, folder=whole)
+    record(origin, "removed", checkout, path=whole)
+    checkout.delete()
+    if project.run_defaults.get("host") == machine.name and not there.exists():
+        set_defaults(origin, name, host="")
+    return named(Project, name)
+
+
+@command
+def set_defaults(origin: Origin, name: str, **given: str) -> Project:
+    """Of vendor, model, effort and host. An empty one is no longer set."""
+    project = named(Project, name)
+    before = project.run_defaults
+    if given.get("vendor") not in (None, before.get("vendor", DEFAULT_VENDOR)):
+        given.setdefault("model", "")
+    if host := given.get("host"):
+        given["host"] = ANY if means_any_host(host) else _host_of(project, host).name
+    merged = {key: value.strip() for key, value in (before | given).items() if value.strip()}
+    if merged.get("vendor") == ANY and "model" in merged:
+        raise Refused("A model is one vendor's. Name that vendor, or leave the model out.")
+    _change(origin, "configured", project, run_defaults=merged)
+    return project
+
+
+def _host_of(project: Project, name: str) -> Host:
+    host = in_use(Host, name)
+    if not (project.is_none or project.checkouts.filter(host=host).exists()):
+        raise Conflict(f"{project} has no checkout on {host}. Add one there first.")
+    return host
 
 
 @command
@@ -137,6 +185,9 @@ def rename(origin: Origin, model: type[N], name: str, new_name: str) -> N:
     if model._default_manager.filter(folded_name=fold(new_name)).exclude(pk=row.pk).exists():
         raise Conflict(f"There is already a {row._meta.model_name} {new_name}. Pick another name.")
     record(origin, "renamed", row, before=row.name, after=new_name)
+    if isinstance(row, Host):
+        for project in Project.objects.filter(run_defaults__host=row.name):
+            update(project, run_defaults={**project.run_defaults, "host": new_name})
     update(row, name=new_name, folded_name=fold(new_name))
     return row
 
@@ -156,10 +207,10 @@ def archive(origin: Origin, model: type[N], name: str, archived: bool = True) ->
     return row
 
 
-def _refuse_busy(row: Named) -> None:
+def _refuse_busy(row: Named, **within: Any) -> None:
     on_host = isinstance(row, Host)
-    starting = Assignment.objects.filter(state__in=ACTIVE_STATES)
-    live = Dispatch.objects.filter(state__in=LIVE_STATES)
+    starting = Assignment.objects.filter(state__in=ACTIVE_STATES, **within)
+    live = Dispatch.objects.filter(state__in=LIVE_STATES, **within)
     work = (
         starting.filter(**{"host" if on_host else "project": row}).first()
         or live.filter(**{"session__host" if on_host else "project": row}).first()

@@ -195,10 +195,11 @@ def _was_only_unlucky(assignment: Assignment) -> bool:
 
 
 def _pass_over(entry: QueueEntry, assignment: Assignment) -> bool:
-    """Whether it tries another host or vendor. It has no other left once it is back at this one."""
+    """Whether it tries another checkout or vendor. It has none left once it is back at this."""
     since = entry.todo.assignments.filter(created_at__gte=entry.created_at, passed_over=True)
-    is_back = since.filter(host=assignment.host_id, vendor=assignment.vendor).exists()
-    if (entry.any_host or entry.any_vendor) and not (assignment.session_id or is_back):
+    same = since.filter(host=assignment.host_id, folder=assignment.folder, vendor=assignment.vendor)
+    had_a_choice = entry.any_vendor or assignment.chosen_because
+    if had_a_choice and not assignment.session_id and not same.exists():
         update(assignment, passed_over=True)
     return assignment.passed_over
 

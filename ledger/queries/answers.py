@@ -82,6 +82,7 @@ class Assignment(TypedDict):
     project: str
     host: str
     folder: str
+    chosen_because: str | None
     branch: str | None
     model: str | None
     effort: Annotated[str, _one_of(EFFORTS)] | None
@@ -145,6 +146,14 @@ class OneObligation(TypedDict):
 
 
 class Started(OneAssignment):
+    message: str
+
+
+class Ran(TypedDict):
+    """A run that is queued has an entry, and no assignment yet."""
+
+    assignment: NotRequired[Assignment]
+    entry: NotRequired[Json]
     message: str
 
 

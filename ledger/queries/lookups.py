@@ -4,10 +4,20 @@ from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
-from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dispatch, Named, Session, Todo
+from ledger.models import (
+    ACTIVE_STATES,
+    LIVE_STATES,
+    Assignment,
+    Dispatch,
+    Host,
+    Named,
+    Session,
+    Todo,
+)
 from ledger.queries.prepared import prepared
 from ledger.wire.fields import fold
 from ledger.wire.refusals import Conflict, NotFound
+from ledger.wire.run_options import ANY
 
 N = TypeVar("N", bound=Named)
 
@@ -117,6 +127,11 @@ def in_use(model: type[N], name: str) -> N:
         what = model._meta.model_name
         raise Conflict(f"The {what} {row} is archived. `coop {what} restore` brings it back.")
     return row
+
+
+def means_any_host(name: str) -> bool:
+    """Unless the owner has a host of that name."""
+    return fold(name) == ANY and not find_named(Host, name)
 
 
 def todos_by_session() -> dict[int, list[int]]:

@@ -16,6 +16,7 @@ from ledger.models import (
 from ledger.queries import answers
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt, mask
+from ledger.wire.run_options import ANY
 
 WORKER_DOOR = "worker"
 
@@ -66,6 +67,7 @@ def assignment_json(assignment: Assignment) -> answers.Assignment:
         "project": assignment.project.name,
         "host": assignment.host.name,
         "folder": assignment.folder,
+        "chosen_because": assignment.chosen_because or None,
         "branch": assignment.branch or None,
         "model": assignment.answering_model or None,
         "effort": assignment.applied_effort or None,
@@ -83,6 +85,7 @@ def assignment_json(assignment: Assignment) -> answers.Assignment:
 
 
 def queue_entry_json(entry: QueueEntry) -> Json:
+    placed, is_open = entry.placed, not entry.assignment
     return {
         "id": entry.pk,
         "todo_id": entry.todo_id,
@@ -90,10 +93,10 @@ def queue_entry_json(entry: QueueEntry) -> Json:
         "priority": entry.todo.priority_name,
         "state": entry.state,
         "paused": entry.paused,
-        "vendor": entry.vendor,
+        "vendor": ANY if is_open and entry.any_vendor else placed.vendor,
         "project": entry.project.name,
-        "host": entry.host.name,
-        "model": entry.model or None,
+        "host": ANY if is_open and entry.any_host else placed.host.name,
+        "model": placed.model or None,
         "effort": entry.effort,
         "changes": entry.changes,
         "assignment_id": entry.assignment_id,
@@ -178,11 +181,16 @@ def host_json(host: Host) -> Json:
 
 def project_json(project: Project) -> Json:
     check = {"command": project.check_command, "seconds": project.check_seconds}
-    paths = {c.host.name: c.path for c in project.checkouts.all() if not c.host.archived}
+    checkouts = [checkout for checkout in project.checkouts.all() if not checkout.host.archived]
+    paths: dict[str, str] = {}
+    for checkout in checkouts:
+        paths.setdefault(checkout.host.name, checkout.path)
     return {
         "name": project.name,
         "hosts": list(paths),
         "checkouts": paths,
+        "all_checkouts": [{"host": each.host.name, "path": each.path} for each in checkouts],
+        "defaults": project.run_defaults,
         "permissions": project.permissions,
         "unattended": project.unattended,
         "allowed_domains": project.allowed_domains,

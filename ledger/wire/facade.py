@@ -4,7 +4,18 @@ import hashlib
 import json
 from typing import Any, NamedTuple
 
-from ledger.wire.fields import Field, Json, Shape, choice, fold, foreign_id, line, normalise, text
+from ledger.wire.fields import (
+    Field,
+    Json,
+    Shape,
+    as_keyed,
+    choice,
+    fold,
+    foreign_id,
+    line,
+    normalise,
+    text,
+)
 from ledger.wire.operations import COMMANDS, READS
 from ledger.wire.operations.declaration import PIPPA, TELEGRAM, Action, Operation
 from ledger.wire.refusals import Forbidden, Refused
@@ -52,7 +63,7 @@ class Request(NamedTuple):
         fields = self.operation.fields
         params = {
             name: fold(value) if fields[name].caseless else value
-            for name, value in self.params.items()
+            for name, value in as_keyed(fields, self.params).items()
         }
         source = {name: self.source[name] for name in ("conversation_id", "message_id", "surface")}
         return "control:" + digest({"action": self.action, "params": params, "source": source})

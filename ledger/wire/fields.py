@@ -31,6 +31,7 @@ class Field(NamedTuple):
     default: Any = None
     caseless: bool = False
     switches: bool = False
+    assumed: Any = None  # the default that a key is made with, where the real one comes later
 
     @property
     def type(self) -> object:
@@ -48,6 +49,10 @@ class Field(NamedTuple):
 
     def optional(self, default: Any = None) -> Field:
         return self._replace(required=False, default=default)
+
+    def or_the_project_s(self, usual: str) -> Field:
+        help = f"{self.help} By default the project's, or else {usual}."
+        return self._replace(help=help, default=None, assumed=usual)
 
 
 Shape = Mapping[str, Field]
@@ -83,6 +88,11 @@ def normalise(shape: Shape, given: Any, what: str) -> Json:
         if value is not None:
             values[field_name] = value
     return values
+
+
+def as_keyed(shape: Shape, values: Json) -> Json:
+    """What a key is made of. A project's defaults may change between a request and its retry."""
+    return {name: field.assumed for name, field in shape.items() if field.assumed} | values
 
 
 def json_schema(shape: Shape) -> Json:

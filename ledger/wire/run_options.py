@@ -7,14 +7,14 @@ from ledger.wire.vendors import DEFAULT_VENDOR, REGISTRY
 
 # From the lowest to the highest.
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
+ANY = "any"
+VENDOR = choice("Whose agent does the work; any is one that is not at its limit.", (*REGISTRY, ANY))
 
 
 class RunOptions(NamedTuple):
     """Each option with its field and its default. `RunRequest` has a column of the same name."""
 
-    vendor: Annotated[str, choice("Whose coding agent does the work.", tuple(REGISTRY))] = (
-        DEFAULT_VENDOR
-    )
+    vendor: Annotated[str, VENDOR] = DEFAULT_VENDOR
     changes: Annotated[
         bool, flag("Whether the worker may change files. If false, it only investigates.")
     ] = True
@@ -28,7 +28,10 @@ class RunOptions(NamedTuple):
 
 
 # An empty default stays out of a request, so a new option changes no older request's key.
-RUN_OPTIONS: Shape = {
+_FIELDS = {
     name: hint.__metadata__[0].optional(getattr(RunOptions(), name) or None)
     for name, hint in get_type_hints(RunOptions, include_extras=True).items()
+}
+RUN_OPTIONS: Shape = _FIELDS | {
+    name: _FIELDS[name].or_the_project_s(_FIELDS[name].default) for name in ("vendor", "effort")
 }

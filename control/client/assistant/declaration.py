@@ -53,6 +53,8 @@ def _param(name: str) -> Json:
 
 def _property(field: Field, words: str) -> Json:
     kept = {key: value for key, value in field.schema.items() if key in ("type", "enum")}
+    if "items" in field.schema:
+        kept["items"] = {"type": field.schema["items"]["type"]}
     return {**kept, "description": words}
 
 
@@ -80,4 +82,6 @@ def gemini_tool() -> Json:
 
 def _in_capitals(part: Json) -> Json:
     inner = {name: _in_capitals(each) for name, each in part.get("properties", {}).items()}
-    return {**part, "type": part["type"].upper(), **({"properties": inner} if inner else {})}
+    nested = {"items": _in_capitals(part["items"])} if "items" in part else {}
+    nested |= {"properties": inner} if inner else {}
+    return {**part, "type": part["type"].upper(), **nested}

@@ -10,7 +10,7 @@ from control.client.cli.frame import Cli, Failed
 # itself, with Django, and so lie outside this package.
 VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
     "Todos": {
-        "add": ("todos", "Write a todo down"),
+        "add": ("running", "Write a todo down"),
         "edit": ("todos", "Change a todo"),
         "list": ("listing", "Find todos"),
         "show": ("listing", "Read a todo, its thread and what its worker is doing"),

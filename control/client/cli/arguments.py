@@ -8,8 +8,9 @@ from ledger.wire.fields import Field, Shape
 
 SHORT = {"all": "-a", "body": "-b", "project": "-p", "reason": "-r", "scope": "-s", "title": "-t"}
 METAVARS = {
-    **dict.fromkeys(("ids", "todo", "after", "not_after"), "ID"),
+    **dict.fromkeys(("ids", "todo", "after", "not_after", "before"), "ID"),
     "candidate": "KEY",
+    "default_host": "HOST",
     "instructions": "TEXT",
     "per_checkout": "N",
 }

@@ -65,7 +65,8 @@ class Cli:
             self.arguments.prog += f" {given.lower()}"
             self.arguments.description = f"{actions[given.lower()]}."
             return given.lower()
-        listed = (f"  {name:<10}{about}" for name, about in actions.items())
+        width = max(map(len, actions)) + 2
+        listed = (f"  {name:<{width}}{about}" for name, about in actions.items())
         self.arguments.epilog = "\n".join(["actions:", *listed])
         if given:
             self.refuse(f"there is no action {given!r}; choose from {', '.join(actions)}")

@@ -34,9 +34,10 @@ def project(cli: Cli) -> None:
     action = cli.action(
         list="List the projects",
         add="Add a project; again with --host, that host's checkout",
-        set="Change what a project's workers may and must do",
+        set="Change a project's defaults, and what its workers may and must do",
         allow="Open a domain or a cache folder to its sandboxed workers",
         check="Set the command that must pass before a worker's todo closes",
+        **{"remove-checkout": "Stop using one of its checkouts; the folder stays"},
         **UPKEEP,
     )
     if action in UPKEEP:
@@ -45,6 +46,9 @@ def project(cli: Cli) -> None:
         _list_projects(cli)
     elif action == "check":
         _set_check(cli)
+    elif action == "remove-checkout":
+        given = _with_whole_path(cli.request("project.remove_checkout", "name", "path"))
+        cli.tell(cli.command("project.remove_checkout", **given))
     elif action == "allow":
         _allow(cli)
     else:
@@ -54,11 +58,11 @@ def project(cli: Cli) -> None:
 def _list_projects(cli: Cli) -> None:
     answer = cli.call("projects")
     rows = [
-        (_named(project), _permissions(project), host, path)
+        (_named(project), _permissions(project), _defaults(project), *checkout.values())
         for project in answer["items"]
-        for host, path in (project["checkouts"] or {"": ""}).items()
+        for checkout in project["all_checkouts"] or [{"host": "", "path": ""}]
     ]
-    cli.finish(answer, lambda: table(("PROJECT", "UNASKED", "HOST", "CHECKOUT"), rows))
+    cli.finish(answer, lambda: table(("PROJECT", "UNASKED", "DEFAULTS", "HOST", "CHECKOUT"), rows))
 
 
 def _set_check(cli: Cli) -> None:
@@ -101,10 +105,20 @@ def _permissions(project: Json) -> str:
     return ", ".join(f"{vendor}: {key}" for vendor, key in project["permissions"].items())
 
 
+def _defaults(project: Json) -> str:
+    return ", ".join(f"{name} {value}" for name, value in project["defaults"].items())
+
+
+def _with_whole_path(given: Json) -> Json:
+    if (given["host"] or "office").strip().lower() != "office":
+        return given
+    return {**given, "path": os.path.realpath(os.path.expanduser(given["path"]))}
+
+
 def _save_project(cli: Cli, action: str) -> None:
     given = cli.request(f"project.{action}", *(["name", "path"] if action == "add" else ["name"]))
-    if action == "add" and (given["host"] or "office").strip().lower() == "office":
-        given["path"] = os.path.abspath(os.path.expanduser(given["path"]))
+    if action == "add":
+        given = _with_whole_path(given)
     answer = cli.command(f"project.{action}", **given)
     said = {name for name, value in given.items() if value is not None}
     unsaid = not said & {"unattended", *(vendor.permission_field for vendor in REGISTRY.values())}
@@ -116,7 +130,7 @@ def _save_project(cli: Cli, action: str) -> None:
 
 
 def _saved(project: Json) -> str:
-    places = "; ".join(f"{path} on {host}" for host, path in project["checkouts"].items())
+    places = "; ".join(f"{each['path']} on {each['host']}" for each in project["all_checkouts"])
     unasked = (
         f"Its workers may do this unasked: {_permissions(project)}."
         if project["permissions"]
@@ -125,7 +139,8 @@ def _saved(project: Json) -> str:
     )
     where = f"The project {project['name']} is at {places or 'no checkout'}."
     syncs = " They pull first and push last on office too." if project["syncs_on_office"] else ""
-    return f"{where} {unasked}{syncs}{_check_of(project)}"
+    defaults = f" Its defaults are {_defaults(project)}." if project["defaults"] else ""
+    return f"{where}{defaults} {unasked}{syncs}{_check_of(project)}"
 
 
 def _ask_permissions(cli: Cli) -> Json:

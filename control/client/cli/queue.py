@@ -5,6 +5,7 @@ import time
 from control.client.cli.frame import Cli, Failed
 from control.client.cli.terminal import local_time, one_line, styled, table
 from control.client.transport import Json
+from ledger.wire.run_options import ANY
 
 
 def queue(cli: Cli) -> None:
@@ -13,10 +14,13 @@ def queue(cli: Cli) -> None:
         pause="Start nothing more; or with IDs, not those todos",
         resume="Go on; or with IDs, with those todos",
         cancel="Take todos out of the queue",
+        move="Put a waiting todo before another",
         limit="See or set how many workers may run at once",
     )
     if action == "limit":
         _limit(cli)
+    elif action == "move":
+        cli.tell(cli.call("queue.move", "id"))
     elif action == "cancel":
         _cancel(cli)
     else:
@@ -38,7 +42,8 @@ def _overview(answer: Json) -> str:
 
 
 def _entry_lines(entry: Json) -> str:
-    place = f"{entry['vendor']} on {entry['host']} in {entry['project']}, {entry['priority']}"
+    vendor, host = (f"any {key}" if entry[key] == ANY else entry[key] for key in ("vendor", "host"))
+    place = f"{vendor} on {host} in {entry['project']}, {entry['priority']}"
     heading = one_line(f"#{entry['todo_id']} {entry['title']}")
     return f"{heading} {styled(one_line(f'({place})'), 'dim')}\n  {standing(entry)}"
 

@@ -7,6 +7,7 @@ from control.client.cli.queue import await_change, enqueue, standing
 from control.client.cli.terminal import one_line, printable, table
 from control.client.cli.todos import headline
 from control.client.transport import Json
+from ledger.wire.operations import OPERATIONS
 
 
 def options(cli: Cli) -> None:
@@ -33,32 +34,92 @@ def _option_tables(answer: Json) -> str:
     )
 
 
-def _run_request(cli: Cli, name: str, *words: str) -> Json:
+def _declare_flags(cli: Cli) -> None:
     cli.argument(
         "--no-changes", dest="changes", action="store_false", default=None, help="only investigate"
     )
     cli.argument("--wait", "-w", action="store_true", help="show each step until it has ended")
-    return cli.request(name, *words, without=["id"])
+
+
+def _declare_run_flags(cli: Cli) -> None:
+    _declare_flags(cli)
+    cli.argument(
+        "--when-ready", action="store_true", default=None, help="queue it; see `coop queue`"
+    )
+    cli.argument("--now", action="store_true", help="start at once, whatever else runs there")
 
 
 def run(cli: Cli) -> int:
     cli.argument("ids", type=number, nargs="+", metavar="ID")
-    cli.argument("--when-ready", action="store_true", help="queue them; see `coop queue`")
-    request = _run_request(cli, "run")
+    _declare_run_flags(cli)
+    request = cli.request("run", without=["id"])
     ids = list(dict.fromkeys(request.pop("ids")))
-    return (
-        _queue(cli, ids, request) if request.pop("when_ready") else _start(cli, "run", ids, request)
+    _settle_timing(cli, request, queues=len(ids) > 1)
+    return _finish(cli, _run_todos(cli, ids, request), request["wait"])
+
+
+def add(cli: Cli) -> int:
+    cli.argument(
+        "--run", action="store_true", help="run it in its project; it takes the options of run"
     )
+    own = {*OPERATIONS["add"].fields, *(each.dest for each in cli.arguments.declared)}
+    before = len(cli.arguments.declared)
+    _declare_run_flags(cli)
+    cli.arguments.declare_fields(OPERATIONS["run"].fields, (), {"id", *own})
+    of_run = cli.arguments.declared[before:]
+    given = cli.request("add", "title...")
+    said = [each.option_strings[0] for each in of_run if given[each.dest] != each.default]
+    request = {each.dest: given.pop(each.dest) for each in of_run}
+    if not (runs := given.pop("run")) and said:
+        cli.refuse(f"{said[0]} is an option of a run, so it needs --run")
+    if runs and not given["project"]:
+        cli.refuse("--run needs --project: choose one from `coop options`, or :none")
+    _settle_timing(cli, request, queues=bool(given["after"]))
+    answer = cli.command("add", **given)
+    cli.say(f"Added {headline(todo := answer['todo'])}")
+    try:
+        ran = _run_todos(cli, [todo["id"]], request) if runs else [{}]
+    except Failed as failure:
+        told = f"#{todo['id']} is added, and was not run. {failure}"
+        raise Failed(**{**failure.error, "message": told, "todo_id": todo["id"]}) from None
+    return _finish(cli, ran, request["wait"], beside=answer)
 
 
-def _queue(cli: Cli, ids: list[int], request: Json) -> int:
-    if request.pop("candidate") or (request.pop("mode") or "remote").lower() != "remote":
+def _settle_timing(cli: Cli, request: Json, queues: bool) -> None:
+    """`queues` is what new background chats do unless the owner says."""
+    is_remote = not request["candidate"] and (request["mode"] or "remote").lower() == "remote"
+    now = request.pop("now")
+    if request["when_ready"] and now:
+        cli.refuse("say --now or --when-ready, and not both")
+    if request["when_ready"] and not is_remote:
         cli.refuse("--when-ready starts new chats by itself: leave out --mode and --candidate")
-    wait = request.pop("wait")
-    entries = enqueue(cli, ids, **request)
-    answers = [_follow_entry(cli, entry) if wait else {"entry": entry} for entry in entries]
-    cli.finish(answers[0] if len(ids) == 1 else {"items": answers})
-    return int(wait and any(answer["entry"]["state"] != "completed" for answer in answers))
+    if now or (queues and is_remote):
+        request["when_ready"] = not now
+
+
+def _run_todos(cli: Cli, ids: list[int], request: Json) -> list[Json]:
+    fields = {name: value for name, value in request.items() if name != "wait"}
+    if not request["when_ready"]:
+        return _start(cli, "run", ids, fields)
+    fields = {name: fields[name] for name in fields.keys() & OPERATIONS["queue.add"].fields}
+    return [{"entry": entry} for entry in enqueue(cli, ids, **fields)]
+
+
+def _finish(cli: Cli, answers: list[Json], wait: bool, beside: Json | None = None) -> int:
+    if wait:
+        answers = [_follow(cli, answer) for answer in answers]
+    cli.finish({**(beside or {}), **answers[0]} if len(answers) == 1 else {"items": answers})
+    return int(any("error" in answer or (wait and not _is_completed(answer)) for answer in answers))
+
+
+def _follow(cli: Cli, answer: Json) -> Json:
+    if "entry" in answer:
+        return _follow_entry(cli, answer["entry"])
+    return follow(cli, answer["assignment"]) if "assignment" in answer else answer
+
+
+def _is_completed(answer: Json) -> bool:
+    return (answer.get("entry") or answer["assignment"])["state"] in ("completed", "resolved")
 
 
 def _follow_entry(cli: Cli, entry: Json) -> Json:
@@ -73,13 +134,14 @@ def _follow_entry(cli: Cli, entry: Json) -> Json:
 
 
 def handover(cli: Cli) -> int:
-    request = _run_request(cli, "handover", "id")
-    return _start(cli, "handover", [request.pop("id")], request)
-
-
-def _start(cli: Cli, command: str, ids: list[int], request: Json) -> int:
-    """Of several todos, one that is refused does not hold up the others."""
+    _declare_flags(cli)
+    request = cli.request("handover", "id")
     wait = request.pop("wait")
+    return _finish(cli, _start(cli, "handover", [request.pop("id")], request), wait)
+
+
+def _start(cli: Cli, command: str, ids: list[int], request: Json) -> list[Json]:
+    """Of several todos, one that is refused does not hold up the others."""
     answers = []
     for todo_id in ids:
         try:
@@ -91,15 +153,9 @@ def _start(cli: Cli, command: str, ids: list[int], request: Json) -> int:
             cli.say(one_line(f"#{todo_id} was not started. {failure}"))
             continue
         cli.say(one_line(answer["message"]))
-        if brief := answer["assignment"].get("brief"):
+        if brief := answer.get("assignment", {}).get("brief"):
             cli.say(f"\n{printable(brief)}\n")
-    if wait:
-        answers = [follow(cli, a["assignment"]) if "assignment" in a else a for a in answers]
-    cli.finish(answers[0] if len(ids) == 1 else {"items": answers})
-    fine = [
-        "error" not in a and (not wait or a["assignment"]["state"] == "resolved") for a in answers
-    ]
-    return 0 if all(fine) else 1
+    return answers
 
 
 def cancel(cli: Cli) -> None:

@@ -1,7 +1,7 @@
 """Getting a todo to a worker, talking to it, and taking the todo back."""
 
 from ledger.wire import terms
-from ledger.wire.fields import Shape, choice, number, text
+from ledger.wire.fields import Shape, choice, flag, number, text
 from ledger.wire.operations.declaration import (
     EVERY_DOOR,
     OPERATOR_AND_CHIEF,
@@ -15,7 +15,9 @@ from ledger.wire.run_options import RUN_OPTIONS
 # What the queue takes too.
 PLACED: Shape = {
     "project": terms.PROJECT.about("The project, unless the todo names one; or :none."),
-    "host": terms.HOST.optional(terms.OFFICE),
+    "host": terms.HOST.about("The machine, from options; any is a free one.").or_the_project_s(
+        terms.OFFICE
+    ),
     **RUN_OPTIONS,
 }
 RUN: Shape = {
@@ -25,12 +27,17 @@ RUN: Shape = {
     "mode": choice("How to get a chat: remote, or existing with a candidate.", terms.MODES),
     "seen": terms.SEEN,
 }
+WHEN_READY = flag(
+    "Queue it, to start after the todos before it, once a place is free. "
+    "That is the default when the host or the vendor is any."
+)
 RUN_FROM_CHAT: Shape = {
     "kind": terms.KIND,
     "id": terms.TODO,
     **PLACED,
     "project": terms.PROJECT.needed(),
     "candidate": terms.CANDIDATE,
+    "when_ready": WHEN_READY,
 }
 REPLY: Shape = {"id": terms.TODO, "body": text("What to say.").needed()}
 
@@ -38,7 +45,7 @@ OPERATIONS = [
     command(
         "run",
         "Ask for a todo to be handed to a chat. No worker has accepted when this returns.",
-        RUN,
+        {**RUN, "when_ready": WHEN_READY},
         doors=EVERY_DOOR,
         action=Action("run", RUN_FROM_CHAT),
     ),

@@ -16,6 +16,7 @@ from ledger.wire.operations.declaration import (
     read,
 )
 from ledger.wire.refusals import Refused
+from ledger.wire.run_options import EFFORTS, VENDOR
 from ledger.wire.vendors import REGISTRY, SET_UP
 
 NAME = name("Its name.").needed()
@@ -30,6 +31,12 @@ UNATTENDED = (
 )
 ADDRESS = text("A domain or a folder.", 4096)
 OWN_SETTINGS = "settings"
+DEFAULTS: Shape = {
+    "vendor": VENDOR.about("Its default vendor. Another one clears the default model."),
+    "model": text("Its default model, for that vendor. An empty one is the vendor's own.", 200),
+    "effort": choice("Its default effort.", EFFORTS),
+    "default_host": name("Its default host, or any."),
+}
 PROJECT_SETTINGS: Shape = {
     "unattended": switch(UNATTENDED),
     **{
@@ -40,7 +47,9 @@ PROJECT_SETTINGS: Shape = {
     },
     "sync": switch("Pull at the start and push at the end on office too."),
     "instructions": text("What each of its workers is told, besides the todo.", 10_000),
+    **DEFAULTS,
 }
+PATH = text("The checkout's whole path on that host.", 4096).needed()
 
 
 def _domain(field_name: str, value: Any) -> str:
@@ -79,15 +88,21 @@ OPERATIONS = [
         "Add a project, or give it a checkout on another host.",
         {
             "name": NAME,
-            "path": text("The checkout's whole path on that host.", 4096).needed(),
+            "path": PATH,
             **WHERE,
+            "another": flag("Keep its checkouts on that host, and add this one."),
             "only_new": flag("Refuse a name that a project has already.").optional(False),
             **PROJECT_SETTINGS,
         },
     ),
     command(
+        "project.remove_checkout",
+        "Stop using one of a project's checkouts. Its folder stays as it is.",
+        {"name": NAME, "path": PATH, **WHERE},
+    ),
+    command(
         "project.set",
-        "Change what a project's workers may and must do.",
+        "Change a project's defaults, and what its workers may and must do.",
         {"name": NAME, **PROJECT_SETTINGS},
     ),
     command(

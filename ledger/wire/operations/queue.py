@@ -39,6 +39,15 @@ OPERATIONS = [
         doors=WITH_TELEGRAM,
     ),
     command(
+        "queue.move",
+        "Put a waiting todo before another, whose priority it takes.",
+        {
+            "id": terms.TODO,
+            "before": terms.TODO.about("The waiting todo that it is to start before."),
+            "seen": terms.SEEN,
+        },
+    ),
+    command(
         "queue.limit",
         "Set how many workers the queue lets run on a host or in a project.",
         {

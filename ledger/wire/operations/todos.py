@@ -21,6 +21,8 @@ NEW_TODO: Shape = {
     "title": terms.TITLE.needed(),
     "body": terms.BODY.optional(""),
     "priority": terms.PRIORITY.optional("normal"),
+    "project": DEFAULT_PROJECT,
+    "after": PREDECESSORS,
 }
 FILTERS: Shape = {"scope": terms.SCOPE, "status": terms.STATUS.optional("active"), "q": terms.WORDS}
 
@@ -28,9 +30,8 @@ OPERATIONS = [
     command(
         "add",
         "Write a todo down. It starts nothing.",
-        {**NEW_TODO, "project": DEFAULT_PROJECT, "after": PREDECESSORS},
+        NEW_TODO,
         doors=EVERY_DOOR,
-        action=Action("add", NEW_TODO),
     ),
     command(
         "edit",

@@ -98,7 +98,7 @@ def test_options_puts_the_scopes_projects_first(api):
         ("add", {"title": 5}, 400, "title must be text"),
         ("add", {"title": "a\x00b"}, 400, "U+0000"),
         ("add", {"title": "\ud83d"}, 400, "U+D83D"),
-        ("add", {"title": "x", "project": "shop"}, 400, "scope, title, body, priority"),
+        ("add", {"title": "x", "colour": "red"}, 400, "scope, title, body, priority"),
         ("add", {"title": "x", "\ud83d": 1}, 400, "no field"),
         ("add", {"title": "x", "priority": ["high"]}, 400, "low, normal, high, urgent"),
         ("add", {"title": "x" * 501}, 413, "limit is 500"),

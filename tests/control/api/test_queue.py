@@ -106,7 +106,9 @@ def test_an_unclear_request_is_refused(api, name, params, words):
     assert (answer.status_code, words in answer.json()["error"]["message"]) == (400, True)
 
 
-def test_the_facade_and_the_chief_have_no_part_in_it(api, todos):
-    assert api.control("add", {"title": "Next", "after": todos}).status_code == 400
+def test_the_facade_orders_todos_and_the_chief_has_no_part_in_it(api, todos):
+    added = api.control("add", {"title": "Next", "project": "shop", "after": todos}).json()["todo"]
+    assert added["project"] == "shop"
+    assert [each["id"] for each in api.get(f"todos/{added['id']}").json()["after"]] == todos
     assert api.control("list", {"ready": True}).status_code == 400
     assert api.command("queue.add", role="chief", ids=todos).status_code == 403

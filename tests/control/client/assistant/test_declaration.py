@@ -27,7 +27,7 @@ def test_it_is_a_json_schema_of_keywords_that_every_vendor_takes():
 
     schema = assistant.anthropic_tool()["input_schema"]
     jsonschema.validate({"action": "run", "params": {"id": 12, "project": ":none"}}, schema)
-    assert keywords(schema) == {"type", "properties", "required", "enum", "description"}
+    assert keywords(schema) == {"type", "properties", "required", "enum", "description", "items"}
     assert schema["properties"]["action"]["enum"] == list(ACTIONS)
 
 
