@@ -336,12 +336,12 @@ TIDY = f"""{POP}
 def is_published(shop, written):
     """By a fresh clone alone: it has every file that the worker wrote, and all of main."""
     files, behind = shop.sh(f"""rm -rf ../fresh; git clone -q ../origin ../fresh; cd ../fresh
-        git log --remotes --name-only --format= | tr '\\n' ' '; echo ,
+        git rev-parse --remotes | xargs -n1 git ls-tree --name-only; echo ,
         git fetch -q {shop.folder} main; git rev-list --count origin/main..FETCH_HEAD""").split(",")
     return written <= set(files.split()) and int(behind) == 0
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_done_is_true_exactly_when_a_fresh_clone_has_the_work(syncing, seed):
     dice, written = random.Random(seed), set()
     syncing.sh(f"""git clone -q ../origin ../other; git worktree add -q ../his -b private
