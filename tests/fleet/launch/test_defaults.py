@@ -4,6 +4,7 @@ import pytest
 
 from fleet.queue import readiness
 from ledger.models import Assignment, QueueEntry
+from tests.support.api import pippa
 from tests.support.ledger import a_host, a_plan, a_todo
 from tests.support.queue import beat, set_reachable
 
@@ -61,7 +62,7 @@ def test_a_retry_is_the_same_request_after_they_have_changed(api):
 def test_a_default_of_any_queues_a_run_and_leaves_other_modes_alone(api):
     api.command("project.set", name="shop", vendor="any", default_host="any")
     request = {"id": a_todo().pk, "project": "shop"}
-    first, again = (api.control("run", request, message_id=7).json() for _ in range(2))
+    first, again = (api.control("run", request, source).json() for source in [pippa()] * 2)
     assert (first["entry"]["host"], first["entry"]["vendor"]) == ("any", "any")
     assert "Its entry in the queue is now waiting" in again["message"]
     assert QueueEntry.objects.count() == 1
