@@ -10,20 +10,20 @@ from django.db import close_old_connections
 
 from activity.chief.duty import Supervision
 from activity.notify import services
+from activity.notify.inbox import Tidying
 from activity.notify.outbox import Post
-from activity.notify.tidying import Tidying
 from activity.readings.duty import Readings
 from control.telegram import channel as telegram
 from control.telegram.poller import Polling
 from fleet.evidence.gathering import gather_due
 from fleet.launch import launches
-from fleet.launch.duties import HostCare
+from fleet.launch.hosts import HostCare
 from fleet.launch.retirement import retire_chats
 from fleet.links.hub import Hub
 from fleet.links.link import Link
 from fleet.nudges import Listener, nudge
 from fleet.queue.duty import run_queue
-from fleet.scheduler import BINDING_ENDS, Beat, Dispatcher, woken_by
+from fleet.scheduler import Beat, Dispatcher, woken_by
 from fleet.worker import delivery
 from fleet.worker.checks import tend_checks
 from fleet.worker.landings import land_due
@@ -43,10 +43,6 @@ REST_SECONDS = 10
 # A gap between beats that only sleep explains.
 SLEEP_SECONDS = 30
 WORKERS_ANSWERED_AT_ONCE = 32
-
-
-woken_by("check.*")(tend_checks)
-woken_by(*BINDING_ENDS, "evidence.*")(gather_due)
 
 
 def duties() -> list[Duty]:

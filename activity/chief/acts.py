@@ -6,7 +6,7 @@ from activity import words
 from activity.chief import rules
 from activity.chief.rules import Verdict
 from activity.chief.work import Work
-from fleet.worker import reminders
+from fleet.worker import notices
 from ledger.commands import obligations
 from ledger.commands.core import COOP, Origin
 from ledger.models import Assignment, Dispatch, Notification, Obligation
@@ -21,9 +21,9 @@ def remind(work: Work) -> None:
     if isinstance(work.row, Assignment):
         obligations.remind_to_enroll(work.row)
     elif work.obligation:
-        obligations.remind(work.obligation, reminders.result_owed(work.row))
+        obligations.remind(work.obligation, notices.result_owed(work.row))
     else:
-        obligations.remind_to_accept(work.row, reminders.invitation_unanswered(work.row))
+        obligations.remind_to_accept(work.row, notices.invitation_unanswered(work.row))
 
 
 def give_notice(work: Work) -> None:
@@ -52,9 +52,9 @@ def _is_worth_waking_for(work: Work, verdict: Verdict) -> bool:
 
 def _carry_out(work: Work, obligation: Obligation, verdict: Verdict) -> None:
     if verdict.action == "wake":
-        obligations.wake(CHIEF, obligation, reminders.woken(obligation.dispatch))
+        obligations.wake(CHIEF, obligation, notices.woken(obligation.dispatch))
     elif verdict.action == "remind":
-        obligations.remind(obligation, reminders.beside_a_job(obligation.dispatch))
+        obligations.remind(obligation, notices.beside_a_job(obligation.dispatch))
     elif verdict.action == "escalate":
         escalate(CHIEF, work, _evidence(work))
     obligations.look_again(CHIEF, obligation, verdict.next_in, verdict.parked)

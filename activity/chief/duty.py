@@ -8,7 +8,7 @@ from django.conf import settings
 
 from activity.chief import acts, rules
 from activity.chief.work import Work, work_of
-from activity.notify.tidying import sweep_alarms
+from activity.notify.inbox import sweep_alarms
 from activity.readings.duty import Readings
 from fleet.scheduler import Beat, woken_by
 from ledger import clock

@@ -1,18 +1,25 @@
-"""What needs the owner now. It follows from the present state, so it needs no tidying."""
+"""What needs the owner now, which follows from the present state, and sweeping what has passed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from activity import words
 from fleet.queue import holdups
-from ledger.commands.notifications import short_title
+from fleet.scheduler import Beat, woken_by
+from ledger.commands.notifications import mark_passed, short_title
 from ledger.models import LIVE_STATES, Dispatch, Entry, Notification, Session, Todo
 from ledger.queries.lookups import starting_assignments
-from ledger.queries.notifications import QUEUE_TABLES, is_of_whole_queue, standing
+from ledger.queries.notifications import (
+    ALARMS,
+    QUEUE_TABLES,
+    is_of_whole_queue,
+    not_passed,
+    standing,
+)
 from ledger.queries.shapes import moment, session_json
 from ledger.queries.standing import STOPPED, STOPPING, Facts, Standing, derive, facts_of
 from ledger.wire.fields import Json
@@ -181,3 +188,33 @@ def _untold(held_up: list[tuple[Facts, Standing]], told: set[Episode]) -> Iterat
         elif facts.starting and stands.needs_owner:
             host = facts.starting.host.name
             yield Item(Type.WAITING.value, todo, stands.note, since, host, None, standing=stands)
+
+
+ROUND = timedelta(minutes=10)
+BATCH = 10_000
+
+
+def sweep(*types: Type) -> None:
+    if not not_passed(*types).exists():
+        return
+    passed = not_passed(*types).exclude(pk__in=standing(*types).values("pk"))
+    if ids := list(passed.values_list("pk", flat=True)[:BATCH]):
+        mark_passed(Notification.objects.filter(pk__in=ids))
+
+
+def sweep_alarms() -> None:
+    """Before every look: an alarm that has passed must not stand for the next trouble."""
+    sweep(*ALARMS)
+
+
+@woken_by()
+class Tidying:
+    """Only keeps the inbox's queries short, so it can wait."""
+
+    def __init__(self) -> None:
+        self._swept_at: datetime | None = None
+
+    def __call__(self, beat: Beat) -> None:
+        if not self._swept_at or beat.now - self._swept_at > ROUND:
+            self._swept_at = beat.now
+            sweep(*(kind for kind in Type if kind not in ALARMS))

@@ -15,7 +15,7 @@ from ledger.queries.todos import detail
 from ledger.wire import facade
 from ledger.wire.fields import Json, normalise
 from ledger.wire.operations import OPERATIONS
-from ledger.wire.states import ACTIVE_STATES
+from ledger.wire.terms import ACTIVE_STATES
 
 
 class ControlView(APIView):

@@ -8,10 +8,10 @@ from django.db.models import F
 from activity import words
 from activity.chief import acts, rules
 from activity.chief.work import Work, work_of
-from activity.notify.tidying import sweep_alarms
+from activity.notify.inbox import sweep_alarms
 from control.operations.binding import handles
 from control.operations.waiting import wait_for
-from fleet.worker import reminders
+from fleet.worker import notices
 from ledger.commands import obligations
 from ledger.commands.core import Origin
 from ledger.models import Obligation
@@ -54,7 +54,7 @@ def wake(
     if not work.case.reachable:
         raise Conflict(f"{work.session} is gone or was stopped on purpose. Escalate, or steal.")
     dispatch = obligation.dispatch
-    told = reminders.from_chief(dispatch, text) if text else reminders.result_owed(dispatch)
+    told = notices.from_chief(dispatch, text) if text else notices.result_owed(dispatch)
     obligations.wake(origin, obligation, told)
     return _looked(origin, obligation, seconds)
 

@@ -8,8 +8,8 @@ from fleet.launch import launches
 from fleet.launch.options import options
 from fleet.launch.plans import plan_for, what_follows
 from fleet.queue import readiness
+from fleet.queue.readiness import placed_now
 from fleet.queue.rules import Spot
-from fleet.queue.starting import placed_now
 from fleet.worker import replies
 from ledger.commands import assignments, overrides
 from ledger.commands.assignments import Plan

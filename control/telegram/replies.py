@@ -6,7 +6,7 @@ from control.telegram.commands import USAGE, Command
 from control.telegram.text import MESSAGE, inviting_reply, one_line, pages, units
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
-from ledger.wire.states import ACTIVE_STATES
+from ledger.wire.terms import ACTIVE_STATES
 
 HELP = "\n".join([*USAGE.values(), "A reply to a notification goes to that todo."])
 TITLE_LIMIT = 120

@@ -10,7 +10,7 @@ from fleet.evidence.assessment import assess
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
 from fleet.reach import TROUBLE, alone_with, link_for
-from fleet.scheduler import Beat
+from fleet.scheduler import BINDING_ENDS, Beat, woken_by
 from ledger import clock
 from ledger.commands import evidence as keeping
 from ledger.models import Evidence
@@ -23,6 +23,7 @@ MOST_FAILURES = 3
 State = Evidence.State
 
 
+@woken_by(*BINDING_ENDS, "evidence.*")
 def gather_due(beat: Beat) -> None:
     waiting = Evidence.objects.filter(due_at__isnull=False).order_by("due_at")
     for row_id, host_id, due_at in waiting.values_list("id", "dispatch__session__host", "due_at"):

@@ -10,16 +10,17 @@ from fleet.links.client import link_to_target
 from fleet.links.link import Link
 from fleet.links.shapes import HostFacts, LinkError
 from fleet.reach import link_for
+from fleet.scheduler import BINDING_ENDS, Beat, woken_by
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Program, VendorError
 from ledger.commands import places
-from ledger.models import Host
+from ledger.models import ACTIVE_STATES, Assignment, Dispatch, Host
 from ledger.wire.fields import Json, storable
 from ledger.wire.masking import excerpt
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.terms import VENDORS
 
-OLDEST_GIT = (2, 28)  # for `log --no-relative`
+OLDEST_GIT = (2, 31)  # for settings in GIT_CONFIG_COUNT
 FORBIDDEN = (
     "Check its permissions. A Mac keeps Desktop, Documents and Downloads from ssh and from "
     "services without Full Disk Access, so a checkout is better kept elsewhere."
@@ -116,3 +117,37 @@ def inspect(host_id: int) -> None:
 def keep_awake(host_id: int, wanted: bool) -> None:
     with contextlib.suppress(LinkError):
         link_for(Host.objects.get(pk=host_id)).keep_awake(wanted)
+
+
+# An inspection starts the vendors' programs, which a flapping link must not do each time.
+INSPECTION_SECONDS = 3600
+
+
+@woken_by("host.*", "dispatch.accepted", *BINDING_ENDS)
+class HostCare:
+    """Inspects a host when its link comes up, and keeps a Mac awake while it owes work."""
+
+    def __init__(self) -> None:
+        self._inspected: dict[int, float] = {}
+        self._awake: dict[int, tuple[float, bool]] = {}
+
+    def __call__(self, beat: Beat) -> None:
+        for host in beat.hosts.values():
+            if not host.reachable:
+                continue
+            connection = beat.hub.status(host.name).tried_at
+            stale = connection - self._inspected.get(host.pk, 0) > INSPECTION_SECONDS
+            if stale and beat.start(inspect, host.pk, lane="care", host_id=host.pk):
+                self._inspected[host.pk] = connection
+            if host.facts.get("platform") == "darwin":
+                self._keep_awake(beat, host.pk, connection)
+
+    def _keep_awake(self, beat: Beat, host_id: int, connection: float) -> None:
+        owes = (
+            Dispatch.objects.filter(state="accepted", session__host_id=host_id).exists()
+            or Assignment.objects.filter(state__in=ACTIVE_STATES, host_id=host_id).exists()
+        )
+        if self._awake.get(host_id) != (connection, owes) and beat.start(
+            keep_awake, host_id, owes, lane="care", host_id=host_id
+        ):
+            self._awake[host_id] = (connection, owes)

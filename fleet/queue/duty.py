@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fleet.queue import facts, news, rate_limits, readiness, rules, starting
+from fleet.queue import facts, news, rate_limits, readiness, rules
 from fleet.scheduler import LAUNCH_LANE, Beat, woken_by
 from ledger.commands import queue
 from ledger.models import Dependency, QueueEntry
@@ -48,7 +48,7 @@ def run_queue(beat: Beat) -> None:
 
 def _act(beat: Beat, entries: Sequence[QueueEntry], decision: rules.Decision) -> None:
     if decision.come_back:
-        starting.bring_back()
+        readiness.bring_back()
     _start(beat, [entry for entry in entries if entry.todo_id in decision.start], decision)
     news.tell_of_holds(entries, decision)
     for until in {look["until"] for entry in entries for look in entry.obstacles.values()}:
@@ -70,7 +70,7 @@ def _start(beat: Beat, due: Sequence[QueueEntry], decision: rules.Decision) -> N
             look = (readiness.start_follower, entry.pk, host, folder)
             beat.start(*look, lane=LAUNCH_LANE, host_id=host_ids.get(host, 0))
         else:
-            starting.start(entry.pk, (host, folder))
+            readiness.start(entry.pk, (host, folder))
 
 
 def _look_at_askers(beat: Beat) -> None:

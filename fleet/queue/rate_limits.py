@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 
 from fleet.queue.rules import Wait
-from fleet.worker import reminders
+from fleet.worker import notices
 from fleet.worker.notices import done_call
 from ledger import clock
 from ledger.commands import messages
@@ -100,7 +100,7 @@ def _nudge_all(limit: RateLimit) -> None:
 
 def _carry_on(dispatch: Dispatch) -> str:
     if not dispatch.holds:
-        return reminders.invitation_unanswered(dispatch)
+        return notices.invitation_unanswered(dispatch)
     return (
         f"A rate limit stopped your turn. Carry on with todo #{dispatch.todo_id} where you left "
         f"off. When it is finished:\n{done_call(dispatch)}"

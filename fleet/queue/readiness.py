@@ -1,6 +1,7 @@
-"""The tasks that ask git what the queue needs to know. Each is safe to run twice."""
+"""Seeing that a checkout is ready for an entry, and taking the place. Each task may run twice."""
 
 import contextlib
+from dataclasses import replace
 from shlex import quote
 
 from fleet.evidence.assessment import assess
@@ -8,18 +9,20 @@ from fleet.git import checkouts
 from fleet.git.containment import Checkout, has_their_change
 from fleet.git.holds import SECONDS_BETWEEN as SECONDS_BETWEEN
 from fleet.git.holds import Held, require_fit
+from fleet.launch.plans import plan_in
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
-from fleet.queue import facts, seats, starting
+from fleet.queue import facts, rules, seats
 from fleet.queue.commits import Need, Needs, needs_of
-from fleet.queue.rules import Spot
+from fleet.queue.rules import Choice, Spot
 from fleet.reach import TROUBLE, link_for
 from ledger.commands import queue, standbys
 from ledger.commands.assignments import Plan
+from ledger.commands.core import command
 from ledger.commands.queue import Obstacle
-from ledger.models import Dispatch, Evidence, Host, Project
-from ledger.queries.lookups import named
-from ledger.queries.queue import waiting
+from ledger.models import Dispatch, Evidence, Host, Project, QueueEntry
+from ledger.queries.lookups import in_use, named
+from ledger.queries.queue import on_standby, waiting
 from ledger.wire.masking import excerpt
 
 _BY_HAND = "run the todo by hand: `coop run ID`, with its --host."
@@ -43,7 +46,7 @@ def start_follower(entry_id: int, host_name: str, folder: str) -> None:
         obstacle = Obstacle(f"Coop could not read its checkout: {excerpt(str(trouble))}", True)
     queue.note_look(entry_id, host, folder, obstacle, SECONDS_BETWEEN)
     if not obstacle:
-        starting.start(entry_id, spot, needs)
+        start(entry_id, spot, needs)
 
 
 def _unfit(host: Host, project: Project, folder: str) -> Obstacle | None:
@@ -144,3 +147,40 @@ def _left_nothing(dispatch: Dispatch) -> bool:
     after, verdict, *_ = assess(link_for(dispatch.session.host), dispatch)
     unpushed = dispatch.syncs and (after.unpushed or verdict.ahead or verdict.astray)
     return not (after.uncommitted or verdict.hidden or unpushed)
+
+
+@command
+def start(entry_id: int, spot: Spot, found: Needs | None = None) -> None:
+    """`found` are the predecessors' commits that were seen in the checkout at `spot`."""
+    entries = list(waiting())
+    if not (entry := next((each for each in entries if each.pk == entry_id), None)):
+        return
+    choice = rules.decide(facts.gather(entries)).start.get(entry.todo_id)
+    if choice and choice.place.spot == spot and needs_of(entry, spot) == (found or {}):
+        queue.start(entry, _plan_of(entry, choice))
+
+
+def placed_now(todo_id: int, plan: Plan) -> Plan:
+    """For a run that does not wait: the plan, with whatever it leaves open chosen as it stands."""
+    is_open = plan.any_host or plan.any_vendor
+    if plan.mode != "remote" or not (is_open or plan.project.checkouts.filter(host=plan.host)[1:]):
+        return plan
+    known = facts.gather([entry := queue.entry_for(todo_id, plan)])
+    return _plan_of(entry, rules.choose_now(known.requests[0], known))
+
+
+def _plan_of(entry: QueueEntry, choice: Choice) -> Plan:
+    options = entry.options
+    if choice.vendor != entry.vendor:  # a model is one vendor's
+        options = options._replace(vendor=choice.vendor, model="")
+    plan = plan_in(entry.project, in_use(Host, choice.place.host), choice.place.folder, options)
+    return replace(
+        plan, any_host=entry.any_host, any_vendor=entry.any_vendor, chosen_because=choice.because
+    )
+
+
+@command
+def bring_back() -> None:
+    decision = rules.decide(facts.gather([]))
+    for dispatch in on_standby().filter(todo__in=decision.come_back):
+        standbys.come_back(dispatch)

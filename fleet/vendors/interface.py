@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from fleet.vendors.conversation import Stretch
 from fleet.vendors.snapshot import Snapshot
-from ledger.wire.run_options import RunOptions
+from ledger.wire.run_options import EFFORTS, RunOptions
 
 if TYPE_CHECKING:
     from fleet.links.link import Link
@@ -225,3 +225,9 @@ class Vendor(Protocol):
 
     def calling_turn(self, meta: Mapping[str, object]) -> tuple[str, TypedTurn | None]:
         """The id of the chat that makes an MCP call with this `_meta`, and what began its turn."""
+
+
+def launch_effort(requested: str | None, supported: Collection[str]) -> str | None:
+    """The level to launch with: the one asked for, or else the highest supported one below it."""
+    ceiling = EFFORTS.index(requested or RunOptions().effort)
+    return next((level for level in reversed(EFFORTS[: ceiling + 1]) if level in supported), None)

@@ -7,7 +7,7 @@ from fleet.evidence.checking import Outcome
 from fleet.links.link import Link
 from fleet.links.shapes import LinkError
 from fleet.reach import alone_with, link_for
-from fleet.scheduler import Beat
+from fleet.scheduler import Beat, woken_by
 from fleet.worker import notices, objections
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages
@@ -19,6 +19,7 @@ FAILURES_BEFORE_ESCALATING = 3
 LONGEST_PAUSE_SECONDS = 5
 
 
+@woken_by("check.*")
 def tend_checks(beat: Beat) -> None:
     running = Check.objects.filter(on_host=True).order_by("id")
     for host_id, since in dict(

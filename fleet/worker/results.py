@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 
 from fleet.evidence import assessment
-from fleet.worker import landings, notices, objections, receipts, reminders, texts
+from fleet.worker import landings, notices, objections, receipts, texts
 from fleet.worker.callers import Caller
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, messages, todos
@@ -51,7 +51,7 @@ def _unless_invited_back(caller: Caller, dispatch: Dispatch, answer: Json) -> Js
     live = None if dispatch.holds or caller.spooled else live_dispatch(dispatch.todo_id)
     if not live or live.holds or live.session_id != dispatch.session_id:
         return answer
-    unanswered = reminders.invitation_unanswered(live)
+    unanswered = notices.invitation_unanswered(live)
     return {"ok": False, "text": f"Your words are in the thread, and nobody is told. {unanswered}"}
 
 

@@ -12,7 +12,7 @@ from ledger.models.places import Checkout, Host, Named, Project, Scope
 from ledger.models.queue import QUEUED_STATES, Limit, Queue, QueueEntry, RateLimit, Standby
 from ledger.models.sessions import Session
 from ledger.models.todos import Child, Dependency, Entry, Todo
-from ledger.wire.states import ACTIVE_STATES, TRANSITIONS
+from ledger.wire.terms import ACTIVE_STATES, TRANSITIONS
 
 __all__ = [
     "ACTIVE_STATES",

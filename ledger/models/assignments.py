@@ -5,7 +5,7 @@ from ledger.models.places import Host, Project
 from ledger.models.sessions import Session
 from ledger.models.todos import Todo
 from ledger.wire.run_options import RunOptions
-from ledger.wire.states import ACTIVE_STATES
+from ledger.wire.terms import ACTIVE_STATES
 
 
 class State(models.TextChoices):

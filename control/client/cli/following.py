@@ -6,7 +6,7 @@ from control.client.cli.frame import Cli, Failed
 from control.client.cli.listing import assignment_text, entry_text, runtime_text
 from control.client.cli.terminal import local_time, styled
 from control.client.transport import Json
-from ledger.wire.states import ACTIVE_STATES
+from ledger.wire.terms import ACTIVE_STATES
 
 STEPS = {
     "assignment.awaiting_session": "Waiting for the chat",

@@ -8,8 +8,7 @@ from fleet.links.link import Link
 from fleet.vendors.claude import sandbox
 from fleet.vendors.claude.permissions import EDITING_TOOLS, allow_rules, permission_mode
 from fleet.vendors.claude.records import CLEARS_FILE, DIALOG_FILE
-from fleet.vendors.effort import launch_effort
-from fleet.vendors.interface import Launch
+from fleet.vendors.interface import Launch, launch_effort
 from fleet.vendors.sandbox import advising_hook, git_environment, limits_in
 from fleet.vendors.values import Record
 from ledger.wire.terms import SANDBOX

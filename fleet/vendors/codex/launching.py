@@ -15,8 +15,7 @@ from fleet.vendors.codex.notes import launch_note
 from fleet.vendors.codex.permissions import PERMISSIONS, require_permission, thread_settings
 from fleet.vendors.codex.rollout import FROM_COOP
 from fleet.vendors.codex.server import Refused, Server, started_daemon
-from fleet.vendors.effort import launch_effort
-from fleet.vendors.interface import ChatGone, Launch, NotStarted, VendorError
+from fleet.vendors.interface import ChatGone, Launch, NotStarted, VendorError, launch_effort
 from fleet.vendors.values import Record, part, pick, text
 
 

@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from activity.notify import inbox, tidying
+from activity.notify import inbox
 from ledger.commands import assignments, bindings, messages, overrides, todos, unreachable
 from ledger.models import Notification
 from tests.support.ledger import OWNER, WORKER, accepted, fresh, prepared, resolved
@@ -85,7 +85,7 @@ def test_a_dismissed_escalation_is_not_made_again_and_its_wait_still_shows(api, 
 def test_tidying_marks_only_what_has_passed():
     kept, reopened = resolved(), resolved()
     overrides.reopen(OWNER, reopened.todo_id)
-    tidying.sweep(Notification.Type.RESULT)
+    inbox.sweep(Notification.Type.RESULT)
     passed = {each.todo_id for each in Notification.objects.exclude(passed_at=None)}
     assert passed == {reopened.todo_id}
     assert [item.todo for item in inbox.items()] == [fresh(kept.todo)]

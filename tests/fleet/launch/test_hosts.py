@@ -29,7 +29,7 @@ def test_a_git_that_is_too_old_or_only_a_stub_is_named(link, scratch):
 
     assert problems_with("echo 'git version 2.39.5 (Apple Git-154)'") == []
     assert problems_with("echo git version 2.9.5") == [
-        "git version 2.9 is too old. Install 2.28 or newer there."
+        "git version 2.9 is too old. Install 2.31 or newer there."
     ]
     assert problems_with("echo 'xcrun: error: invalid active developer path' >&2; exit 1") == [
         "git does not run there. Install it. It said: xcrun: error: invalid active developer path"

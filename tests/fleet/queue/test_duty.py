@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from activity.notify import inbox
 from control.operations.review import send_back
-from fleet.queue import overview, readiness, starting
+from fleet.queue import overview, readiness
 from fleet.worker import texts
 from ledger.commands import assignments, bindings, invitations, overrides, queue, sessions, todos
 from ledger.commands.recovery import after_restore
@@ -41,7 +41,7 @@ def test_entries_start_by_priority_and_then_as_they_were_queued():
 def test_a_direct_run_counts_and_is_not_held_and_the_limit_is_checked_again_at_the_start():
     todo = queued()
     direct = [prepared(), prepared()]
-    starting.start(entry_of(todo).pk, SHOP)
+    readiness.start(entry_of(todo).pk, SHOP)
     assert started() == [each.todo_id for each in direct]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fleet.vendors.effort import launch_effort
+from fleet.vendors.interface import launch_effort
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from fleet.git import shelving
 from fleet.links.shapes import Uncertain
-from fleet.queue import facts, starting
+from fleet.queue import facts, readiness
 from fleet.vendors.snapshot import Snapshot
 from fleet.worker import results, shelves
 from ledger.commands import overrides, sessions, todos
@@ -49,7 +49,7 @@ def is_stopped(worker):
 
 def answer(shop, worker):
     todos.reply(OWNER, worker.todo_id, "The left one.")
-    starting.bring_back()
+    readiness.bring_back()
     assert on_standby().exists()  # so the reply waits for the files
     settle_shelves(shop)
     assert not on_standby().exists()
@@ -200,7 +200,7 @@ def test_a_step_whose_answer_was_lost_is_taken_again_and_loses_nothing(shop, mon
     def there_and_back():
         settle_shelves(shop)
         todos.reply(OWNER, worker.todo_id, "Go on.")
-        starting.bring_back()
+        readiness.bring_back()
         settle_shelves(shop)
 
     monkeypatch.setattr(shelving, lost, unanswered)
