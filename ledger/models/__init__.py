@@ -1,6 +1,7 @@
 """The ledger's tables. They are written only by `ledger.commands`."""
 
 from ledger.models.assignments import Assignment
+from ledger.models.budgets import Budget, Meter
 from ledger.models.dispatches import LIVE_STATES, Dispatch, Obligation
 from ledger.models.evidence import Check, Evidence
 from ledger.models.history import Answer, Event
@@ -10,6 +11,7 @@ from ledger.models.messages import PENDING_STATES, Message
 from ledger.models.notifications import Notification, Outbox
 from ledger.models.places import Checkout, Host, Named, Project, Scope
 from ledger.models.queue import QUEUED_STATES, Limit, Queue, QueueEntry, RateLimit, Standby
+from ledger.models.repeats import Repeat
 from ledger.models.sessions import Session
 from ledger.models.todos import Child, Dependency, Entry, Todo
 from ledger.wire.terms import ACTIVE_STATES, TRANSITIONS
@@ -24,6 +26,7 @@ __all__ = [
     "UNSETTLED_STATES",
     "Answer",
     "Assignment",
+    "Budget",
     "Check",
     "Checkout",
     "Child",
@@ -37,6 +40,7 @@ __all__ = [
     "Landing",
     "Limit",
     "Message",
+    "Meter",
     "Named",
     "Notification",
     "Obligation",
@@ -46,6 +50,7 @@ __all__ = [
     "Queue",
     "QueueEntry",
     "RateLimit",
+    "Repeat",
     "Scope",
     "Session",
     "Shelf",

@@ -28,6 +28,8 @@ class RunRequest(models.Model):
     effort = models.CharField(max_length=6)
     model = models.TextField(blank=True, default="")
     plan = models.BooleanField(default=False, help_text="The worker only proposes parts.")
+    max_minutes = models.PositiveIntegerField(default=0, help_text="Of work; 0 is no limit.")
+    max_tokens = models.PositiveIntegerField(default=0, help_text="0 is no limit.")
     any_host = models.BooleanField(default=False, help_text="Coop chooses the host.")
     any_vendor = models.BooleanField(default=False, help_text="Coop chooses the vendor.")
 

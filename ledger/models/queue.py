@@ -44,6 +44,7 @@ class QueueEntry(RunRequest):
     todo = models.ForeignKey(Todo, models.PROTECT, related_name="queue_entries")
     state = models.CharField(max_length=9, choices=State, default=State.WAITING, db_index=True)
     paused = models.BooleanField(default=False)
+    not_before = models.DateTimeField(null=True, blank=True)
     position = models.IntegerField(default=0, help_text="Below 0 once it is moved forward.")
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     host = models.ForeignKey(Host, models.PROTECT, related_name="+", db_index=False)

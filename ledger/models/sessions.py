@@ -24,6 +24,9 @@ class Session(models.Model):
     continued = models.BooleanField(default=False, help_text="Its id is no longer its first.")
     gone = models.BooleanField(default=False, help_text="It has ended and cannot be woken.")
     stopped_by_owner = models.BooleanField(default=False)
+    stopped_because = models.TextField(
+        blank=True, default="", help_text="The owner's limit that it was stopped at."
+    )
     stop_due_at = models.DateTimeField(null=True, blank=True)
     retire_at = models.DateTimeField(
         null=True, blank=True, help_text="When Coop stops it, if nobody needs it by then."
