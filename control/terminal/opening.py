@@ -1,7 +1,8 @@
 """Who may open a worker's terminal, and opening it. It is as good as a shell on the host."""
 
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from typing import Any
 
 from django.conf import settings
@@ -46,7 +47,8 @@ def chat_of(todo: Todo, expected: int | None = None) -> Session:
 
 def open_terminal(
     scope: Mapping[str, Any], origin: Origin, id: int, columns: int, rows: int, chat: int | None
-) -> socket.socket:
+) -> tuple[socket.socket, Callable[[], None]]:
+    """Gives the terminal's stream, and what closes it."""
     refuse_launched_chat(storable(_header(scope, "coop-chat")))
     session = chat_of(todo_numbered(id), chat)
     try:
@@ -54,7 +56,12 @@ def open_terminal(
         with writing():
             record(origin, "attached", session, todo_id=id)
         command = vendor_named(session.vendor).terminal_command(link, session.native_id)
-        return link.terminal(command.argv, command.folder, columns, rows)
+        with ExitStack() as opened:
+            opened.callback(command.release)
+            stream = opened.enter_context(
+                link.terminal(command.argv, command.folder, columns, rows)
+            )
+            return stream, opened.pop_all().close
     except TROUBLE as error:
         raise Busy(f"No terminal opened on {session.host}. {excerpt(str(error))}") from None
 

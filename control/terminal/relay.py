@@ -48,16 +48,17 @@ class Relay(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
     undrawn = 0
 
     async def connect(self) -> None:
+        self.caught_up, self.has_left = asyncio.Event(), asyncio.Event()
         if not (origin := await _viewer_of(self.scope)):
             await self.close()
             return
         await self.accept()
-        self.caught_up = asyncio.Event()
         self.attending = asyncio.create_task(self.attend(origin))
 
     async def disconnect(self, code: int) -> None:
+        self.has_left.set()
         if self.attending:
-            self.attending.cancel()
+            await self.attending  # not cancelled: a terminal that is still opening must be closed
 
     async def receive(self, text_data: str = "", bytes_data: bytes = b"", **_: Any) -> None:
         if not self.keyboard or self.keyboard.is_closing():
@@ -89,9 +90,10 @@ class Relay(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
         asked = dict(parse_qsl(self.scope["query_string"].decode("latin-1")))
         asked["id"] = self.scope["path"].rpartition("/")[2]
         wanted = {"chat": None, **normalise(FIELDS, asked, "A terminal")}
-        stream = await _open_terminal(self.scope, origin, **wanted)
+        stream, close = await _open_terminal(self.scope, origin, **wanted)
         screen, self.keyboard = await asyncio.open_connection(sock=stream, limit=PIECE)
-        tasks = asyncio.create_task(self.draw(screen)), asyncio.create_task(self.guard(events))
+        endings = (self.draw(screen), self.guard(events), self.has_left.wait())
+        tasks = [asyncio.create_task(each) for each in endings]
         try:
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             ended.pop().result()
@@ -100,6 +102,7 @@ class Relay(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            await asyncio.to_thread(close)
 
     async def draw(self, screen: asyncio.StreamReader) -> None:
         with contextlib.suppress(OSError, RuntimeError):

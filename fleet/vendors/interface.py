@@ -56,6 +56,7 @@ class Program(NamedTuple):
 class Command(NamedTuple):
     argv: list[str]
     folder: str
+    release: Callable[[], None] = lambda: None  # called once its terminal has closed
 
 
 class Chat(NamedTuple):
