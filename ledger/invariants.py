@@ -24,33 +24,51 @@ EXAMPLES = 20
 
 def _rules() -> Iterator[tuple[str, QuerySet[Any]]]:
     """Each rule with the rows that break it."""
-    bound = Exists(Dispatch.objects.filter(todo=OuterRef("pk"), state="accepted"))
+    bound = Exists(Dispatch.objects.filter(todo=OuterRef("pk"), state=Dispatch.State.ACCEPTED))
     live = Dispatch.objects.filter(state__in=LIVE_STATES)
     active = Assignment.objects.filter(state__in=ACTIVE_STATES)
     owed = Obligation.objects.filter(discharged_at=None)
-    yield "is taken, but no chat holds it", Todo.objects.filter(~bound, status="taken")
-    yield "holds a todo that is not taken", live.filter(~Q(todo__status="taken"), state="accepted")
-    yield "owes no result", live.filter(state="accepted").exclude(obligation__in=owed)
-    yield "is pending without a binding", owed.exclude(dispatch__state="accepted")
+    yield "is taken, but no chat holds it", Todo.objects.filter(~bound, status=Todo.Status.TAKEN)
+    yield (
+        "holds a todo that is not taken",
+        live.filter(~Q(todo__status=Todo.Status.TAKEN), state=Dispatch.State.ACCEPTED),
+    )
+    yield "owes no result", live.filter(state=Dispatch.State.ACCEPTED).exclude(obligation__in=owed)
+    yield "is pending without a binding", owed.exclude(dispatch__state=Dispatch.State.ACCEPTED)
     yield (
         "is live, but its assignment is not dispatched",
-        live.filter(assignment__isnull=False).exclude(assignment__state="dispatched"),
+        live.filter(assignment__isnull=False).exclude(
+            assignment__state=Assignment.State.DISPATCHED
+        ),
     )
-    yield "is active for a done todo", active.filter(todo__status="done")
-    yield "has no live dispatch", active.filter(state="dispatched").exclude(dispatch__in=live)
+    yield "is active for a done todo", active.filter(todo__status=Todo.Status.DONE)
+    yield (
+        "has no live dispatch",
+        active.filter(state=Assignment.State.DISPATCHED).exclude(dispatch__in=live),
+    )
     yield (
         "is active beside another's dispatch",
-        active.exclude(state="dispatched").filter(Exists(live.filter(todo=OuterRef("todo")))),
+        active.exclude(state=Assignment.State.DISPATCHED).filter(
+            Exists(live.filter(todo=OuterRef("todo")))
+        ),
     )
     yield (
         "disagrees with its dispatch about acceptance",
         active.filter(
-            Q(accepted_at__isnull=True, dispatch__state="accepted")
-            | Q(accepted_at__isnull=False, dispatch__state="invited")
+            Q(accepted_at__isnull=True, dispatch__state=Dispatch.State.ACCEPTED)
+            | Q(accepted_at__isnull=False, dispatch__state=Dispatch.State.INVITED)
         ),
     )
-    yield "has no chat", active.filter(state__in=["enrolling", "dispatched"], session=None)
-    yield "can never expire", active.exclude(state="prepared").filter(expires_at=None)
+    yield (
+        "has no chat",
+        active.filter(
+            state__in=[Assignment.State.ENROLLING, Assignment.State.DISPATCHED], session=None
+        ),
+    )
+    yield (
+        "can never expire",
+        active.exclude(state=Assignment.State.PREPARED).filter(expires_at=None),
+    )
     yield (
         "is for another chat than its assignment",
         live.filter(assignment__isnull=False).exclude(session=F("assignment__session")),
@@ -62,12 +80,14 @@ def _rules() -> Iterator[tuple[str, QuerySet[Any]]]:
             kind=Message.Kind.ENDED
         ),
     )
-    waiting = QueueEntry.objects.filter(state="waiting")
-    yield "waits for a todo that is not open", waiting.exclude(todo__status="open")
+    waiting = QueueEntry.objects.filter(state=QueueEntry.State.WAITING)
+    yield "waits for a todo that is not open", waiting.exclude(todo__status=Todo.Status.OPEN)
     yield "waits for a todo that has started", waiting.filter(todo__in=active.values("todo"))
     yield (
         "started another todo's assignment",
-        QueueEntry.objects.filter(state="started").exclude(assignment__todo=F("todo")),
+        QueueEntry.objects.filter(state=QueueEntry.State.STARTED).exclude(
+            assignment__todo=F("todo")
+        ),
     )
     cycle = cycle_in(Dependency.objects.values_list("todo", "predecessor"))
     yield "is part of a cycle", Todo.objects.filter(pk__in=cycle[:EXAMPLES])

@@ -9,8 +9,9 @@ from activity.chief.work import Work
 from fleet.worker import notices
 from ledger.commands import obligations
 from ledger.commands.core import COOP, Origin
-from ledger.models import Assignment, Dispatch, Notification, Obligation
+from ledger.models import Assignment, Dispatch, Notification, Obligation, Session
 
+Activity = Session.Activity
 Type = Notification.Type
 Cause = Notification.Cause
 
@@ -28,7 +29,7 @@ def remind(work: Work) -> None:
 
 def give_notice(work: Work) -> None:
     session = work.session
-    text = words.no_answer(session) if session.activity == "idle" else words.wait(session)
+    text = words.no_answer(session) if session.activity == Activity.IDLE else words.wait(session)
     obligations.raise_alarm(COOP, Type.WAITING, Cause.EPISODE, session, work.todo, text)
 
 
@@ -46,7 +47,7 @@ def look(work: Work) -> None:
 
 
 def _is_worth_waking_for(work: Work, verdict: Verdict) -> bool:
-    may_pass = verdict.action == "wait" and work.case.activity in ("error", "unknown")
+    may_pass = verdict.action == "wait" and work.case.activity in (Activity.ERROR, Activity.UNKNOWN)
     return not (rules.is_repeat(work.case) or may_pass)
 
 
@@ -84,6 +85,10 @@ def _evidence(work: Work) -> str:
 def _todos_in_same_trouble(work: Work) -> list[int]:
     session = work.session
     alike = {"session__host": session.host_id, "session__activity": session.activity}
-    if session.activity == "error":
+    if session.activity == Activity.ERROR:
         alike["session__vendor"] = session.vendor
-    return sorted(Dispatch.objects.filter(state="accepted", **alike).values_list("todo", flat=True))
+    return sorted(
+        Dispatch.objects.filter(state=Dispatch.State.ACCEPTED, **alike).values_list(
+            "todo", flat=True
+        )
+    )

@@ -57,9 +57,12 @@ def _worth_a_thought(beat: Beat, current: Collection[int]) -> list[int]:
     return [
         session_id
         for session_id, activity, host in watched
-        if (activity != "working" or session_id in owing)
+        if (activity != Session.Activity.WORKING or session_id in owing)
         # The result may be lying in the host's spool.
-        and (activity == "unknown" or (session_id in current and beat.hub.spool_is_empty(host)))
+        and (
+            activity == Session.Activity.UNKNOWN
+            or (session_id in current and beat.hub.spool_is_empty(host))
+        )
     ]
 
 
@@ -100,7 +103,9 @@ def _leaves_reply_unanswered(work: Work) -> bool:
     """An invitation back to a done todo has a whole day to lapse, too long to say nothing."""
     row, case = work.row, work.case
     invited_back = isinstance(row, Dispatch) and not (row.holds or row.assignment_id)
-    ignored = case.activity == "idle" and rules.has_ignored_reminders(case, settings.COOP)
+    ignored = case.activity == Session.Activity.IDLE and rules.has_ignored_reminders(
+        case, settings.COOP
+    )
     return invited_back and ignored and not case.noticed
 
 

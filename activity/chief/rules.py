@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from ledger.models import Notification
+from ledger.models import Notification, Session
 
+Activity = Session.Activity
 Cause = Notification.Cause
 
 SILENCE_SECONDS = 2 * 3600
@@ -47,11 +48,15 @@ class Case:
     @property
     def rests(self) -> bool:
         """Its turn is over, so a message can move it."""
-        return self.activity == "idle" or (self.activity == "needs_input" and self.asks_in_words)
+        return self.activity == Activity.IDLE or (
+            self.activity == Activity.NEEDS_INPUT and self.asks_in_words
+        )
 
     @property
     def is_excused(self) -> bool:
-        return bool(self.excuse) and (self.rests or self.beside_a_job or self.activity == "stopped")
+        return bool(self.excuse) and (
+            self.rests or self.beside_a_job or self.activity == Activity.STOPPED
+        )
 
 
 class Verdict(NamedTuple):
@@ -78,19 +83,23 @@ def _has_had_its_chance(case: Case, limits: Limits) -> bool:
 
 
 def is_to_be_noticed(case: Case, limits: Limits) -> bool:
-    if case.activity not in ("needs_input", "error") or case.noticed or case.is_excused:
+    if (
+        case.activity not in (Activity.NEEDS_INPUT, Activity.ERROR)
+        or case.noticed
+        or case.is_excused
+    ):
         return False
     ripe = case.lasted >= limits.wait_notice_seconds
     return ripe and (not case.rests or has_ignored_reminders(case, limits))
 
 
 def has_waited_too_long(case: Case, limits: Limits) -> bool:
-    waits = case.activity == "needs_input" and not case.is_excused
+    waits = case.activity == Activity.NEEDS_INPUT and not case.is_excused
     return waits and case.lasted >= limits.needs_input_seconds
 
 
 def cause_of_escalation(case: Case) -> Cause:
-    if case.activity == "working" and not case.beside_a_job:
+    if case.activity == Activity.WORKING and not case.beside_a_job:
         return Cause.SILENCE if case.silent >= SILENCE_SECONDS else Cause.BINDING
     return {"unknown": Cause.HOST_UNKNOWN, "error": Cause.HOST_ERROR}.get(
         case.activity, Cause.EPISODE
@@ -113,13 +122,13 @@ def look(case: Case, limits: Limits) -> Verdict:
 
 def _hold_back(case: Case, limits: Limits) -> Verdict | None:
     soon = min(limits.idle_reminder_seconds, limits.obligation_seconds)
-    if case.activity == "working":
+    if case.activity == Activity.WORKING:
         return _while_working(case, limits)
-    if case.activity in ("error", "unknown"):
+    if case.activity in (Activity.ERROR, Activity.UNKNOWN):
         return _while_in_trouble(case, limits)
     if case.rests and not has_ignored_reminders(case, limits):
         return Verdict("wait", soon)
-    if case.activity == "stopped" and case.reachable:
+    if case.activity == Activity.STOPPED and case.reachable:
         if not (case.woken or case.message_pending):
             return Verdict("wake", soon)
         if not _has_had_its_chance(case, limits):

@@ -126,7 +126,8 @@ def _work(row: Assignment | Dispatch, facts: Facts) -> Work:
         quiet=_since(max(filter(None, [moved_at, newest_message, row.accepted_at]))),
         awake=facts.awake_seconds,
         asks_in_words=session.asks_in_words,
-        beside_a_job=session.activity == "working" and bool(session.activity_waiting),
+        beside_a_job=session.activity == Session.Activity.WORKING
+        and bool(session.activity_waiting),
         excuse=_excuse(row, facts.checking) if isinstance(row, Dispatch) else "",
         reachable=session.can_be_reached,
         message_pending=pending,

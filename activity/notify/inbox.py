@@ -163,7 +163,7 @@ def _item(notification: Notification, session: Session | None) -> Item:
 
 def _held_up() -> list[tuple[Facts, Standing]]:
     """Every todo whose standing may need the owner though nothing has told him."""
-    stuck = Q(session__activity__in=("error", "needs_input"))
+    stuck = Q(session__activity__in=(Session.Activity.ERROR, Session.Activity.NEEDS_INPUT))
     out_of_reach = Q(session__stopped_by_owner=True) | Q(session__gone=True)
     live = Dispatch.objects.filter(state__in=LIVE_STATES)
     live = live.filter(stuck | out_of_reach | Q(session__host__archived=True))

@@ -21,13 +21,14 @@ from ledger.queries.shapes import assignment_json, session_json, todo_json
 from ledger.queries.standing import former_chats, stopping_note
 from ledger.wire.fields import Json, storable
 from ledger.wire.refusals import Refused
+from ledger.wire.terms import Mode
 
 
 def plan_run(id: int, when_ready: bool | None = None, **request: Any) -> Json:
     plan = plan_for(id, **request)
     if not (plan.any_host or plan.any_vendor if when_ready is None else when_ready):
         return {"id": id, "plan": plan}
-    if plan.mode != "remote":
+    if plan.mode != Mode.REMOTE:
         raise Refused("The queue starts new chats by itself. Leave out mode and candidate.")
     return {"id": id, "plan": plan, "holds": readiness.foreseen(id, plan)}
 

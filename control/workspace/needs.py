@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from activity.notify import inbox
-from ledger.models import Notification
+from ledger.models import Notification, Session
 from ledger.queries.shapes import title_of
 from ledger.queries.standing import AWAITS_OWNER, STOPPED
 
@@ -86,9 +86,9 @@ def _need(item: inbox.Item) -> Need:
         return Need(item, kind, item.standing.note)
     session = item.session
     if session and item.type in (Type.WAITING, Type.ESCALATION):
-        if session.activity == "error":
+        if session.activity == Session.Activity.ERROR:
             return Need(item, "error", session.activity_waiting)
-        if session.activity == "needs_input":
+        if session.activity == Session.Activity.NEEDS_INPUT:
             kind = "question" if session.asks_in_words else "prompt"
             return Need(item, kind, session.activity_waiting)
     # A wait whose host has since gone quiet keeps the words of its notice.

@@ -15,6 +15,7 @@ from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
 from ledger.wire.fields import Json
 from ledger.wire.run_options import EFFORTS, RunOptions
+from ledger.wire.terms import Mode
 
 MODES = {
     "remote": ("Background", "A new chat, on any host."),
@@ -53,12 +54,12 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
     hosts = {h.name: host_json(h) for h in Host.objects.filter(archived=False).order_by("id")}
     places = _places(list(hosts))
     project = _pick(wanted.get("project"), list(places))
-    modes = [mode for mode in modes if mode != "new" or terms.OFFICE in places[project]]
+    modes = [mode for mode in modes if mode != Mode.NEW or terms.OFFICE in places[project]]
     mode = _pick(wanted.get("mode"), modes)
-    host_names = [terms.OFFICE] if mode == "new" else places[project]
+    host_names = [terms.OFFICE] if mode == Mode.NEW else places[project]
     host = hosts[_pick(wanted.get("host"), host_names)]
     # A host that has not been inspected yet may have either.
-    vendors = host["vendors"] if host["programs"] and mode != "manual" else terms.VENDORS
+    vendors = host["vendors"] if host["programs"] and mode != Mode.MANUAL else terms.VENDORS
     if (retried := wanted.get("retried_vendor")) and retried not in vendors:
         vendors = [*vendors, retried]  # it may be back by now, and the dialog shows the problem
     vendor = _pick(wanted.get("vendor"), vendors)
@@ -81,7 +82,7 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
         "effort": wanted.get("effort", RunOptions().effort),
         "takes_effort": bool(vendor) and launches(mode, vendor),
         "changes": wanted.get("changes") != "false",
-        "candidates": options(project=project)["candidates"] if mode == "existing" else [],
+        "candidates": options(project=project)["candidates"] if mode == Mode.EXISTING else [],
         "candidate": wanted.get("candidate"),
     }
 

@@ -79,13 +79,18 @@ def _as_found(link: Link, dispatch: Dispatch) -> Holdings:
     assert dispatch.accepted_at
     if not dispatch.holdings:
         before.at = int(host_time(link, dispatch.accepted_at, dispatch.accepted_at)[0])
-    if not dispatch.todo.dispatches.filter(state__in=["released", "stolen"]).exists():
+    if not dispatch.todo.dispatches.filter(
+        state__in=[Dispatch.State.RELEASED, Dispatch.State.STOLEN]
+    ).exists():
         return before
     earlier = holds.bindings_there(dispatch.session.host, dispatch.folder).filter(
         pk__lt=dispatch.pk
     )
     for former in earlier[:MOST_HAND_OVERS]:
-        if former.todo_id != dispatch.todo_id or former.state not in ("released", "stolen"):
+        if former.todo_id != dispatch.todo_id or former.state not in (
+            Dispatch.State.RELEASED,
+            Dispatch.State.STOLEN,
+        ):
             break
         found, branch = Holdings.of(former), HEADS + before.branch
         left = {line[3:] for line in former.evidence.sighting.get("uncommitted", ())}

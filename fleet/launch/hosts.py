@@ -144,7 +144,9 @@ class HostCare:
 
     def _keep_awake(self, beat: Beat, host_id: int, connection: float) -> None:
         owes = (
-            Dispatch.objects.filter(state="accepted", session__host_id=host_id).exists()
+            Dispatch.objects.filter(
+                state=Dispatch.State.ACCEPTED, session__host_id=host_id
+            ).exists()
             or Assignment.objects.filter(state__in=ACTIVE_STATES, host_id=host_id).exists()
         )
         if self._awake.get(host_id) != (connection, owes) and beat.start(

@@ -27,7 +27,7 @@ from ledger.queries.queue import unsettled_shelves
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
 from ledger.wire.refusals import Conflict
-from ledger.wire.terms import SANDBOX
+from ledger.wire.terms import SANDBOX, Mode
 
 logger = logging.getLogger(__name__)
 
@@ -120,7 +120,7 @@ def launch_of(assignment: Assignment) -> Launch:
         prompt=assignment.prompt,
         name=f"coop-{assignment.todo_id}",
         folder=assignment.folder,
-        in_app=assignment.mode == "new",
+        in_app=assignment.mode == Mode.NEW,
         options=assignment.options,
         applied_effort=assignment.applied_effort,
         permission=SANDBOX
@@ -146,7 +146,7 @@ def launch(assignment_id: int) -> None:
         except (VendorError, OSError) as trouble:
             assignments.fail(assignment_id, storable(str(trouble)), expected=State.PREPARED)
         else:
-            if claimed and assignment.mode in ("remote", "new"):
+            if claimed and assignment.mode in (Mode.REMOTE, Mode.NEW):
                 _reach_chat(link, assignment_numbered(assignment_id), start=True)
 
 
@@ -171,7 +171,7 @@ def _check(link: Link, assignment: Assignment) -> str | None:
         place = (assignment.host, assignment.project, assignment.folder)
         assignments.note_branch(assignment.pk, holds.require_fit(link, *place))
     # Without its set-up, not even an open chat could enroll.
-    if assignment.mode in ("remote", "new") or vendor.uses_mcp:
+    if assignment.mode in (Mode.REMOTE, Mode.NEW) or vendor.uses_mcp:
         return vendor.prepare(link, launch_of(assignment))
     return None
 
@@ -184,9 +184,9 @@ def _is_being_cleared(assignment: Assignment) -> bool:
 
 def _check_and_begin(link: Link, assignment: Assignment) -> bool:
     vendor, effort = vendor_named(assignment.vendor), _check(link, assignment)
-    if assignment.mode in ("remote", "new"):
+    if assignment.mode in (Mode.REMOTE, Mode.NEW):
         return assignments.begin(assignment.pk, effort, _pull(link, assignment))
-    if assignment.mode == "manual":
+    if assignment.mode == Mode.MANUAL:
         return assignments.begin(assignment.pk, not_pulled=ALREADY_OPEN)
     for chat in vendor.chats(link):
         if chat.native_id == assignment.candidate_id:

@@ -14,6 +14,7 @@ from ledger.queries.lookups import in_use, means_any_host, todo_numbered
 from ledger.wire import terms
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.run_options import ANY, RunOptions
+from ledger.wire.terms import Mode
 from ledger.wire.vendors import DEFAULT_VENDOR, REGISTRY
 
 
@@ -38,7 +39,7 @@ def plan_for(
     usual_host, usual = defaults.pop("host", terms.OFFICE), defaults.get("vendor", DEFAULT_VENDOR)
     host, vendor = host or usual_host, run_options.get("vendor", usual)
     any_host, any_vendor = means_any_host(host), vendor == ANY
-    if (any_host or any_vendor) and mode != "remote":
+    if (any_host or any_vendor) and mode != Mode.REMOTE:
         raise Refused(f"any is for new background chats, so the mode cannot be {mode}.")
     if any_vendor and run_options.get("model"):
         raise Refused("A model is one vendor's. Name that vendor, or leave the model out.")
@@ -49,7 +50,7 @@ def plan_for(
     else:
         machine = _first_host(chosen_project) if any_host else in_use(Host, host)
         vendor = next(each for each in (vendor, usual, DEFAULT_VENDOR) if each != ANY)
-    if mode == "new" and not machine.is_office:
+    if mode == Mode.NEW and not machine.is_office:
         raise Refused(f"The mode new opens the app on office. For {machine}, use remote.")
     if vendor != usual or not launches(mode, vendor):
         defaults.pop("model", None)
@@ -64,7 +65,7 @@ def _defaults(project: Project, mode: str) -> dict[str, Any]:
     return {
         name: value
         for name, value in project.run_defaults.items()
-        if mode == "remote" or (value != ANY and (name, mode) != ("host", "new"))
+        if mode == Mode.REMOTE or (value != ANY and (name, mode) != ("host", "new"))
     }
 
 
@@ -83,13 +84,13 @@ def plan_in(
 
 def launches(mode: str, vendor: str) -> bool:
     """Whether Coop starts the chat itself, and so can set its model and effort."""
-    return mode == "remote" or (mode == "new" and vendor_named(vendor).starts_in_app)
+    return mode == Mode.REMOTE or (mode == Mode.NEW and vendor_named(vendor).starts_in_app)
 
 
 def _mode(mode: str | None, candidate: str | None) -> str:
     if candidate and mode not in (None, "existing"):
         raise Refused(f"A candidate is an open chat, so the mode cannot be {mode}. Leave one out.")
-    if mode == "existing" and not candidate:
+    if mode == Mode.EXISTING and not candidate:
         raise Refused("The mode existing needs a candidate: the exact key of a chat, from options.")
     return "existing" if candidate else mode or "remote"
 
@@ -109,9 +110,9 @@ def folder_of(project: Project, host: Host, around: str = "") -> str:
 def what_follows(assignment: Assignment) -> str:
     vendor = REGISTRY[assignment.vendor].title
     step = f"Coop is starting {vendor} on {assignment.host}."
-    if assignment.mode == "manual":
+    if assignment.mode == Mode.MANUAL:
         step = "Paste the brief into a chat of your choice."
-    elif assignment.mode == "existing":
+    elif assignment.mode == Mode.EXISTING:
         step = f"Coop is inviting the open {vendor} chat on {assignment.host}."
     elif assignment.waits_for_owner:
         step = f"Coop is opening {vendor} on office; press Enter there."

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from fleet.queue.rules import Spot
-from ledger.models import Dependency, Evidence, Host, QueueEntry, Todo
+from ledger.models import Dependency, Dispatch, Evidence, Host, QueueEntry, Todo
 
 
 class Need(NamedTuple):
@@ -43,7 +43,7 @@ def _made_by(todo_ids: set[int], entry: QueueEntry, spot: Spot) -> Needs:
         dispatch__todo__in=todo_ids,
         dispatch__todo__outcome=Todo.Outcome.COMPLETED,
         dispatch__project=entry.project_id,
-        dispatch__state__in=["resolved", "closed"],
+        dispatch__state__in=[Dispatch.State.RESOLVED, Dispatch.State.CLOSED],
         dispatch__changes=True,
     ).select_related("dispatch__session__host")
     needs: Needs = {}

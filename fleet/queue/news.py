@@ -56,7 +56,7 @@ def pause_if_failing() -> None:
     recent = ended.select_related("host", "assignment__host").order_by("-ended_at", "-id")[:RECENT]
     oldest_first = list(recent)[::-1]
     endings = [
-        Ending(e.todo_id, e.placed.host.name, e.placed.vendor, e.state == "failed")
+        Ending(e.todo_id, e.placed.host.name, e.placed.vendor, e.state == QueueEntry.State.FAILED)
         for e in oldest_first
     ]
     if failed := rules.repeated_failures(endings):

@@ -85,9 +85,14 @@ def _wait(limit: RateLimit, stalled: Sequence[Session]) -> None:
 @command
 def _nudge_all(limit: RateLimit) -> None:
     """A chat may have exited during a long wait, and is then woken."""
-    stuck = Session.objects.filter(pk__in=limit.stalled, episode_activity__in=["error", "stopped"])
+    stuck = Session.objects.filter(
+        pk__in=limit.stalled,
+        episode_activity__in=[Session.Activity.ERROR, Session.Activity.STOPPED],
+    )
     stuck = stuck.exclude(messages__state__in=PENDING_STATES)
-    for assignment in Assignment.objects.filter(state="enrolling", session__in=stuck):
+    for assignment in Assignment.objects.filter(
+        state=Assignment.State.ENROLLING, session__in=stuck
+    ):
         assert assignment.session
         set_up = Message.Kind.SET_UP
         messages.queue(assignment.session, set_up, assignment.todo_id, assignment=assignment)

@@ -24,6 +24,7 @@ from ledger.models import Dispatch, Evidence, Host, Project, QueueEntry
 from ledger.queries.lookups import in_use, named
 from ledger.queries.queue import on_standby, waiting
 from ledger.wire.masking import excerpt
+from ledger.wire.terms import Mode
 
 _BY_HAND = "run the todo by hand: `coop run ID`, with its --host."
 
@@ -163,7 +164,9 @@ def start(entry_id: int, spot: Spot, found: Needs | None = None) -> None:
 def placed_now(todo_id: int, plan: Plan) -> Plan:
     """For a run that does not wait: the plan, with whatever it leaves open chosen as it stands."""
     is_open = plan.any_host or plan.any_vendor
-    if plan.mode != "remote" or not (is_open or plan.project.checkouts.filter(host=plan.host)[1:]):
+    if plan.mode != Mode.REMOTE or not (
+        is_open or plan.project.checkouts.filter(host=plan.host)[1:]
+    ):
         return plan
     known = facts.gather([entry := queue.entry_for(todo_id, plan)])
     return _plan_of(entry, rules.choose_now(known.requests[0], known))

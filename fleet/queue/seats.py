@@ -127,7 +127,9 @@ class Fleet:
     @functools.cached_property
     def _failed(self) -> set[tuple[int, str, str]]:
         since = max(filter(None, [clock.now() - DISTRUST, the_queue().resumed_at]))
-        rows = Assignment.objects.filter(state="failed", passed_over=True, ended_at__gt=since)
+        rows = Assignment.objects.filter(
+            state=Assignment.State.FAILED, passed_over=True, ended_at__gt=since
+        )
         return set(rows.values_list("host", "folder", "vendor"))
 
 
@@ -140,7 +142,9 @@ def _begun(todo_ids: list[int]) -> Spots:
 
 def _committed(todo_ids: list[int]) -> Spots:
     """Where the predecessors of each were worked on."""
-    finished = Dispatch.objects.filter(state__in=["resolved", "closed"], changes=True)
+    finished = Dispatch.objects.filter(
+        state__in=[Dispatch.State.RESOLVED, Dispatch.State.CLOSED], changes=True
+    )
     return _spots(finished.filter(todo__dependents__todo__in=todo_ids), "todo__dependents__todo")
 
 

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from fleet.worker import texts
 from fleet.worker.callers import Caller
 from fleet.worker.instructions import CallStyle, paged
-from ledger.models import Todo
+from ledger.models import Dispatch, Todo
 from ledger.queries.lookups import live_dispatch, todo_numbered
 from ledger.queries.todos import PAGE, matching
 from ledger.wire.fields import Json
@@ -24,7 +24,9 @@ def list_todos(caller: Caller) -> Json:
 
 
 def _held_by(session_id: int) -> QuerySet[Todo]:
-    todos = Todo.objects.filter(dispatches__session=session_id, dispatches__state="accepted")
+    todos = Todo.objects.filter(
+        dispatches__session=session_id, dispatches__state=Dispatch.State.ACCEPTED
+    )
     return todos.select_related("scope").defer("body", "search_text").order_by("dispatches__id")
 
 

@@ -51,7 +51,7 @@ def _why_late(message: Message) -> str:
 def lapse_invitations(beat: Beat) -> None:
     oldest = beat.now - timedelta(seconds=OWNER_PATIENCE_SECONDS)
     # Asked for those without an assignment, SQLite would walk through every one there ever was.
-    invited = Dispatch.objects.filter(state="invited", standby=None)
+    invited = Dispatch.objects.filter(state=Dispatch.State.INVITED, standby=None)
     for dispatch in invited.only("assignment", "created_at"):
         if dispatch.created_at < oldest and not dispatch.assignment_id and beat.has_caught_up:
             invitations.lapse(dispatch.pk, "The chat neither accepted nor answered within a day.")

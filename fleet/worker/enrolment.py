@@ -17,6 +17,7 @@ from ledger.models import Assignment, Dispatch, Message
 from ledger.queries import lookups
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Forbidden
+from ledger.wire.terms import Mode
 
 NOT_INVITED = "This chat was not invited with that marker. It has no work to do."
 
@@ -28,7 +29,7 @@ def enroll(caller: Caller, marker: str, page: int = 1) -> Json:
     native_id = caller.native_id
     folder = caller.session.folder if caller.session else caller.identity.folder
     with writing():
-        if assignment.mode == "manual":
+        if assignment.mode == Mode.MANUAL:
             checkout = folder_of(assignment.project, caller.host, folder)
             assignments.begin(assignment.pk, not_pulled=texts.ALREADY_OPEN)
             invitations.relocate(assignment.pk, caller.vendor, caller.host, checkout)
@@ -49,12 +50,12 @@ def _is_invited(caller: Caller, assignment: Assignment) -> bool:
     """A marker can turn up in other transcripts, so having it is not enough."""
     if assignment.session:
         return caller.session == assignment.session
-    if assignment.mode == "manual":
+    if assignment.mode == Mode.MANUAL:
         if not assignment.is_active:
             raise Conflict(texts.no_work(assignment))
         return True
     same_place = (caller.vendor, caller.host) == (assignment.vendor, assignment.host)
-    if not same_place or assignment.mode == "existing" or not assignment.expires_at:
+    if not same_place or assignment.mode == Mode.EXISTING or not assignment.expires_at:
         return False
     try:
         launched = vendor_named(caller.vendor).find(caller.link, launch_of(assignment))

@@ -5,7 +5,7 @@ from fleet.worker.callers import Caller
 from ledger.commands import messages, recovery, todos
 from ledger.commands.core import COOP, once, record
 from ledger.commands.notifications import notify
-from ledger.models import PENDING_STATES, Notification
+from ledger.models import PENDING_STATES, Dispatch, Notification
 from ledger.queries.lookups import dispatches
 from ledger.wire.facade import digest
 from ledger.wire.fields import BODY_LIMIT, Json, storable
@@ -15,7 +15,9 @@ from ledger.wire.masking import excerpt
 def tell_chat(caller: Caller, verb: str, objection: str) -> bool:
     """False if the chat holds no todo, and so can be sent no message."""
     chat = {"session__native_id": caller.claimed_id, "session__host": caller.host}
-    if not (held := dispatches().filter(state="accepted", **chat).order_by("id").last()):
+    if not (
+        held := dispatches().filter(state=Dispatch.State.ACCEPTED, **chat).order_by("id").last()
+    ):
         return False
     words = f"Your spooled `{verb}` has reached Coop, which answers:\n\n{objection}"
     if not held.messages.filter(detail=words, state__in=PENDING_STATES).exists():

@@ -32,7 +32,7 @@ from ledger.queries.lookups import (
 )
 from ledger.wire.refusals import Conflict
 from ledger.wire.run_options import RunOptions
-from ledger.wire.terms import SANDBOX
+from ledger.wire.terms import SANDBOX, Mode
 
 OWNER_PATIENCE_SECONDS = 24 * 3600
 
@@ -124,7 +124,7 @@ def begin(assignment_id: int, effort: str | None = None, not_pulled: str = "") -
         State.AWAITING_SESSION,
         applied_effort=effort or "",
         not_pulled=not_pulled,
-        searching=assignment.mode in ("remote", "new"),
+        searching=assignment.mode in (Mode.REMOTE, Mode.NEW),
         expires_at=clock.after(OWNER_PATIENCE_SECONDS if assignment.waits_for_owner else patience),
     )
     return True

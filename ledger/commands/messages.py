@@ -70,7 +70,9 @@ def mark_delivered(message_id: int) -> None:
 
 def _advance_revision(dispatch: Dispatch) -> None:
     """A revision counts as seen only when every one before it has been."""
-    delivered = dispatch.messages.filter(state="delivered", revision__gt=dispatch.revision)
+    delivered = dispatch.messages.filter(
+        state=Message.State.DELIVERED, revision__gt=dispatch.revision
+    )
     revision = dispatch.revision
     for conveyed in delivered.order_by("revision").values_list("revision", flat=True):
         if conveyed <= max(revision, dispatch.shown_revision) + 1:

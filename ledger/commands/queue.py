@@ -18,6 +18,7 @@ from ledger.models import (
     ACTIVE_STATES,
     QUEUED_STATES,
     Assignment,
+    Dispatch,
     Host,
     Limit,
     Notification,
@@ -185,7 +186,7 @@ def _came_to_nothing(assignment: Assignment) -> bool:
         and not todo.assignments.filter(pk__gt=assignment.pk).exists()
         and not todo.dispatches.filter(ended_at=None).exists()
     )
-    return untouched and assignment.state in ("failed", "expired")
+    return untouched and assignment.state in (Assignment.State.FAILED, Assignment.State.EXPIRED)
 
 
 def _was_only_unlucky(assignment: Assignment) -> bool:
@@ -205,10 +206,15 @@ def _pass_over(entry: QueueEntry, assignment: Assignment) -> bool:
 
 
 def _conclude(entry: QueueEntry, assignment: Assignment) -> None:
-    if assignment.state in ("failed", "expired", "declined"):
+    if assignment.state in (
+        Assignment.State.FAILED,
+        Assignment.State.EXPIRED,
+        Assignment.State.DECLINED,
+    ):
         state = State.FAILED
-    elif assignment.state == "resolved" and (
-        assignment.dispatch.state == "resolved" or entry.todo.outcome == Todo.Outcome.COMPLETED
+    elif assignment.state == Assignment.State.RESOLVED and (
+        assignment.dispatch.state == Dispatch.State.RESOLVED
+        or entry.todo.outcome == Todo.Outcome.COMPLETED
     ):
         state = State.COMPLETED
     else:

@@ -5,7 +5,7 @@ from ledger.models.places import Host, Project
 from ledger.models.sessions import Session
 from ledger.models.todos import Todo
 from ledger.wire.run_options import RunOptions
-from ledger.wire.terms import ACTIVE_STATES
+from ledger.wire.terms import ACTIVE_STATES, Mode
 
 
 class State(models.TextChoices):
@@ -125,4 +125,4 @@ class Assignment(RunRequest):
     @property
     def waits_for_owner(self) -> bool:
         """Whether he has to paste a brief or press Enter."""
-        return not self.launches and self.mode != "existing"
+        return not self.launches and self.mode != Mode.EXISTING

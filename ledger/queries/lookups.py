@@ -85,7 +85,7 @@ def live_dispatch(todo_id: int) -> Dispatch | None:
 
 def bindings_in(host_id: int, folder: str) -> QuerySet[Dispatch]:
     """The accepted dispatches that work in one checkout."""
-    held = dispatches().filter(state="accepted")
+    held = dispatches().filter(state=Dispatch.State.ACCEPTED)
     return held.filter(session__host_id=host_id, folder=folder).order_by("id")
 
 

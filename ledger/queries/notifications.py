@@ -15,6 +15,7 @@ from ledger.models import (
     Notification,
     Outbox,
     RateLimit,
+    Session,
 )
 from ledger.queries.questions import is_answered
 from ledger.wire.fields import Json
@@ -98,15 +99,19 @@ def _alarm_holds() -> Q:
         Exists(Assignment.objects.filter(state__in=ACTIVE_STATES, **work))
     )
     same_episode = has_todo & Q(session__episode=F("episode"))
-    on_host = Dispatch.objects.filter(state="accepted", session__host=OuterRef("host"))
+    on_host = Dispatch.objects.filter(state=Dispatch.State.ACCEPTED, session__host=OuterRef("host"))
     failing = on_host.filter(
-        session__episode_activity="error", session__vendor=OuterRef("session__vendor")
+        session__episode_activity=Session.Activity.ERROR,
+        session__vendor=OuterRef("session__vendor"),
     )
     return (
         Q(same_episode, cause=Cause.EPISODE)
         | Q(same_episode, cause=Cause.SILENCE, session__moved_at__lte=F("created_at"))
         | Q(has_todo, ~Q(_followed_by("entry.reply", "dispatch.accepted")), cause=Cause.BINDING)
-        | Q(Exists(on_host.filter(session__activity="unknown")), cause=Cause.HOST_UNKNOWN)
+        | Q(
+            Exists(on_host.filter(session__activity=Session.Activity.UNKNOWN)),
+            cause=Cause.HOST_UNKNOWN,
+        )
         | Q(Exists(failing), cause=Cause.HOST_ERROR)
     )
 

@@ -21,8 +21,8 @@ from ledger.wire.refusals import NotFound
 # For dispatches: the worker has given up its place, or is invited back and has none yet.
 ON_STANDBY = Q(state__in=LIVE_STATES, standby__isnull=False)
 # For dispatches: the chat's turn is over, and no dialog is open.
-AT_REST = Q(session__episode_activity__in=["idle", "stopped"]) | Q(
-    session__episode_activity="needs_input", session__asks_in_words=True
+AT_REST = Q(session__episode_activity__in=[Session.Activity.IDLE, Session.Activity.STOPPED]) | Q(
+    session__episode_activity=Session.Activity.NEEDS_INPUT, session__asks_in_words=True
 )
 
 

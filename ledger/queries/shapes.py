@@ -17,6 +17,7 @@ from ledger.queries import answers
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt, mask
 from ledger.wire.run_options import ANY
+from ledger.wire.terms import Mode
 
 WORKER_DOOR = "worker"
 
@@ -79,7 +80,7 @@ def assignment_json(assignment: Assignment) -> answers.Assignment:
         "link": (assignment.session.link if assignment.session else "") or None,
         "source": assignment.source,
     }
-    if assignment.mode == "manual":
+    if assignment.mode == Mode.MANUAL:
         shown["brief"] = assignment.prompt
     return shown
 

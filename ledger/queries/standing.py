@@ -22,6 +22,7 @@ from ledger.queries.questions import is_answered
 from ledger.queries.queue import waiting_among
 from ledger.wire.fields import quoted
 from ledger.wire.refusals import Conflict, Refused
+from ledger.wire.terms import Mode
 
 Activity = Session.Activity
 # Each is the operation of that name, but `attach`: its chat can be opened. `reply` is offered where
@@ -135,7 +136,7 @@ def _invitation(dispatch: Dispatch) -> str:
 def _while_starting(assignment: Assignment) -> Standing:
     if assignment.session or not assignment.waits_for_owner:
         return STARTING._replace(note="No worker has accepted yet.")
-    if assignment.mode == "manual":
+    if assignment.mode == Mode.MANUAL:
         note = "Paste its brief into a chat of your choice. The first to enroll is invited."
     else:
         note = "Press Enter in the app on office. No worker has accepted yet."

@@ -52,7 +52,7 @@ def _question(
     `among` leaves so few todos that reading them is quicker than asking the index.
     """
     scope_id = known.pk if scope and (known := find_named(Scope, scope)) else 0
-    are_few = bool(among) or status == "taken"
+    are_few = bool(among) or status == Todo.Status.TAKEN
     reach, search = words.scan_for(q) if are_few else words.look_up(q, status, scope_id)
     shape = {"status": status, "in_scope": bool(scope), "are_few": are_few, "reach": reach}
     return [scope_id, *search], {**shape, "narrow": among or (order.ready if ready else None)}
@@ -68,7 +68,7 @@ def _matching(
     narrow: Narrowing | None,
 ) -> QuerySet[Todo]:
     todos = Todo.objects.select_related("scope", "project").defer("body", "search_text")
-    if status == "done":
+    if status == Todo.Status.DONE:
         todos = todos.filter(closed_at__isnull=False).order_by("-closed_at", "-id")
     else:
         todos = todos.filter(closed_at__isnull=True).order_by("-priority", "-id")

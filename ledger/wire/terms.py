@@ -1,5 +1,7 @@
 """The words and fields that every door shares."""
 
+from enum import Enum
+
 from ledger.wire.fields import choice, line, name, number, text
 from ledger.wire.vendors import REGISTRY
 
@@ -10,7 +12,18 @@ DEFAULT_SCOPE = "general"
 SANDBOX = "sandbox"
 
 VENDORS = tuple(REGISTRY)
-MODES = ("remote", "new", "existing", "manual")
+
+
+class Mode(str, Enum):
+    """How a todo gets its chat."""
+
+    REMOTE = "remote"
+    NEW = "new"
+    EXISTING = "existing"
+    MANUAL = "manual"
+
+
+MODES = tuple(mode.value for mode in Mode)
 # From the lowest to the highest.
 PRIORITIES = ("low", "normal", "high", "urgent")
 

@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from control.workspace.views.pages import query_of, workspace
 from fleet.queue import overview, rate_limits
-from ledger.models import Host, Project
+from ledger.models import Host, Project, QueueEntry
 from ledger.queries.lookups import in_use
 from ledger.wire import terms
 
@@ -15,10 +15,12 @@ ENTRIES_SHOWN = 200
 @workspace
 def queue(request: HttpRequest) -> HttpResponse:
     shown = overview.overview()
-    waiting = [entry for entry in shown["items"] if entry["state"] == "waiting"]
+    waiting = [entry for entry in shown["items"] if entry["state"] == QueueEntry.State.WAITING]
     context = {
         **shown,
-        "started": [entry for entry in shown["items"] if entry["state"] == "started"],
+        "started": [
+            entry for entry in shown["items"] if entry["state"] == QueueEntry.State.STARTED
+        ],
         "waiting": waiting[:ENTRIES_SHOWN],
         "count": len(waiting),
         "rate_limits": sorted(rate_limits.holding().items()),

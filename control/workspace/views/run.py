@@ -8,6 +8,7 @@ from control.workspace.views.pages import as_they_stand, chosen_todos, workspace
 from ledger.queries.order import blockers
 from ledger.queries.queue import waiting_among
 from ledger.wire import terms
+from ledger.wire.terms import Mode
 
 # A chat or a brief is chosen for one todo at a time.
 MODES_FOR_MANY = ("remote",)
@@ -22,7 +23,7 @@ def dialog(request: HttpRequest, command: str) -> HttpResponse:
     context = {**as_they_stand(todos, command), **choices, "command": command}
     context["fresh"] = "key" not in request.GET
     context["seen"] = request.GET.get("seen", context["seen"])  # as when it was first drawn
-    if command == "run" and choices["mode"] == "remote":
+    if command == "run" and choices["mode"] == Mode.REMOTE:
         ids = [todo.pk for todo in todos]
         blocked = bool(blockers(ids))
         by_default = "true" if blocked and not waiting_among(ids) else "false"
