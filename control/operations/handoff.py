@@ -16,6 +16,7 @@ from ledger.commands.assignments import Plan
 from ledger.commands.core import Origin
 from ledger.commands.queue import Obstacle
 from ledger.queries import answers
+from ledger.queries.children import planning_of
 from ledger.queries.lookups import assignment_numbered, live_dispatch
 from ledger.queries.shapes import assignment_json, session_json, todo_json
 from ledger.queries.standing import former_chats, stopping_note
@@ -52,6 +53,7 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
     if held and held.project and not held.todo.project_id:
         request.setdefault("project", held.project.name)
     if held:
+        request.setdefault("plan", bool(planning_of(held)) and not request.get("changes"))
         request.setdefault("changes", held.changes)
     plan = placed_now(id, plan_for(id, **request))
     if held and held.session.can_be_reached:

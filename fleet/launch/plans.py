@@ -55,6 +55,7 @@ def plan_for(
     if vendor != usual or not launches(mode, vendor):
         defaults.pop("model", None)
     options = RunOptions(**{**defaults, **run_options, "vendor": vendor})
+    options = options._replace(changes=options.changes and not options.plan)
     folder = folder_of(chosen_project, machine, around)
     plan = plan_in(chosen_project, machine, folder, options, mode)
     return replace(plan, candidate_id=native_id, any_host=any_host, any_vendor=any_vendor)

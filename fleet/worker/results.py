@@ -8,16 +8,16 @@ from fleet.evidence import assessment
 from fleet.worker import landings, notices, objections, receipts, texts
 from fleet.worker.callers import Caller
 from ledger import clock
-from ledger.commands import bindings, checks, evidence, messages, todos
+from ledger.commands import bindings, checks, children, evidence, messages, todos
 from ledger.commands.bindings import Excuses
 from ledger.commands.core import Origin, Provisional, once
 from ledger.commands.landings import abandon as abandon_landing
-from ledger.models import Dispatch, Entry
+from ledger.models import Child, Dispatch, Entry
+from ledger.queries.children import parts_of, planning_of
 from ledger.queries.lookups import dispatch_numbered, live_dispatch
 from ledger.wire.facade import digest
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
-from ledger.wire.terms import DEFAULT_SCOPE
 
 MOST_OPTIONS = 10
 
@@ -120,6 +120,12 @@ def done(
             return {"ok": True, "text": _late(current)}
         if news := _missed_news(caller, current, receipts.revision_known(current, read_in_time)):
             return Provisional(ok=False, text=news)
+        if planning_of(current):
+            if not parts_of(current.todo_id).exists():
+                return Provisional(ok=False, text=texts.no_parts(current))
+            bindings.propose(origin, current, report)
+            evidence.witness(current.pk, _ended_at(caller), sighting)
+            return {"ok": True, "text": texts.ended(current)}
         if ruling.objection:
             return Provisional(ok=False, text=ruling.objection)
         if found := ruling.to_publish:
@@ -150,16 +156,29 @@ def _missed_news(caller: Caller, dispatch: Dispatch, known: int) -> str:
     return notices.unseen_news(dispatch, seen)
 
 
-def add(caller: Caller, title: str, body: str = "") -> Json:
-    """File a follow-up beside the chat's newest todo. It is never run."""
+def add(caller: Caller, title: str, body: str = "", after: Sequence[int] = ()) -> Json:
+    """File a todo under the chat's newest: a part of its plan, or a follow-up. It is never run."""
     origin = caller.origin
     own = Dispatch.objects.filter(session=caller.session).select_related("todo__scope", "project")
     newest = own.order_by("id").last()
-    scope = newest.todo.scope.name if newest else DEFAULT_SCOPE
-    project = newest.project if newest and newest.project and not newest.project.archived else None
 
     def write() -> Json:
-        todo = todos.add(origin, title, body, scope, project=project.name if project else None)
+        if not newest:
+            todo = todos.add(origin, title, body, after=after)
+        elif newest.holds and planning_of(newest):
+            todo = children.propose(origin, newest, title, body, after)
+        else:
+            todo = children.add(origin, newest, Child.Kind.FOLLOW_UP, title, body=body, after=after)
         return {"ok": True, "text": f"Filed as #{todo.pk}. {texts.owner()} decides when it runs."}
 
-    return _once(newest.pk if newest else caller.native_id, "add", [title, body], write)
+    return _once(newest.pk if newest else caller.native_id, "add", [title, body, *after], write)
+
+
+def drop(caller: Caller, part: int, reason: str) -> Json:
+    dispatch, origin = caller.dispatch(None), caller.origin
+
+    def write() -> Json:
+        children.withdraw(origin, dispatch, part, reason)
+        return {"ok": True, "text": f"#{part} is no longer a part of the plan."}
+
+    return _once(dispatch.pk, "drop", part, write)

@@ -1,16 +1,18 @@
 """The set-up prompt, the invitation and the envelope, for a reader who has never heard of Coop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 from django.db.models import QuerySet
 
 from fleet.worker.instructions import CallStyle, paged
 from ledger.models import Assignment, Dispatch, Entry, Todo
+from ledger.queries.children import outline, planning_of, reports_of
 from ledger.queries.lookups import neighbours
 from ledger.queries.order import predecessors
 from ledger.queries.prepared import prepared
-from ledger.wire.masking import mask
+from ledger.wire.fields import Json
+from ledger.wire.masking import excerpt, mask
 
 ALREADY_OPEN = "this chat was already open"
 OWN_FILES_ONLY = (
@@ -107,9 +109,10 @@ def envelope(dispatch: Dispatch, page: int = 1) -> str:
         "It stays unfinished in Coop until you record a result.",
         _where(dispatch),
         _changes(dispatch),
+        _planning(dispatch),
         _sandbox(dispatch),
         _sharing(dispatch),
-        _how_to_report(style, todo.pk),
+        _how_to_report(style, todo.pk, bool(planning_of(dispatch))),
     )
     return paged(
         "\n\n".join(section for section in sections if section),
@@ -179,6 +182,38 @@ def _changes(dispatch: Dispatch) -> str:
     return "\n".join(lines)
 
 
+def _planning(dispatch: Dispatch) -> str:
+    if not planning_of(dispatch):
+        return ""
+    style = CallStyle.of(dispatch.session)
+    sections = [
+        "plan: do not carry this todo out. Study the code, and split the todo into parts, as few "
+        f"as will do. {owner()} approves them, and then each goes to another agent, who knows "
+        "nothing but that part's text and the reports of the parts that it comes after. So write "
+        "each to stand alone: what to change and where, what to leave to the other parts, and how "
+        "to check it. Each must leave the project working. File them one by one, earliest first. "
+        "The answer gives the part's number:\n"
+        f"{style.call('add', title='TITLE', body='DETAILS')}",
+        "Parts may run at the same time on different machines. If one needs another's work, or "
+        "changes the same lines, name that one's number in `after`: `--after NUMBER` for each in "
+        "the command, or a list in the tool.",
+        "To change a part, drop it, and file it again with those that come after it:\n"
+        f"{style.call('drop', part='NUMBER', reason='REASON')}",
+        "Your report says why you split it so, and what you assumed. Coop lists the parts itself.",
+    ]
+    if parts := outline(dispatch.todo_id):
+        sections.append(f"The plan has these parts now. They stay unless you drop them:\n{parts}")
+    return "\n\n".join(sections)
+
+
+def no_parts(dispatch: Dispatch) -> str:
+    return (
+        f"#{dispatch.todo_id} stays with you, because its plan has no part. Your report is kept. "
+        "File each part, or just one if the todo is small, and then report again:\n"
+        f"{CallStyle.of(dispatch.session).call('add', title='TITLE', body='DETAILS')}"
+    )
+
+
 def _who_pushes(dispatch: Dispatch) -> str:
     if not dispatch.syncs:
         return f"Do not push. {owner()} reviews your commits in this checkout."
@@ -222,7 +257,11 @@ def _sharing(dispatch: Dispatch) -> str:
     )
 
 
-def _how_to_report(style: CallStyle, todo_id: int) -> str:
+def _how_to_report(style: CallStyle, todo_id: int, is_planning: bool) -> str:
+    elsewhere = (
+        "If you find a problem that is no part of this todo, do not mend it. File it:\n"
+        f"{style.call('add', title='TITLE', body='DETAILS')}"
+    )
     return "\n\n".join(
         [
             f"{owner()} does not read this chat, may be away for hours, and sees only what you "
@@ -238,8 +277,7 @@ def _how_to_report(style: CallStyle, todo_id: int) -> str:
             "be any text. Then end your turn until it comes. Do not ask in any other way: a dialog "
             "of your own keeps the todos behind yours waiting.\n"
             f"{style.call('ask', id=todo_id, question='QUESTION')}",
-            "If you find a problem that is no part of this todo, do not mend it. File it:\n"
-            f"{style.call('add', title='TITLE', body='DETAILS')}",
+            "Mention any other problem in your report." if is_planning else elsewhere,
             f"To record progress on long work:\n{style.call('note', id=todo_id, text='TEXT')}",
             "If you cannot finish, give the todo back, and say how far you got:\n"
             f"{style.call('release', id=todo_id, reason='REASON')}",
@@ -260,7 +298,9 @@ def ended(dispatch: Dispatch) -> str:
     return {
         "withdrawn": f"The invitation to {number} has been withdrawn, so there is no work to do.",
         "declined": f"You have declined {number}. There is nothing more to do.",
-        "resolved": f"{number} is done, and your report is recorded.",
+        "resolved": f"Your plan for {number} is recorded, and {owner()} decides. Start none of it."
+        if planning_of(dispatch)
+        else f"{number} is done, and your report is recorded.",
         "released": f"You have given {number} back. {stop}",
         "stolen": f"{number} was taken back from you. {stop} The reason: {dispatch.reason}",
         "closed": f"{number} was closed without your report. {stop} The reason: {dispatch.reason}",
@@ -272,3 +312,54 @@ def standing(dispatch: Dispatch, page: int = 1) -> str:
     if dispatch.holds:
         return envelope(dispatch, page)
     return invitation(dispatch, page) if dispatch.is_live else ended(dispatch)
+
+
+def second_opinion(work: Dispatch, commits: Sequence[Json]) -> str:
+    """The body of a todo that judges another's result."""
+    todo = work.todo
+    asked = "\n\n".join([todo.title, todo.body, thread_text(replies_to(todo.pk))])
+    report = f"{reports_of([todo]).get(todo.pk, '')}\n\n{outline(todo.pk)}"
+    return "\n\n".join(
+        [
+            f"Another agent has reported on todo #{todo.pk}. Give a second opinion on its work, "
+            "and change nothing. Its report is a claim, so check it: read each commit with "
+            "`git show`, without checking it out, and run what you can. Look for what was asked "
+            "and not done, for faults, and for what was not asked.",
+            "Begin your report with **Looks good** or **Needs changes**. Then list what must "
+            "change, the gravest first, each with its file and line. File no todos for that: "
+            "your report may be sent to that agent as it is.",
+            f"## The commits, oldest first\n\n{_commit_list(commits) or 'It made none.'}",
+            f"## The request\n\n{_quoted(asked)}",
+            f"## The report\n\n{_quoted(report)}",
+        ]
+    )
+
+
+def revert(work: Dispatch, commits: Sequence[Json], later: Sequence[Json]) -> str:
+    """The body of a todo that undoes another's commits."""
+    listed = "\n".join(f"- #{t['id']} {t['title']} ({t['status']}): {t['why']}" for t in later[:50])
+    sections = [
+        f"Undo the work of todo #{work.todo_id} with `git revert`, in the order below. Make new "
+        "commits, and never reset or rewrite history. If a commit is not on your branch, look for "
+        "its subject with `git log`, since a rebase changes a hash. If it is not there at all, "
+        "ask. Check that the project still works.",
+        f"## The commits, newest first\n\n{_commit_list(commits[::-1])}",
+    ]
+    if later:
+        sections.append(
+            "## Later todos that build on them\n\nKeep their work. If it cannot stand without "
+            f"these commits, ask.\n\n{listed}"
+        )
+    return "\n\n".join(sections)
+
+
+def _commit_list(commits: Sequence[Json]) -> str:
+    unsure = " (made there meanwhile, perhaps by someone else: leave it out if it is unrelated)"
+    return "\n".join(
+        f"- `{commit['id']}` {excerpt(commit['subject'], 200)}{'' if commit['own'] else unsure}"
+        for commit in commits
+    )
+
+
+def _quoted(words: str) -> str:
+    return "\n".join(f"> {line}" for line in excerpt(words, 30_000).splitlines())

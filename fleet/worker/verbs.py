@@ -31,6 +31,7 @@ HANDLERS: dict[str, Callable[..., Json]] = {
     "done": results.done,
     "release": results.release,
     "add": results.add,
+    "drop": results.drop,
 }
 
 

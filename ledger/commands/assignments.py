@@ -73,6 +73,11 @@ def require_free(todo: Todo) -> None:
     """Refuse unless the todo is open, and neither on its way to a chat nor offered to one."""
     if todo.status == Todo.Status.DONE:
         raise Conflict(f"#{todo.pk} is done. Reopen it first, or reply to reach its worker.")
+    if todo.is_planned:
+        raise Conflict(
+            f"#{todo.pk} is done through its plan: see `coop plan show {todo.pk}`. To run it "
+            f"another way, first put that plan aside with `coop reopen {todo.pk}`."
+        )
     dispatch = live_dispatch(todo.pk)
     if dispatch and dispatch.holds:
         raise Conflict(f"#{todo.pk} is taken by {dispatch.session}. Reply to it, or steal it.")

@@ -1,20 +1,23 @@
 """What a worker records on its binding, and how a binding ends."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.conf import settings
 
 from ledger import clock
-from ledger.commands import checks, evidence, messages, shelves
+from ledger.commands import checks, evidence, messages, order, shelves
 from ledger.commands.assignments import end_dispatch, move
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
 from ledger.commands.threads import write_entry
-from ledger.models import Dispatch, Entry, Event, Notification, Obligation, Todo
+from ledger.models import Child, Dispatch, Entry, Event, Notification, Obligation, Todo
 from ledger.models.assignments import State
+from ledger.queries.children import outline, parts_of, planning_of
 from ledger.queries.lookups import dispatch_numbered
 from ledger.wire.fields import Json
+from ledger.wire.refusals import Conflict
 
 ASKED = "It asked a question."
 CHANGED_NOTHING = "It changed nothing."
@@ -66,6 +69,35 @@ def settle(origin: Origin, todo: Todo, outcome: str, closed_by: Dispatch | None 
         closed_by=closed_by,
     )
     record(origin, "closed" if outcome else "opened", todo)
+    follow_part(todo)
+
+
+def follow_part(todo: Todo) -> None:
+    """Its status has changed, and so may that of a todo whose plan it is a part of."""
+    for parent in Todo.objects.filter(children__todo=todo, children__kind=Child.Kind.PART):
+        _follow_parts(parent)
+
+
+def _follow_parts(parent: Todo) -> None:
+    """It is done while they all are. With none left, it is an ordinary open todo again."""
+    planner = parent.closed_by
+    if not (planner and planning_of(planner)):
+        return
+    outcomes = dict(parts_of(parent.pk).values_list("pk", "outcome"))
+    if not outcomes:
+        settle(COOP, parent, outcome="")
+    elif not all(outcomes.values()):
+        if not parent.is_planned:
+            settle(COOP, parent, "", planner)
+    elif parent.is_planned:
+        # So that what comes after it waits for their commits, unless that would make a cycle.
+        with suppress(Conflict):
+            order.link((parent.pk, part_id) for part_id in outcomes)
+        evidence.supersede(parent.pk)
+        settle(COOP, parent, Todo.Outcome.COMPLETED, planner)
+        text = f"Done, with all its parts.\n\n{outline(parent.pk)}"
+        _, event = write_entry(COOP, parent, Entry.Type.REPORT, text)
+        notify(event, Notification.Type.RESULT, parent, planner.session.host, text)
 
 
 def restart_obligation(dispatch: Dispatch, parked: str = "") -> None:
@@ -157,6 +189,17 @@ def resolve(
     if branch := (sighting or {}).get("branch"):
         text += f"\n\nBranch: {branch}"
     notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, text)
+
+
+@command
+def propose(origin: Origin, dispatch: Dispatch, report: str) -> None:
+    """A planner's result. Its todo is open, and waits for the owner and then for the parts."""
+    _put_last(origin, dispatch, report)
+    end_binding(origin, dispatch, Dispatch.State.RESOLVED, reason="")
+    todo, event = dispatch.todo, record(origin, "proposed", dispatch)
+    text = f"This plan waits for your approval.\n\n{outline(todo.pk)}\n\n{report}"
+    notify(event, Notification.Type.RESULT, todo, dispatch.session.host, text)
+    _follow_parts(todo)
 
 
 def _put_last(origin: Origin, dispatch: Dispatch, report: str) -> None:

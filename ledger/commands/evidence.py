@@ -7,19 +7,18 @@ from ledger import clock
 from ledger.commands import sessions
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import mark_seen
-from ledger.models import Dispatch, Evidence, Notification, Todo
-from ledger.queries.evidence import newest_result
+from ledger.models import Child, Dispatch, Evidence, Notification, Todo
+from ledger.queries.children import children_of
+from ledger.queries.evidence import newest_result, to_review
 from ledger.queries.notifications import QUEUE_TABLES, not_passed
 from ledger.wire.fields import Json
-from ledger.wire.refusals import Conflict
 
 Verdict = Evidence.Verdict
 
 
 def expect(dispatch: Dispatch) -> None:
-    """The binding has ended, so its evidence is due, and an older result needs no review."""
-    older = Evidence.objects.filter(dispatch__todo=dispatch.todo_id, verdict=Verdict.AWAITED)
-    older.update(verdict="")
+    """The binding has ended, so its evidence is due, and its review covers any older result."""
+    supersede(dispatch.todo_id)
     now, is_result = clock.now(), dispatch.state == Dispatch.State.RESOLVED
     Evidence.objects.create(
         dispatch=dispatch,
@@ -27,6 +26,10 @@ def expect(dispatch: Dispatch) -> None:
         due_at=now,
         verdict=Verdict.AWAITED if is_result else "",
     )
+
+
+def supersede(todo_id: int) -> None:
+    Evidence.objects.filter(dispatch__todo=todo_id, verdict=Verdict.AWAITED).update(verdict="")
 
 
 @command
@@ -50,9 +53,7 @@ def keep(evidence: Evidence, due_at: datetime | None, **found: Any) -> None:
 @command
 def judge(origin: Origin, todo_id: int, verdict: Evidence.Verdict, seen: int | None) -> Evidence:
     """`seen` is the result that he was looking at, if he says."""
-    result = newest_result(todo_id)
-    if seen not in (None, result.pk):
-        raise Conflict(f"#{todo_id} has a newer result than the one that you saw. Look again.")
+    result = newest_result(todo_id, seen)
     if result.verdict != verdict:
         update(result, verdict=verdict.value, reviewed_at=clock.now())
         record(origin, "reviewed", result, todo_id=todo_id, verdict=verdict.value)
@@ -60,6 +61,10 @@ def judge(origin: Origin, todo_id: int, verdict: Evidence.Verdict, seen: int | N
             sessions.retire_in(result.dispatch.session, 0)
     told = not_passed(Notification.Type.RESULT).filter(todo_id=todo_id)
     mark_seen(origin, told.exclude(event__table__in=QUEUE_TABLES))
+    # A second opinion stands beside the result, so it has been dealt with too.
+    opinions = children_of(todo_id, Child.Kind.SECOND_OPINION)
+    for opinion in to_review().filter(dispatch__todo__in=opinions):
+        judge(origin, opinion.dispatch.todo_id, Verdict.GOOD, None)
     return result
 
 

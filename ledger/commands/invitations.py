@@ -11,6 +11,7 @@ from ledger.commands.assignments import (
     new_token,
     require_free,
 )
+from ledger.commands.bindings import follow_part
 from ledger.commands.core import COOP, Origin, command, record, update
 from ledger.commands.notifications import notify
 from ledger.commands.queue_entries import leave_queue
@@ -127,6 +128,7 @@ def bind(origin: Origin, dispatch: Dispatch, holdings: Json) -> None:
     Obligation.objects.create(
         dispatch=dispatch, due_at=clock.after(settings.COOP.obligation_seconds)
     )
+    follow_part(todo)
     messages.mark_shown(dispatch)
     shelves.call_back(dispatch)
     leave_queue(origin, todo.pk, f"{session} took it.")

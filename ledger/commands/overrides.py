@@ -67,7 +67,7 @@ def close(origin: Origin, todo_id: int, reason: str, dropped: bool = False) -> T
 @command
 def reopen(origin: Origin, todo_id: int, reason: str = "") -> Todo:
     todo = todo_numbered(todo_id)
-    if todo.status != Todo.Status.DONE:
+    if todo.status != Todo.Status.DONE and not todo.is_planned:
         raise Conflict(f"#{todo_id} is {todo.status}. Only a done todo can be reopened.")
     settle(origin, todo, outcome="")
     if reason:

@@ -1,5 +1,7 @@
 """Evidence, checks and the results that wait for review."""
 
+from collections.abc import Sequence
+
 from django.db.models import F, QuerySet
 
 from ledger.models import Check, Dispatch, Evidence, Todo
@@ -30,9 +32,11 @@ def result_numbered(result_id: int) -> Evidence:
     raise NotFound(f"There is no result {result_id}. A todo's evidence lists its results.")
 
 
-def newest_result(todo_id: int) -> Evidence:
+def newest_result(todo_id: int, seen: int | None = None) -> Evidence:
     todo = todo_numbered(todo_id)
     if todo.closed_by_id and (found := evidence().filter(dispatch=todo.closed_by_id).first()):
+        if seen not in (None, found.pk):
+            raise Conflict(f"#{todo_id} has a newer result than the one that you saw. Look again.")
         return found
     why = "no worker closed it" if todo.status == Todo.Status.DONE else f"it is {todo.status}"
     raise Conflict(f"#{todo_id} has no result to review: {why}.")
@@ -65,9 +69,11 @@ def check_json(check: Check) -> Json:
     }
 
 
-def evidence_json(row: Evidence) -> Json:
-    dispatch = row.dispatch
-    own = [commit for commit in row.commits if commit["own"]]
+def evidence_json(row: Evidence, earlier: Sequence[Evidence] = ()) -> Json:
+    """With `earlier` rounds, its commits and files are theirs too."""
+    dispatch, rounds = row.dispatch, [*earlier, row]
+    commits = {commit["id"]: commit for each in rounds for commit in each.commits}.values()
+    own = [commit for commit in commits if commit["own"]]
     return {
         "id": row.pk,
         "todo_id": dispatch.todo_id,
@@ -81,12 +87,12 @@ def evidence_json(row: Evidence) -> Json:
         "problem": _problem(row) or None,
         "in_repository": row.sighting.get("in_repository"),
         "branch": row.sighting.get("branch") or None,
-        "changed_nothing": bool(row.sighting.get("changed_nothing")),
+        "changed_nothing": all(each.sighting.get("changed_nothing") for each in rounds),
         "seen_at": moment(row.sighted_at),
         "seen_late": row.was_sighted_late,
         "shared_checkout": row.shared,
         "commits": own,
-        "unattributed_commits": [commit for commit in row.commits if not commit["own"]],
+        "unattributed_commits": [commit for commit in commits if not commit["own"]],
         "other_commits": row.other_commits,
         "files": _files(own),
         "pushed": all(commit["pushed"] for commit in own) if own else None,
@@ -94,6 +100,7 @@ def evidence_json(row: Evidence) -> Json:
         "uncommitted_count": row.sighting.get("uncommitted_count"),
         "tokens": _tokens(row),
         "review": {"verdict": row.verdict, "at": moment(row.reviewed_at)} if row.verdict else None,
+        "came_back_unchanged": row.came_back_unchanged,
     }
 
 

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
-from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Dependency, Dispatch, Todo
+from ledger.models import ACTIVE_STATES, LIVE_STATES, Assignment, Child, Dependency, Dispatch, Todo
 from ledger.queries.prepared import prepared
 
 # A todo, and one that it comes after.
@@ -52,8 +52,12 @@ def unmet() -> QuerySet[Dependency]:
 
 
 def blocked(todos: QuerySet[Todo]) -> QuerySet[Todo]:
-    """It starts from the dependencies, so a ledger without any pays nothing."""
-    return todos.filter(pk__in=unmet().filter(todo__status=Todo.Status.OPEN).values("todo"))
+    """It starts from the dependencies and parts, so a ledger without any pays nothing."""
+    waiting = unmet().filter(todo__status=Todo.Status.OPEN).values("todo")
+    planned = Child.objects.filter(
+        kind=Child.Kind.PART, parent__status=Todo.Status.OPEN, parent__closed_by__isnull=False
+    )
+    return todos.filter(pk__in=waiting.union(planned.values("parent")))
 
 
 def ready(todos: QuerySet[Todo]) -> QuerySet[Todo]:
@@ -61,9 +65,9 @@ def ready(todos: QuerySet[Todo]) -> QuerySet[Todo]:
 
 
 def unclaimed(todos: QuerySet[Todo]) -> QuerySet[Todo]:
-    """Those that are open, and not on their way to a chat."""
+    """Those that are open, have no plan, and are not on their way to a chat."""
     return (
-        todos.filter(status=Todo.Status.OPEN)
+        todos.filter(status=Todo.Status.OPEN, closed_by=None)
         .exclude(pk__in=Assignment.objects.filter(state__in=ACTIVE_STATES).values("todo"))
         .exclude(pk__in=Dispatch.objects.filter(state__in=LIVE_STATES).values("todo"))
     )

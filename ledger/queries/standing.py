@@ -81,6 +81,7 @@ class Standing(NamedTuple):
 
 OPEN = Standing("open", "Open", "open", "open")
 BLOCKED = Standing("blocked", "Blocked", "blocked", "blocked")
+PLANNED = Standing("planned", "Planned", "blocked", "blocked", note="It closes with its parts.")
 STARTING = Standing("starting", "Starting", "starting", "starting")
 AWAITS_OWNER = Standing(
     "starting_needs_you", "Starting, needs you", "starting", "starting", "waiting", True
@@ -126,6 +127,8 @@ def _kind(facts: Facts) -> Standing:
         return _while_starting(facts.starting)
     if dispatch:
         return INVITED_BACK._replace(note=_invitation(dispatch))
+    if todo.is_planned:
+        return PLANNED
     return BLOCKED if facts.blocked_by else OPEN
 
 
@@ -174,7 +177,7 @@ def _actions(facts: Facts) -> tuple[Action, ...]:
     is_done, is_held = facts.todo.status == Todo.Status.DONE, bool(dispatch and dispatch.holds)
     is_there = bool(session and session.can_be_reached and not session.stop_due_at)
     offered: dict[Action, bool] = {
-        "run": not (is_done or dispatch or facts.starting),
+        "run": not (is_done or dispatch or facts.starting or facts.todo.is_planned),
         "cancel": bool(facts.starting),
         "reply": is_held and is_there,
         "attach": is_there,

@@ -96,10 +96,18 @@ VERBS = {
         ),
         Verb(
             "add",
-            "File a follow-up todo. It is not run.",
+            "File a follow-up todo, or a part of the plan that you make. It is not run.",
             {"title": terms.TITLE.needed()},
-            {"body": text("A description that stands alone, in Markdown.")},
+            {
+                "body": text("A description that stands alone, in Markdown."),
+                "after": many("The todos that must be completed before it starts.", terms.TODO),
+            },
             spooled=True,
+        ),
+        Verb(
+            "drop",
+            "Take a part out of the plan that you make.",
+            {"part": terms.TODO.about("The part's number."), "reason": REASON},
         ),
     )
 }

@@ -1,13 +1,13 @@
 """Every operation that a door offers. `control.operations` binds a handler to each."""
 
 from ledger.wire.fields import quoted
-from ledger.wire.operations import activity, handoff, places, queue, review, todos, upkeep
+from ledger.wire.operations import activity, handoff, places, planning, queue, review, todos, upkeep
 from ledger.wire.operations.declaration import Operation
 from ledger.wire.refusals import NotFound
 
 DECLARED: list[Operation] = [
     operation
-    for area in (todos, handoff, places, upkeep, activity, review, queue)
+    for area in (todos, handoff, places, upkeep, activity, review, planning, queue)
     for operation in area.OPERATIONS
 ]
 OPERATIONS = {operation.name: operation for operation in DECLARED}

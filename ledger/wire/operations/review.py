@@ -1,7 +1,7 @@
 """Evidence, checks, reviews, and what the work has cost."""
 
 from ledger.wire import terms
-from ledger.wire.fields import line, number, text
+from ledger.wire.fields import Shape, line, number, text
 from ledger.wire.operations.declaration import (
     AFTER,
     LIMIT,
@@ -9,8 +9,18 @@ from ledger.wire.operations.declaration import (
     command,
     read,
 )
+from ledger.wire.run_options import RUN_OPTIONS
 
 RESULT = number("The id of the result that you saw. A newer one is then a conflict.")
+# For a run that follows from an earlier one, which settles the rest.
+CHOSEN: Shape = {
+    "host": terms.HOST,
+    **{
+        name: field.optional()
+        for name, field in RUN_OPTIONS.items()
+        if name not in ("changes", "plan")
+    },
+}
 
 OPERATIONS = [
     command(
@@ -22,8 +32,28 @@ OPERATIONS = [
     command(
         "review.back",
         "Send a todo's result back to its worker, with a reply.",
-        {"id": terms.TODO, "body": text("What is to change.").needed(), "result": RESULT},
+        {
+            "id": terms.TODO,
+            "body": text("What is to change. It is needed unless there is an opinion."),
+            "opinion": number("The todo of a second opinion, whose verdict goes back with it."),
+            "result": RESULT,
+        },
         doors=WITH_TELEGRAM,
+    ),
+    command(
+        "review.second",
+        "Have another vendor or model judge a todo's result, where its commits are.",
+        {"id": terms.TODO, "result": RESULT, **CHOSEN},
+    ),
+    command(
+        "review.revert",
+        "Write a todo that undoes another's commits. It starts nothing.",
+        {"id": terms.TODO, "result": RESULT},
+    ),
+    read(
+        "todos/{id}/revert",
+        "The commits that a revert would undo, and the later todos that build on them.",
+        {"id": terms.TODO},
     ),
     read(
         "todos/{id}/evidence",
