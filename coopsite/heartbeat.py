@@ -65,6 +65,7 @@ def duties() -> list[Duty]:
         _index_todos,
         Polling(),
         Post([*services.channels(), *telegram.channels()]),
+        telegram.Editing(),
     ]
 
 

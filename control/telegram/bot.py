@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 from socksio import SOCKSError
 
+from control.telegram.screens import Call, Screen, sending
 from ledger.wire.fields import Json
 
 API_URL = "https://api.telegram.org"
@@ -19,6 +20,8 @@ UNUSABLE_PROXY = (
     "Telegram cannot be reached with Coop's environment. A proxy in all_proxy or https_proxy must "
     "be an http, https or socks5 URL, and SSL_CERT_FILE must name a file of certificates."
 )
+# An edit that changes nothing, and the answer to a press whose spinner has long stopped.
+HARMLESS = ("message is not modified", "query is too old")
 ADVICE = {
     401: "Check telegram_token, or run `coop setup telegram`.",
     403: "Open the bot in Telegram, unblock it and press Start.",
@@ -75,10 +78,16 @@ class Bot:
         params: Json = {"offset": offset, "timeout": wait, "allowed_updates": []}
         return list(self._call("getUpdates", params, wait))
 
-    def send(self, chat_id: int, text: str, silent: bool = False) -> None:
-        """As plain text, so that no character is markup. Telegram fetches none of its links."""
-        quiet = {"disable_notification": silent, "link_preview_options": {"is_disabled": True}}
-        self._call("sendMessage", {"chat_id": chat_id, "text": text, **quiet})
+    def send(self, chat_id: int, text: str) -> None:
+        self.make(sending(chat_id, Screen(text), silent=False))
+
+    def make(self, call: Call) -> Any:
+        try:
+            return self._call(*call)
+        except BotError as error:
+            if error.status == 400 and any(words in str(error) for words in HARMLESS):
+                return None
+            raise
 
     def _call(self, method: str, params: Json, wait: int = 0) -> Any:
         given = {name: value for name, value in params.items() if value is not None}

@@ -1,28 +1,25 @@
-"""From `/coop …`, as a phone types it, to one of the facade's actions.
+"""From `/coop …`, as a phone types it, to a verb and its operation's fields.
 
 Names and options are read through the phone's changes. Titles, bodies and replies keep them.
 """
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+from control.telegram.buttons import ACTIONS
+from control.telegram.text import one_line
 from ledger.wire import terms
-from ledger.wire.fields import Json, number, quoted
+from ledger.wire.fields import TITLE_LIMIT, Json, number, quoted
+from ledger.wire.operations import OPERATIONS
 from ledger.wire.refusals import Refused
 
-USAGE = {
-    "list": "/coop list [open|taken|done] [words]",
-    "show": "/coop show ID [page]",
-    "options": "/coop options [project]",
-    "add": "/coop add TITLE [scope=… priority=…], with the body on further lines",
-    "run": "/coop run ID PROJECT [vendor=… host=… model=… effort=… candidate=… changes=no]",
-    "reply": "/coop reply ID TEXT",
-    "cancel": "/coop cancel ASSIGNMENT_ID",
-}
+ASKING_FOR_HELP = ("help", "start", "")
 SWITCHES = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 
 _COMMAND = re.compile(r"\s*/coop(?:@\w+)?(?!\S)\s*(\S*)\s*(.*)", re.IGNORECASE | re.DOTALL)
+_BARE = re.compile(r"\s*/([a-z_]+)(?:@\w+)?(?!\S)\s*(.*)", re.IGNORECASE | re.DOTALL)
 _NUMBER = re.compile(r"#?\s*(\d{1,18})[.,:]?(?!\S)\s*(.*)", re.DOTALL)
 _DASHES = "(?:--|[—–])"
 _QUOTED = r"""["“”„«][^"“”«»]*["“”»]|['‘][^'‘’]*['’]"""
@@ -42,98 +39,136 @@ _LAST_OPTION = re.compile(rf"(?:^| ){_option('scope|priority')}$", re.IGNORECASE
 
 
 class Command(NamedTuple):
-    action: str  # one of the facade's, or "inbox" or "help"
+    action: str  # a verb
     params: Json
     page: int = 1
+    is_literal: bool = False  # its title was in quotes, so it ends in no #scope, !high or @project
 
 
-def is_command(text: str) -> bool:
-    return bool(_COMMAND.match(text))
+class Verb(NamedTuple):
+    operation: str
+    arguments: str
+    parse: Callable[[str, str], Command]
+
+
+def is_command(text: str, bare: bool = False, known_only: bool = False) -> bool:
+    """With `bare`, `/list` counts as well as `/coop list`."""
+    found = _BARE.match(text) if bare else None
+    is_bare = found and (not known_only or found[1].lower() in (*VERBS, *ACTIONS, *ASKING_FOR_HELP))
+    return bool(_COMMAND.match(text) or is_bare)
 
 
 def parse(text: str) -> Command:
     """For a text that `is_command`. Raises Refused with the right form."""
-    word, rest = found.groups() if (found := _COMMAND.match(text)) else ("help", "")
-    action = word.lower().strip("-—–.:")
-    if action in ("", "help", "inbox"):
-        return Command("help" if word and action != "inbox" else "inbox", {})
-    if action not in _PARSERS:
-        raise Refused("\n".join([f"/coop has no {quoted(word)}. It has:", *USAGE.values()]))
+    found = _COMMAND.match(text) or _BARE.match(text)
+    word, rest = found.groups() if found else ("help", "")
+    action = word.lower().strip("-—–.:") if word else "inbox"
+    if action in ASKING_FOR_HELP:
+        return Command("help", {})
+    if action not in (*VERBS, *ACTIONS):
+        raise Refused(f"/coop has no {quoted(word)}. /coop help lists what it has.")
     try:
-        return _PARSERS[action](rest)
+        return (VERBS[action].parse if action in VERBS else _todo)(action, rest)
     except Refused as refusal:
-        raise Refused(f"{refusal.message}\n{USAGE[action]}") from None
+        raise Refused(f"{refusal.message}\n{usage(action)}") from None
 
 
-def _list(rest: str) -> Command:
+def usage(action: str) -> str:
+    return f"/coop {action} {VERBS[action].arguments if action in VERBS else 'ID'}".rstrip()
+
+
+def new_todo(text: str) -> Command:
+    """From a message that was no command. A first line too long for a title stays in the body."""
+    if len(text.strip().partition("\n")[0]) > TITLE_LIMIT:
+        return Command("add", {"title": one_line(text, 100), "body": text}, is_literal=True)
+    return _add("add", text.strip())
+
+
+def _list(action: str, rest: str) -> Command:
     words, params = _words_and_options(rest, _SCOPE_OR_WORD)
     if words and (status := words[0].lower().rstrip(".")) in terms.STATUS.schema["enum"]:
         params["status"], words = status, words[1:]
     # Without the marks that phones change, a word is found however it was typed.
     sought = re.sub("--|[—–'‘’\"“”]", " ", " ".join(words))
-    return Command("list", {**params, "q": " ".join(sought.split()) or None})
+    return Command(action, {**params, "q": " ".join(sought.split()) or None})
 
 
-def _show(rest: str) -> Command:
+def _show(action: str, rest: str) -> Command:
     todo_id, rest = _number(rest)
     page = re.sub(rf"(?i)^{_DASHES}?page\s*=?", "", rest).rstrip(". \n")
-    return Command("show", {"id": todo_id}, number("").parse("The page", page) if page else 1)
+    return Command(action, {"id": todo_id}, number("").parse("The page", page) if page else 1)
 
 
-def _options(rest: str) -> Command:
+def _options(action: str, rest: str) -> Command:
     words, params = _words_and_options(rest)
-    return Command("options", _with_project(params, words))
+    return Command(action, _with_project(params, words))
 
 
-def _add(rest: str) -> Command:
+def _add(action: str, rest: str) -> Command:
     first, _, body = rest.partition("\n")
     title = " ".join(first.split())
     params: Json = {}
     while not re.fullmatch(_QUOTED, title) and (option := _LAST_OPTION.search(title)):
         _take(params, option)
         title = title[: option.start()]
+    is_literal = bool(re.fullmatch(_QUOTED, title))
     if not (title := _unquoted(title).strip()):
         raise Refused("A todo needs a title.")
-    return Command("add", {**params, "title": title, "body": body.strip("\r\n")})
+    params |= {"title": title, "body": body.strip("\r\n")}
+    return Command(action, params, is_literal=is_literal)
 
 
-def _run(rest: str) -> Command:
+def _run(action: str, rest: str) -> Command:
     todo_id, rest = _number(rest)
     words, params = _words_and_options(_NO_CHANGES.sub("changes=no", rest))
-    if "changes" in params:
-        if (changes := SWITCHES.get(params["changes"].lower())) is None:
-            raise Refused(f"changes must be yes or no, not {quoted(params['changes'])}.")
-        params["changes"] = changes
+    fields = OPERATIONS[VERBS[action].operation].fields
+    for name in (name for name in params if name in fields and fields[name].type == "boolean"):
+        if (value := SWITCHES.get(params[name].lower())) is None:
+            raise Refused(f"{name} must be yes or no, not {quoted(params[name])}.")
+        params[name] = value
     _put(params, "id", todo_id)
-    if not (words or "project" in params):
-        raise Refused(
-            f"Name a project from /coop options, or :none, as in /coop run {todo_id} :none"
-        )
-    return Command("run", _with_project(params, words))
+    return Command(action, _with_project(params, words))
 
 
-def _reply(rest: str) -> Command:
-    todo_id, body = _number(rest)
-    if not body.strip():
-        raise Refused("A reply needs some text.")
-    return Command("reply", {"id": todo_id, "body": body.rstrip()})
+def _with_text(field: str, missing: str = "") -> Callable[[str, str], Command]:
+    def parse(action: str, rest: str) -> Command:
+        todo_id, words = _number(rest)
+        if missing and not words.strip():
+            raise Refused(missing)
+        return Command(action, {"id": todo_id, **({field: words.rstrip()} if words else {})})
+
+    return parse
 
 
-def _cancel(rest: str) -> Command:
-    assignment_id, rest = _number(rest)
+def _todo(action: str, rest: str, field: str = "id") -> Command:
+    found, rest = _number(rest)
     if rest:
-        raise Refused("cancel takes the assignment's number and nothing else.")
-    return Command("cancel", {"assignment_id": assignment_id})
+        raise Refused(f"{action} takes a number and nothing else.")
+    return Command(action, {field: found})
 
 
-_PARSERS: dict[str, Callable[[str], Command]] = {
-    "list": _list,
-    "show": _show,
-    "options": _options,
-    "add": _add,
-    "run": _run,
-    "reply": _reply,
-    "cancel": _cancel,
+def _or_nothing(parse: Callable[[str, str], Command]) -> Callable[[str, str], Command]:
+    return lambda action, rest: parse(action, rest) if rest else Command(action, {})
+
+
+_PLACE = "[PROJECT] [vendor=… host=… model=… effort=… changes=no]"
+# Besides these, each of `ACTIONS` is a verb that takes an ID alone.
+VERBS = {
+    "inbox": Verb("inbox", "", lambda action, rest: Command(action, {})),
+    "list": Verb("todos", "[open|taken|done] [words]", _list),
+    "show": Verb("todos/{id}/card", "ID [page]", _show),
+    "tail": Verb("todos/{id}/conversation", "ID", _todo),
+    "options": Verb("options", "[project]", _options),
+    "add": Verb("add", "TITLE [#scope !high @project], with the body on further lines", _add),
+    "run": Verb("run", f"ID {_PLACE}", _run),
+    "queue": Verb("queue.add", "[ID, and as for run]", _or_nothing(_run)),
+    "handover": Verb("handover", "ID [as for run]", _run),
+    "pause": Verb("queue.pause", "[ID]", _or_nothing(_todo)),
+    "resume": Verb("queue.resume", "[ID]", _or_nothing(_todo)),
+    "reply": Verb("reply", "ID TEXT", _with_text("body", "A reply needs some text.")),
+    "back": Verb("review.back", "ID TEXT", _with_text("body", "Say what is to change.")),
+    "close": Verb("close", "ID [REASON]", _with_text("reason")),
+    "cancel": Verb("cancel", "ASSIGNMENT_ID", partial(_todo, field="assignment_id")),
 }
 
 
@@ -158,7 +193,7 @@ def _words_and_options(
 
 def _with_project(params: Json, words: list[str]) -> Json:
     if words:
-        _put(params, "project", " ".join(words))
+        _put(params, "project", " ".join(words).removeprefix("@"))
     return params
 
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from django.conf import settings
@@ -14,7 +14,7 @@ from control.models import TelegramOffset
 from control.telegram import trouble
 from control.telegram.bot import Bot, BotError
 from control.telegram.handler import Reply, handle_update, owners_message
-from control.telegram.replies import HELP
+from control.telegram.screens import Call, Screen, sending
 from fleet.scheduler import Beat, woken_by
 from ledger import clock
 from ledger.commands.core import writing
@@ -29,9 +29,6 @@ PAUSES_FOR_COOP = (1, 2, 4, 8, 15, 30)
 # Telegram keeps an update for a day, and after a quiet week numbers them anew. By then an old
 # offset has nothing left to confirm, and could discard new updates.
 OFFSET_LIFE = timedelta(days=2)
-NOT_FOR_COOP = (
-    f"Coop recorded nothing: that is no command, and no reply to a notification.\n\n{HELP}"
-)
 BROKEN = "Coop failed on that message, and its log says why. Look with /coop list before repeating."
 
 
@@ -62,35 +59,31 @@ class Poller:
         trouble.forget()
         self._failures, self._trouble = 0, ""
         for update in updates:
-            if reply := self._reply_to(update):
-                self._send(reply)
+            for call in self._calls_for(update):
+                self._make(call)
             self._move_past(update)
 
-    def _reply_to(self, update: Json) -> Reply | None:
+    def _calls_for(self, update: Json) -> Sequence[Call]:
         try:
             reply = self._settle(update)
         except Exception:
             logger.exception("Telegram update %s could not be handled.", update["update_id"])
-            return self._tell_owner(update, BROKEN)
-        is_greeting = update.get("message", {}).get("text", "").startswith(("/start", "/help"))
-        return reply or self._tell_owner(update, HELP if is_greeting else NOT_FOR_COOP)
+            is_owners = owners_message(update, self._user_id)
+            return [sending(self._user_id, Screen(BROKEN))] if is_owners else []
+        return reply.calls if reply else []
 
     def _settle(self, update: Json) -> Reply | None:
         pauses = iter(PAUSES_FOR_COOP)
         while True:
-            reply = handle_update(update, self._user_id, self._client)
+            reply = handle_update(update, self._user_id, self._client, alone=True)
             if not reply or reply.settled or not (seconds := next(pauses, 0)):
                 return reply
             self._pause(seconds)
 
-    def _tell_owner(self, update: Json, text: str) -> Reply | None:
-        message = owners_message(update, self._user_id)
-        return Reply(message["chat"]["id"], text) if message and "text" in message else None
-
-    def _send(self, reply: Reply) -> None:
+    def _make(self, call: Call) -> None:
         while True:
             try:
-                self._bot.send(reply.chat_id, reply.text)
+                self._bot.make(call)
                 return
             except BotError as error:
                 self._back_off(error)

@@ -6,6 +6,8 @@ MESSAGE = 3500
 PAGE = 3000
 _INVITATION = "Reply to this message to write to #{}."
 _FRAMED = re.compile(r"#(\d{1,10})\s.*\n" + _INVITATION.format(r"\1"), re.DOTALL)
+_SENDING_BACK = "Reply to this message to send result {} back."
+_FRAMED_RESULT = re.compile(r"#(\d{1,10})\s.*\n" + _SENDING_BACK.format(r"(\d{1,10})"), re.DOTALL)
 
 
 def units(text: str) -> int:
@@ -41,3 +43,13 @@ def inviting_reply(todo_id: int, text: str) -> str:
 def todo_that_invited(text: str) -> int | None:
     found = _FRAMED.fullmatch(text)
     return int(found[1]) if found else None
+
+
+def inviting_verdict(result_id: int, text: str) -> str:
+    return f"{text}\n\n{_SENDING_BACK.format(result_id)}"
+
+
+def result_that_invited(text: str) -> dict[str, int]:
+    """The fields that name it for `review.back`, or none."""
+    found = _FRAMED_RESULT.fullmatch(text)
+    return {"id": int(found[1]), "result": int(found[2])} if found else {}

@@ -28,7 +28,7 @@ class Client:
         """Raises Refused or NotSent when nothing has changed, and NotConfirmed when it may have."""
         request = parse_request({"action": action, "params": params, "source": source})
         try:
-            return self._ask("/api/control", request._asdict())
+            return self.ask("/api/control", request._asdict())
         except NotConfirmed as cause:
             if not request.operation.writes:
                 raise
@@ -37,11 +37,7 @@ class Client:
                 f"Its key is {request.key}. Check the todo, and retry only the same request."
             ) from None
 
-    def inbox(self) -> Json:
-        """What needs the owner now."""
-        return self._ask("/api/control/inbox")
-
-    def _ask(self, path: str, body: Json | None = None) -> Json:
+    def ask(self, path: str, body: Json) -> Json:
         home = os.fspath(self.home or coop_home())
         url = _on_loopback(self.url or server_url(home))
         token = read_token(os.fspath(self.token_file or os.path.join(home, CONTROL_TOKEN)))

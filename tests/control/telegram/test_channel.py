@@ -1,16 +1,18 @@
 import logging
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from activity.notify.channels import Notice
-from activity.notify.outbox import drain
+from activity.notify.outbox import drain, notice_of
 from control.telegram.bot import Bot
 from control.telegram.channel import TelegramChannel
 from control.telegram.text import todo_that_invited
+from ledger.commands import bindings
 from ledger.commands.notifications import keep_channels
-from ledger.models import Outbox
-from tests.support.ledger import a_todo, accepted, resolved
+from ledger.models import Notification, Outbox
+from tests.support.ledger import WORKER, a_todo, accepted, resolved
 from tests.support.telegram import OTHER_POLLER, OWNER, TOKEN, Failure, Telegram, too_many
 
 
@@ -41,7 +43,9 @@ def test_a_notification_arrives_as_plain_text_that_can_be_replied_to(channel, te
 
 @pytest.mark.parametrize("ending", ["\nAnswer at https://claude.ai/code/session_1", ""])
 def test_a_notice_of_emoji_is_cut_to_fit_and_keeps_where_to_answer(channel, telegram, ending):
-    channel.send(Notice("waiting", 12, "#12 " + "😀" * 120, "😀" * 2600 + ending, silent=True))
+    bindings.release(WORKER, accepted(a_todo("😀" * 120)).pk, "No.")
+    notice = notice_of(Notification.objects.last())
+    channel.send(replace(notice, text="😀" * 2600 + ending, silent=True))
     [sent] = telegram.sent
     assert f"😀…{ending}\n\nReply to" in sent["text"]
     assert sent["request"]["disable_notification"]

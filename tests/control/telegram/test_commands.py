@@ -4,17 +4,25 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from control.telegram.commands import USAGE, Command, is_command, parse
+from control.telegram.commands import VERBS, Command, is_command, parse
 from control.telegram.text import PAGE, cut, pages, units
-from ledger.wire.facade import parse_request
+from ledger.wire.fields import fold, normalise
+from ledger.wire.operations import OPERATIONS
 from ledger.wire.refusals import Refused
 
-SOURCE = {"surface": "telegram", "conversation_id": 1, "message_id": 1, "quote": "words"}
+SEVEN = ["list", "show", "options", "add", "run", "reply", "cancel"]
 
 
 def request(text):
     command = parse(text)
-    return parse_request({"action": command.action, "params": command.params, "source": SOURCE})
+    fields = OPERATIONS[VERBS[command.action].operation].fields
+    params = normalise(fields, command.params, command.action)
+    return command._replace(params=params, is_literal=False)
+
+
+def caseless(command):
+    names = {"scope", "project"} & command.params.keys()
+    return command.action, command.params | {name: fold(command.params[name]) for name in names}
 
 
 @pytest.mark.parametrize(
@@ -46,7 +54,7 @@ def request(text):
     ],
 )
 def test_clean_commands(text, params):
-    assert parse(f"/coop {text}") == Command(text.split()[0], params)
+    assert parse(f"/coop {text}")[:2] == (text.split()[0], params)
 
 
 @pytest.mark.parametrize(
@@ -71,11 +79,12 @@ def test_clean_commands(text, params):
         ("/coop run 12 a—b —no-changes", "/coop run 12 a--b changes=no"),
         ("/coop run 12 --project shop Changes=No", "/coop run 12 shop changes=false"),
         ("/coop list don’t —force", "/coop list don't --force"),
+        ("/Run@coop_bot 12 @shop", "/coop run 12 shop"),
         ("/coop reply #12:  Yes ", "/coop reply 12 Yes"),
     ],
 )
 def test_text_as_phones_type_it_is_the_same_request(typed, clean):
-    assert request(typed).key == request(clean).key
+    assert caseless(request(typed)) == caseless(request(clean))
 
 
 @pytest.mark.parametrize("text", ["12 2", "#12 Page 2", "12 page=2", "12 —page 2."])
@@ -90,8 +99,7 @@ def test_a_page(text):
         ("show", "/coop show ID"),
         ("show 12 0", "The page must be"),
         ("run 12shop", "A number must come first"),
-        ("run 12", "Name a project from /coop options, or :none"),
-        ("run 12 shop mode=new", "Accepted fields"),
+        ("run 12 shop colour=red", "Accepted fields"),
         ("run 12 shop id=13", "id is given twice"),
         ("run 12 shop changes=maybe", "yes or no"),
         ("run 12 shop host=a host=b", "host is given twice"),
@@ -113,7 +121,7 @@ def test_other_text_is_no_command(text):
 
 
 PIECES = [
-    *USAGE,
+    *VERBS,
     *"“”‘’\"'—–-=#:.\n\u00a0",
     " ",
     " ",
@@ -129,7 +137,7 @@ NOISE = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=12).map
 
 @seed(6)
 @settings(max_examples=400, deadline=None, database=None)
-@given(st.sampled_from(list(USAGE)), st.sampled_from(["", "12 "]), NOISE)
+@given(st.sampled_from(SEVEN), st.sampled_from(["", "12 "]), NOISE)
 def test_any_text_is_the_action_that_it_names_or_a_refusal(action, number, noise):
     with contextlib.suppress(Refused):
         made = request(f"/coop {action} {number}{noise}")

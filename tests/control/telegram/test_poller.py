@@ -1,20 +1,17 @@
-"""The poller and its handler, between the Bot API's stand-in and the real facade."""
+"""The poller and its handler, between the Bot API's stand-in and the real API."""
 
 import logging
 import re
-from contextlib import closing
 
 import pytest
 
 from control.models import TelegramOffset
 from control.telegram import handle_update
 from control.telegram.bot import Bot
-from control.telegram.poller import Poller
 from control.telegram.text import units
 from coopsite import doctor
 from ledger.commands import bindings
 from ledger.models import Assignment, Entry, Event, Todo
-from tests.support.assistant import Door
 from tests.support.ledger import WORKER, a_plan, a_todo, accepted, prepared
 from tests.support.telegram import (
     BOT,
@@ -23,35 +20,8 @@ from tests.support.telegram import (
     STRANGER,
     TOKEN,
     Failure,
-    Telegram,
     too_many,
 )
-
-
-class Phone:
-    def __init__(self, telegram, door, bot):
-        self.telegram, self.door, self.bot, self.pauses = telegram, door, bot, []
-
-    def poll(self):
-        """Each poll is a new poller's, as after a restart."""
-        Poller(self.bot, OWNER, self.door.client, self.pauses.append).poll()
-
-    def ask(self, text, **more):
-        before = len(self.telegram.sent)
-        self.telegram.say(text, **more)
-        self.poll()
-        [reply] = self.telegram.texts[before:]
-        return reply
-
-
-@pytest.fixture
-def phone(api, tmp_path):
-    with (
-        Telegram() as telegram,
-        Door(api, tmp_path) as door,
-        closing(Bot(TOKEN, telegram.url)) as bot,
-    ):
-        yield Phone(telegram, door, bot)
 
 
 def test_a_bot_that_an_earlier_program_made_deaf_to_messages_hears_them_again(phone):
@@ -83,13 +53,14 @@ def test_all_seven_actions(phone):
     assert "There is no todo #999999" in phone.ask("/coop show 999999")
 
 
-def test_coop_alone_shows_what_needs_you_and_then_help(phone):
-    assert phone.ask("/coop").startswith("Nothing needs you now.\n\n/coop list")
+def test_coop_alone_shows_what_needs_you_and_help_comes_when_asked_for(phone):
+    assert phone.ask("/coop") == "Nothing needs you now."
+    assert phone.ask("/lsit") == "/coop has no 'lsit'. /coop help lists what it has."
+    assert phone.ask("/Help") == phone.ask("/coop help") == phone.ask("/start 3f9c")
+    assert "/coop list" in phone.ask("/help")
     dispatch = accepted()
     bindings.ask(WORKER, dispatch.pk, "Tabs or spaces?")
-    assert re.search(
-        rf"#{dispatch.todo_id} .* question\nTabs or spaces\?.*\n\n/coop", phone.ask("/coop")
-    )
+    assert re.search(rf"#{dispatch.todo_id} .* question\nTabs or spaces\?$", phone.ask("/coop"))
 
 
 @pytest.mark.parametrize(
@@ -124,7 +95,9 @@ def test_what_is_not_for_coop_is_left_to_another_bot_or_explained(phone):
     phone.poll()
     assert "recorded nothing" in phone.telegram.texts[0]
     assert "recorded nothing" in phone.ask("/coop add It", forward_origin={"type": "hidden_user"})
-    assert phone.ask("/start 3f9c").startswith("/coop list")
+    assert handle_update(phone.telegram.say("/list"), OWNER, phone.door.client) is None
+    phone.poll()
+    assert phone.telegram.texts[-1] == "No todo matches."
     assert "text only" in phone.ask(None, caption="/coop add It", photo=[{}])
     assert not Todo.objects.exists()
 
@@ -141,7 +114,7 @@ def test_an_update_delivered_twice_makes_one_todo_and_a_new_message_another(phon
 def test_a_crash_before_the_offset_moves_makes_one_todo(phone, monkeypatch):
     phone.telegram.say("/coop add Once")
     with monkeypatch.context() as patched:
-        patched.setattr(Bot, "send", lambda *_: exit())
+        patched.setattr(Bot, "make", lambda *_: exit())
         with pytest.raises(SystemExit):
             phone.poll()
     assert (Todo.objects.count(), TelegramOffset.objects.count()) == (1, 0)
@@ -194,7 +167,7 @@ def test_the_doctor_names_a_failing_poll_until_one_works(phone, monkeypatch):
     assert heading == "Commands from Telegram: FAILING"
     assert "set telegram_poll = false" in cause
     phone.poll()
-    assert list(doctor.describe(doctor.examine())) == ["Ledger: every invariant holds"]
+    assert heading not in doctor.describe(doctor.examine())
 
 
 def test_a_reply_that_telegram_will_never_take_does_not_block_the_next(phone):

@@ -7,6 +7,7 @@ import pytest
 from django.utils.html import strip_tags
 
 from control.client.cli import listing
+from control.operations import look_up
 from control.telegram import replies
 from control.telegram.commands import parse
 from ledger.commands import assignments, bindings, overrides, places, sessions
@@ -74,8 +75,9 @@ def test_every_door_gives_one_standing(browser, api, happens, label):
     listed, shown = api.get("todos").json(), api.get(f"todos/{todo.pk}").json()
     assert listed["items"][0]["standing"] == shown["standing"] == shown["queue_entry"]["standing"]
     assert label.lower() in listing._todo_table(listed)
-    assert label.lower() in replies.reply_to(parse("/coop list"), listed)
-    assert label.lower() in replies.reply_to(parse(f"/coop show {todo.pk}"), shown)
+    assert label.lower() in replies.reply_to(parse("/coop list"), listed).text
+    card = look_up("todos/{id}/card", {"id": todo.pk})
+    assert label.lower() in replies.reply_to(parse(f"/coop show {todo.pk}"), card).text
 
 
 def test_a_stopped_worker_offers_ways_on_and_no_reply_box(browser):
