@@ -211,6 +211,11 @@ class Hosts(Places):
     list_display = ("name", "ssh_target", "reachable", "problem", "archived")
 
 
+class PullRequests(Table):
+    about = "Each todo's own branch, and what became of its pull request."
+    list_display = ("todo", "state", "branch", "base", "url", "problem", "changed_at")
+
+
 class Checkouts(Table):
     about = "Where each project lies on each host."
 
@@ -259,6 +264,7 @@ GROUPS: dict[str, dict[Any, type[Table]]] = {
         models.Check: Checks,
         models.Landing: Landings,
         models.Shelf: Shelves,
+        models.PullRequest: PullRequests,
         models.Evidence: Evidence,
     },
     "Places": {models.Project: Projects, models.Host: Hosts, models.Checkout: Checkouts},

@@ -10,6 +10,7 @@ from ledger.models.landings import LANDING_STATES, UNSETTLED_STATES, Landing, Sh
 from ledger.models.messages import PENDING_STATES, Message
 from ledger.models.notifications import Notification, Outbox
 from ledger.models.places import Checkout, Host, Named, Project, Scope
+from ledger.models.pull_requests import PullRequest
 from ledger.models.queue import QUEUED_STATES, Limit, Queue, QueueEntry, RateLimit, Standby
 from ledger.models.repeats import Repeat
 from ledger.models.sessions import Session
@@ -47,6 +48,7 @@ __all__ = [
     "Outbox",
     "Project",
     "Provenance",
+    "PullRequest",
     "Queue",
     "QueueEntry",
     "RateLimit",

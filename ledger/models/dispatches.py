@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from ledger.models.assignments import Assignment
 from ledger.models.places import Project
+from ledger.models.pull_requests import PullRequest
 from ledger.models.sessions import Session
 from ledger.models.todos import Entry, Todo
 
@@ -27,6 +28,10 @@ class Dispatch(models.Model):
         STOLEN = "stolen"
         CLOSED = "closed"
 
+    class Switch(models.TextChoices):
+        DUE = "due", "The checkout is to be switched to the pull request's branch"
+        MADE = "made", "The checkout is on that branch"
+
     todo = models.ForeignKey(Todo, models.PROTECT, related_name="dispatches")
     session = models.ForeignKey(Session, models.PROTECT, related_name="dispatches")
     assignment = models.OneToOneField(Assignment, models.PROTECT, null=True, blank=True)
@@ -45,6 +50,13 @@ class Dispatch(models.Model):
         default=dict, help_text="Where HEAD and each branch stood at acceptance."
     )
     holdings = models.JSONField(default=dict, help_text="What else the checkout held then.")
+    pull_request = models.ForeignKey(
+        PullRequest, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    switch = models.CharField(
+        max_length=4, choices=Switch, blank=True, db_index=True, help_text="Empty on the base."
+    )
+    switch_problem = models.TextField(blank=True, help_text="Why the checkout cannot be switched.")
     question = models.ForeignKey(
         Entry,
         models.PROTECT,
@@ -100,7 +112,8 @@ class Dispatch(models.Model):
     @property
     def syncs(self) -> bool:
         """Whether its work starts from a pull and ends with a push."""
-        return self.project is not None and self.project.syncs_on(self.session.host)
+        syncs = self.project is not None and self.project.syncs_on(self.session.host)
+        return syncs or bool(self.pull_request_id)
 
     @property
     def changes_a_checkout(self) -> bool:
@@ -114,8 +127,8 @@ class Dispatch(models.Model):
 
     @property
     def coop_publishes(self) -> bool:
-        """Whether Coop pushes its commits for it, since its sandbox has no network."""
-        return self.syncs and self.coop_sets_aside
+        """Whether Coop pushes its commits for it: to a pull request, or out of its sandbox."""
+        return bool(self.pull_request_id) or (self.syncs and self.coop_sets_aside)
 
     @property
     def branch(self) -> str:

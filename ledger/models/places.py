@@ -42,6 +42,9 @@ class Project(Named):
     syncs_on_office = models.BooleanField(
         default=False, help_text="Pull at the start and push at the end on office too."
     )
+    delivers_by_pull_request = models.BooleanField(
+        default=False, help_text="Each todo gets a branch of its own, and a pull request."
+    )
     check_command = models.TextField(blank=True, help_text="What must pass before a todo closes.")
     check_seconds = models.IntegerField(default=900, help_text="The check's deadline.")
     allowed_domains = models.JSONField(
@@ -64,7 +67,8 @@ class Project(Named):
         return self.name == NO_PROJECT
 
     def syncs_on(self, host: Host) -> bool:
-        return not self.is_none and (self.syncs_on_office or not host.is_office)
+        everywhere = self.syncs_on_office or self.delivers_by_pull_request
+        return not self.is_none and (everywhere or not host.is_office)
 
 
 class Checkout(models.Model):
