@@ -10,12 +10,13 @@ from django.db.models import Subquery
 from fleet.launch.options import RECENT_ASSIGNMENTS, options
 from fleet.launch.plans import launches
 from ledger.models import Assignment, Host, Project, Todo
-from ledger.queries.lookups import assignments, newest_assignment
+from ledger.queries.lookups import assignments, named, newest_assignment
 from ledger.queries.shapes import host_json, project_json
 from ledger.wire import terms
 from ledger.wire.fields import Json
-from ledger.wire.run_options import EFFORTS, RunOptions
+from ledger.wire.run_options import ANY, EFFORTS, RunOptions
 from ledger.wire.terms import Mode
+from ledger.wire.vendors import DEFAULT_VENDOR
 
 MODES = {
     "remote": ("Background", "A new chat, on any host."),
@@ -25,24 +26,40 @@ MODES = {
 }
 
 
-def remembered(todo: Todo) -> dict[str, str]:
-    """The todo's own last request, or else the last in its scope."""
-    if own := newest_assignment(todo.pk):
-        return {**_request_of(own), "retried_vendor": own.vendor}
+DEFAULTED = ("host", "vendor", "model", "model_of", "effort")
+
+
+def wanted_for(todo: Todo, typed: Mapping[str, str]) -> dict[str, str]:
+    """What is `typed` in the dialog, over the todo's own last request, over its project's defaults.
+
+    Choosing another project starts again from that one's defaults.
+    """
+    own = _request_of(last) if (last := newest_assignment(todo.pk)) else _usual_project(todo)
+    wanted = {**own, **typed}
+    project = _pick(wanted.get("project"), list(_places([])))
+    if wanted.get("defaults_of", project) != project:
+        wanted = {name: value for name, value in wanted.items() if name not in DEFAULTED}
+    defaults = named(Project, project).run_defaults
+    return {"model_of": defaults.get("vendor", DEFAULT_VENDOR), **defaults, **wanted}
+
+
+def _usual_project(todo: Todo) -> dict[str, str]:
+    """Its own, or else the last that was used in its scope."""
+    if todo.project:
+        return {"project": todo.project.name}
     newest = Subquery(Assignment.objects.order_by("-id").values("id")[:1])
     recent = assignments().filter(id__gt=newest - RECENT_ASSIGNMENTS, todo__scope=todo.scope_id)
-    choices = _request_of(last) if (last := recent.order_by("id").last()) else {}
-    choices.pop("model", None)  # it was chosen for that todo
-    return {**choices, "project": todo.project.name} if todo.project else choices
+    return {"project": last.project.name} if (last := recent.order_by("id").last()) else {}
 
 
 def _request_of(assignment: Assignment) -> dict[str, str]:
     return {
+        **{name: _as_typed(value) for name, value in assignment.options._asdict().items()},
         "project": assignment.project.name,
         "host": assignment.host.name,
         "mode": assignment.mode,
         "model_of": assignment.vendor,
-        **{name: _as_typed(value) for name, value in assignment.options._asdict().items()},
+        "retried_vendor": assignment.vendor,
     }
 
 
@@ -57,11 +74,16 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
     modes = [mode for mode in modes if mode != Mode.NEW or terms.OFFICE in places[project]]
     mode = _pick(wanted.get("mode"), modes)
     host_names = [terms.OFFICE] if mode == Mode.NEW else places[project]
+    if mode == "remote" and (len(host_names) > 1 or wanted.get("host") == ANY):
+        host_names = list(dict.fromkeys([*host_names, ANY]))
+        hosts.setdefault(ANY, {"name": ANY, "is_any": True, "reachable": True, "programs": {}})
     host = hosts[_pick(wanted.get("host"), host_names)]
     # A host that has not been inspected yet may have either.
     vendors = host["vendors"] if host["programs"] and mode != Mode.MANUAL else terms.VENDORS
     if (retried := wanted.get("retried_vendor")) and retried not in vendors:
         vendors = [*vendors, retried]  # it may be back by now, and the dialog shows the problem
+    if mode == "remote" and (len(vendors) > 1 or wanted.get("vendor") == ANY):
+        vendors = [*vendors, ANY]
     vendor = _pick(wanted.get("vendor"), vendors)
     chosen = {"project": project, "host": host["name"], "vendor": vendor}
     return {
@@ -75,7 +97,7 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
         "vendor": vendor,
         "problem": host["programs"].get(vendor, {}).get("problem"),
         "replaced": [
-            (n, wanted[n]) for n, value in chosen.items() if wanted.get(n, value) != value
+            (n, wanted[n]) for n, value in chosen.items() if wanted.get(n) not in (None, value, ANY)
         ],
         "model": wanted.get("model", "") if wanted.get("model_of", vendor) == vendor else "",
         "efforts": EFFORTS,

@@ -39,6 +39,7 @@ urlpatterns = [
     re_path(r"^confirm/(?P<action>close|steal|stop|make_way)$", todo.confirm, name="confirm"),
     re_path(r"^queue/(?P<kind>host|project)$", queue.limit_dialog, name="limit"),
     path("fleet/allow", fleet.allow_dialog, name="allow"),
+    path("fleet/defaults", fleet.defaults_dialog, name="defaults"),
     path("fleet/chats", fleet.chats, name="chats"),
     path("fleet/check", review.check_dialog, name="check"),
     path("fleet/host", fleet.host_dialog, name="host"),

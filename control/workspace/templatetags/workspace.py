@@ -18,6 +18,7 @@ from ledger.models import Session
 from ledger.queries.shapes import title_of
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
+from ledger.wire.run_options import ANY
 from ledger.wire.terms import NO_PROJECT
 from ledger.wire.vendors import ANY_TITLE, REGISTRY
 
@@ -80,7 +81,7 @@ def project_title(name: str) -> str:
 
 @register.filter
 def vendor_title(name: str) -> str:
-    return REGISTRY[name].title
+    return "Any vendor" if name == ANY else REGISTRY[name].title
 
 
 @register.simple_tag

@@ -40,8 +40,8 @@ def change(request: HttpRequest, name: str) -> JsonResponse:
         )
 
     ids = TODOS.parse("id", request.POST.getlist("id"))
-    if queues:  # a selection is queued whole
-        return JsonResponse(_receipt(name, run({**params, "ids": ids})))
+    if queues:  # a selection is queued whole, oldest first, though a list shows it newest first
+        return JsonResponse(_receipt(name, run({**params, "ids": sorted(ids)})))
     if len(ids) < 2:
         return JsonResponse(_receipt(name, run(params)))
     return JsonResponse(_for_each(ids, lambda todo_id: run(_only_for(todo_id, params))))

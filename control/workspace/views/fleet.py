@@ -14,6 +14,7 @@ from ledger.queries.shapes import host_json, project_json
 from ledger.queries.standing import stopping_note
 from ledger.wire import terms
 from ledger.wire.operations.places import OWN_SETTINGS, UNATTENDED
+from ledger.wire.run_options import ANY, EFFORTS, RunOptions
 from ledger.wire.vendors import REGISTRY
 
 CHATS_ON_A_HOST = 8
@@ -89,7 +90,22 @@ def project_dialog(request: HttpRequest, part: str) -> HttpResponse:
         vendor["choices"] = [(key, _title(vendor["vendor"], key), says) for key, says in choices]
         vendor["chosen"] = project and project.permissions.get(vendor["vendor"], OWN_SETTINGS)
     context = {"project": project, "part": part, "vendors": vendors, "hosts": _hosts()}
+    if project and part == "checkout":
+        context["checkouts"] = project.checkouts.select_related("host")
     return render(request, "workspace/dialogs/project.html", {**context, "unattended": UNATTENDED})
+
+
+@workspace
+def defaults_dialog(request: HttpRequest) -> HttpResponse:
+    project = in_use(Project, query_of(request, {"name": terms.PROJECT.needed()})["name"])
+    context = {
+        "project": project,
+        "chosen": {"host": terms.OFFICE, **RunOptions()._asdict(), **project.run_defaults},
+        "hosts": project_json(project)["hosts"],
+        "vendors": [*terms.VENDORS, ANY],
+        "efforts": EFFORTS,
+    }
+    return render(request, "workspace/dialogs/defaults.html", context)
 
 
 @workspace

@@ -1,5 +1,7 @@
 """The queue's page, and the dialog that sets a limit."""
 
+from itertools import pairwise
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -16,6 +18,8 @@ ENTRIES_SHOWN = 200
 def queue(request: HttpRequest) -> HttpResponse:
     shown = overview.overview()
     waiting = [entry for entry in shown["items"] if entry["state"] == QueueEntry.State.WAITING]
+    for ahead, entry in pairwise(waiting):
+        entry["ahead"] = ahead["todo_id"]
     context = {
         **shown,
         "started": [

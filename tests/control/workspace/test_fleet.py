@@ -44,6 +44,7 @@ def test_a_host_is_added_and_set_up_and_its_open_chat_is_given_a_todo(scratch):
         expect(dialog).to_contain_text("Claude Code on laptop")
 
         go(page, f"/todos/{second}").keyboard.press("r")
+        dialog.locator("#run-more summary").click()
         dialog.get_by_role("radio", name="Open chat").check()
         dialog.get_by_role("radio", name="Claude Code on laptop").check()
         dialog.get_by_role("button", name="Run").click()

@@ -366,6 +366,7 @@ def test_every_action_on_a_todo(page, server):
     act("Reopen")
     page.get_by_label("Priority").first.select_option("high")
     act("Run")
+    dialog.locator("#run-more summary").click()
     dialog.get_by_label("Paste a brief").check()
     dialog.get_by_role("button", name="Get the brief").click()
     expect(page.locator("#standing code")).to_contain_text("enroll")

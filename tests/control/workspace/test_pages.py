@@ -257,21 +257,21 @@ def chosen(browser, query):
     return [choices["project"], choices["host"]["name"], choices["vendor"], choices["effort"]]
 
 
-def test_the_run_dialog_remembers_the_last_choice_in_the_scope(browser):
+def test_the_run_dialog_starts_from_the_project_s_defaults_and_from_no_other_todo(browser):
     ledger.a_host("mini")
     elsewhere = {"host": "mini", "vendor": "codex", "project": "site", "effort": "low"}
     ledger.prepared(ledger.a_todo(scope="web"), **elsewhere)
     ledger.prepared(ledger.a_todo(scope="other"))
+    query = f"id={ledger.a_todo(scope='web').pk}"
 
-    assert chosen(browser, f"id={ledger.a_todo(scope='web').pk}") == [
-        "site",
-        "mini",
-        "codex",
-        "low",
-    ]
-    own = ledger.a_todo(scope="web", project="shop")
-    assert chosen(browser, f"id={own.pk}") == ["shop", "office", "codex", "low"]
-    assert chosen(browser, f"id={ledger.a_todo(scope='new').pk}")[2:] == ["claude", "high"]
+    assert chosen(browser, query) == ["site", "mini", "claude", "high"]
+    places.set_defaults(OWNER, "site", host="any", vendor="codex", effort="max", model="gpt-5.5")
+    assert chosen(browser, query) == ["site", "any", "codex", "max"]
+    assert browser.get(f"/run?{query}").context["when_ready"]
+    assert 'name="model" value="gpt-5.5"' in html(browser, f"/run?{query}")
+    query += "&defaults_of=site&vendor=any&effort=low"
+    assert chosen(browser, query)[2:] == ["any", "low"]
+    assert chosen(browser, f"{query}&project=shop") == ["shop", "office", "claude", "high"]
 
 
 def test_the_run_dialog_keeps_a_model_only_for_its_own_todo_and_vendor(browser):

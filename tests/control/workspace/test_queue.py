@@ -80,7 +80,7 @@ def test_ordering_queueing_and_steering(browser, server):
         for todo in (loose, resizer):
             page.get_by_label(f"Select #{todo}", exact=True).check()
         page.locator("#bulk").get_by_role("button", name="Run…").click()
-        page.get_by_label("When ready").check()
+        expect(page.get_by_label("When ready")).to_be_checked()
         page.locator("#run-submit").click()
         for todo in (loose, resizer):
             expect(page.locator(f"#row-{todo}")).to_contain_text("Queued")
