@@ -11,6 +11,7 @@ PAGES = (
     *("/confirm/stop?id={working}", "/queue/host?name=office", "/queue/project?name=shop"),
     *("/fleet/host", "/fleet/project", "/fleet/checkout?name=shop"),
     *("/fleet/permissions?name=shop", "/fleet/check?name=shop"),
+    "/fleet/defaults?name=shop",
 )
 SEARCHES = ("/todos?q={word}", "/board?q={word}", "/board?scope=shop&q={word}", "/palette?q={word}")
 

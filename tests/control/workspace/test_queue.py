@@ -84,3 +84,9 @@ def test_ordering_queueing_and_steering(browser, server):
         page.locator("#run-submit").click()
         for todo in (loose, resizer):
             expect(page.locator(f"#row-{todo}")).to_contain_text("Queued")
+
+        go(page, "/queue")
+        last = page.locator("#queue-waiting li").last
+        expect(last).to_contain_text(f"#{resizer} ")
+        button(page, f"Earlier: #{resizer}").click()
+        expect(last).to_contain_text(f"#{loose} ")
