@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from django.db.models import QuerySet
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.permissions import BasePermission
 
 from control.api.tokens import holder_of
 from control.models import Token
 from ledger.models import Session
+from ledger.queries.prepared import prepared
 from ledger.wire.refusals import Forbidden, Unauthorized
 
 if TYPE_CHECKING:
@@ -46,9 +48,14 @@ def require_role(request: Request, roles: Collection[str]) -> None:
         raise Forbidden(f"This token's role is {role}. The role that may do this is {needed}.")
 
 
+@prepared
+def _launched(native_id: str) -> QuerySet[Session, int]:
+    return Session.objects.filter(native_id=native_id, launched=True).values_list("pk", flat=True)
+
+
 def refuse_launched_chat(native_id: str) -> None:
     """A worker never starts work, whichever credential it has laid hands on."""
-    if native_id and Session.objects.filter(native_id=native_id, launched=True).exists():
+    if native_id and _launched(native_id):
         raise Forbidden(
             "This chat is a worker that Coop launched, so it cannot use the ledger this way. "
             "Use the `todo` command; `todo add` files a follow-up."

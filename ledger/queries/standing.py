@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -289,8 +289,24 @@ class FormerChat(NamedTuple):
         return f"An earlier chat, {self.session}, may still be at work on it. {self.note}"
 
 
-def former_chats(todo_id: int) -> list[FormerChat]:
+def former_chats(todo_id: int, only_with_notes: bool = False) -> list[FormerChat]:
     """Newest first."""
+    rows = [
+        (pk, unaware, worked and not busy)
+        for pk, stop_due_at, unaware, busy, worked in _former_sessions(todo_id)
+        if stop_due_at or unaware or not only_with_notes
+    ]
+    if not rows:
+        return []
+    sessions = Session.objects.select_related("host").in_bulk(row[0] for row in rows)
+    return [
+        FormerChat(chat := sessions[pk], _former_note(chat, unaware), free and chat.can_be_stopped)
+        for pk, unaware, free in rows
+    ]
+
+
+@prepared
+def _former_sessions(todo_id: int) -> QuerySet[Session, tuple[Any, ...]]:
     had = Dispatch.objects.filter(todo=todo_id).values_list("session")
     offered = Assignment.objects.filter(todo=todo_id).values_list("session")
     live = Dispatch.objects.filter(session=OuterRef("pk"), ended_at=None)
@@ -304,10 +320,7 @@ def former_chats(todo_id: int) -> list[FormerChat]:
         .exclude(Exists(starting_assignments().filter(session=OuterRef("pk"), todo=todo_id)))
         .annotate(unaware=Exists(unheard), busy=Exists(live), worked=Exists(worked))
     )
-    return [
-        FormerChat(s, _former_note(s, s.unaware), s.worked and s.can_be_stopped and not s.busy)
-        for s in sessions.select_related("host").order_by("-id")
-    ]
+    return sessions.order_by("-id").values_list("pk", "stop_due_at", "unaware", "busy", "worked")
 
 
 def _former_note(session: Session, unaware: bool) -> str:

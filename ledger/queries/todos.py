@@ -150,11 +150,11 @@ def detail(todo_id: int) -> answers.Detail:
     if assignment and assignment.is_active and assignment.session:
         session = assignment.session
     owed = dispatch.obligation if dispatch and dispatch.holds else None
-    former = former_chats(todo_id) if assignment or dispatch else []
+    former = former_chats(todo_id, only_with_notes=True) if assignment or dispatch else []
     return {
         "todo": shapes.todo_json(todo),
         "standing": standing_of(todo).as_json(),
-        "warnings": [chat.warning for chat in former if chat.note],
+        "warnings": [chat.warning for chat in former],
         "assignment": shapes.assignment_json(assignment) if assignment else None,
         "session": shapes.session_json(session) if session else None,
         "obligation": shapes.obligation_json(owed) if owed else None,
