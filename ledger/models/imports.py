@@ -6,7 +6,7 @@ from ledger.models.todos import Todo
 class Import(models.Model):
     """One file or folder that brought todos in."""
 
-    format = models.CharField(max_length=10)
+    format = models.CharField(max_length=20)
     name = models.TextField(blank=True)
     created_at = models.DateTimeField()
 
