@@ -1,11 +1,14 @@
 """What Coop does with git in a checkout. It never forces, stashes or discards."""
 
 from fleet.git.holdings import look
-from fleet.git.program import git
+from fleet.git.program import git, sandbox_around
 from fleet.git.publishing import NETWORK_SECONDS
 from fleet.links.link import Link
 from fleet.links.shapes import Uncertain
 from ledger.wire.masking import excerpt
+
+_FETCH = ("fetch", "--quiet", "--no-auto-gc")
+_MERGE = ("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "@{upstream}")
 
 
 def real_folder(link: Link, path: str) -> str:
@@ -17,7 +20,9 @@ def real_folder(link: Link, path: str) -> str:
 
 def fast_forward(link: Link, folder: str) -> str:
     """Bring a clean checkout up to date. Gives the reason if that was not done."""
-    status = git(link, folder, "status", "--porcelain=v2", "--branch")
+    # A sandboxed worker cannot pull for itself, so a file that a check left must not stop this.
+    untracked = ["--untracked-files=no"] if sandbox_around(link, folder) else []
+    status = git(link, folder, "status", "--porcelain=v2", "--branch", *untracked)
     lines = status.out.splitlines()
     if status.code:
         return f"git could not read it ({excerpt(status.err, 300)})"
@@ -26,8 +31,8 @@ def fast_forward(link: Link, folder: str) -> str:
     if not any(line.startswith("# branch.upstream") for line in lines):
         return "its branch has no upstream"
     try:
-        fetched = git(link, folder, "fetch", "--quiet", seconds=NETWORK_SECONDS, alone=True)
-    except Uncertain:
+        fetched = git(link, folder, *_FETCH, seconds=NETWORK_SECONDS, alone=True)
+    except (Uncertain, BlockingIOError):
         return "git fetch did not finish"
     if fetched.code:
         return f"git fetch failed ({excerpt(fetched.err, 300)})"
@@ -35,8 +40,8 @@ def fast_forward(link: Link, folder: str) -> str:
         return ""
     if git(link, folder, "merge-base", "--is-ancestor", "HEAD", "@{upstream}").code:
         return "its history has diverged from its upstream"
-    careful = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
-    merged = git(link, folder, "merge", *careful, "@{upstream}", alone=True)
+    # Its filters may download, as Git LFS does.
+    merged = git(link, folder, *_MERGE, seconds=NETWORK_SECONDS, alone=True)
     return f"git could not fast-forward it ({excerpt(merged.err, 300)})" if merged.code else ""
 
 

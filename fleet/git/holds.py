@@ -11,6 +11,8 @@ from fleet.git.trail import remote_tips
 from fleet.links.link import Link
 from ledger.commands.queue import Obstacle
 from ledger.models import Dispatch, Evidence, Host, Project
+from ledger.queries.lookups import bindings_in
+from ledger.queries.queue import unsettled_shelves
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
 from ledger.wire.wording import counted
@@ -80,6 +82,8 @@ def require_fit(link: Link, host: Host, project: Project, folder: str) -> str:
         ) from None
     if cause := _paused(holdings, git) or (syncs and holdings.top and _private(holdings, git)):
         raise Held(f"{place} {cause}")
+    if syncs and project.unattended and (cause := _edited(holdings, git, host, folder)):
+        raise Held(f"{place} {cause}")
     return holdings.branch
 
 
@@ -90,6 +94,23 @@ def _paused(holdings: Holdings, git: str) -> str:
     return (
         f"is in the middle of a `git {operation}`. Finish that, or call it off with "
         f"`{git} {operation} {ending}`."
+    )
+
+
+def _edited(holdings: Holdings, git: str, host: Host, folder: str) -> str:
+    """Coop publishes only from a clean tree, and would else say so once the work is done."""
+    edited = [line[3:] for line in holdings.uncommitted if not line.startswith("??")]
+    leaving = unsettled_shelves().filter(dispatch__session__host=host, dispatch__folder=folder)
+    if not edited or leaving.exists() or bindings_in(host.pk, folder).filter(standby=None).exists():
+        return ""  # a worker's own changes are published or set aside
+    if edited[0] in holdings.submodules:
+        remedy = f"bring the submodule level with `{git} submodule update`"
+    else:
+        remedy = f"put them away with `{git} stash`"
+    return (
+        f"has uncommitted changes to {counted(len(edited), 'tracked path')} "
+        f"({excerpt(edited[0], 80)}), so Coop could publish no work from it. Commit and push them, "
+        f"or {remedy}."
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fleet.git import repository
 from fleet.git.containment import Checkout, has_their_change
 from fleet.git.holdings import HEADS, Holdings
-from fleet.git.program import Tips
+from fleet.git.program import Tips, sandbox_around
 from fleet.git.repository import Commit, Move, commits_between
 from fleet.git.scripts import GitFailed, lines, shell
 from fleet.links.link import Link
@@ -85,6 +85,8 @@ def trace(link: Link, before: Holdings, after: Holdings, asks_remote: bool) -> T
     if branch in tips and remote.get(branch):
         old = [before.tips[branch]] if branch in before.tips else before.tips.values()
         ahead = commits_between(link, after.top, [remote[branch], *old], [tips[branch]], since)
+    # A worker can give a submodule any address, and from a sandbox it has pushed to none.
+    asks_within = asks_remote and bool(after.submodules) and not sandbox_around(link, after.top)
     return Trail(
         written=written,
         arrived=arrived,
@@ -96,7 +98,7 @@ def trace(link: Link, before: Holdings, after: Holdings, asks_remote: bool) -> T
         visited=_visited(link, after) if tips else {},
         copied=_copied(Checkout(link, after.top), before, after.tips.get(branch), tips, new),
         submodules={
-            path: trace(link, before.of_submodule(path), submodule, asks_remote)
+            path: trace(link, before.of_submodule(path), submodule, asks_within)
             for path, submodule in after.submodules.items()
         },
     )

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -32,10 +33,14 @@ _DRIVERS = {
     ("diff", "command"): "false",
     ("merge", "driver"): "false",
 }
-# These run nothing from the checkout, and a checkout that uses them is unreadable without them.
-_KNOWN_DRIVER = re.compile(
-    r'"?(/(usr|opt)(/\w[\w.+-]*)*/)?(git-lfs|git-crypt|cat|true)"?( [a-z%-]+)*', re.ASCII
+# A driver with any other word, such as `sh tool` or `python -m tool`, may run the checkout's code.
+_PLAIN_DRIVER = re.compile(
+    r"""(?P<quote>["']?)(?P<program>(/[\w.+@-]+)+|[\w.+-]+)(?P=quote)
+    (\ +(--[\w=-]*|-\w?|%\w|clean|smudge|filter-process|diff|merge))*""",
+    re.VERBOSE,
 )
+# Where a worker may have named the program, only these are safe: `sh %f` is as plain as any.
+_KNOWN_PROGRAM = re.compile(r"(/(usr|opt)(/\w[\w.+-]*)*/)?(git-lfs|git-crypt|cat|true)", re.ASCII)
 _HARMLESS = re.compile(
     r"""(advice|alias|blame|branch|color|column|commit|difftool|filter|gc|grep|gui|i18n|index
         |init|log|maintenance|mergetool|pull|push|rebase|rerere|status|submodule|tag|user)\..+
@@ -48,7 +53,7 @@ _HARMLESS = re.compile(
     |lfs\.(repositoryformatversion|.+\.(access|locksverify))""",
     re.VERBOSE,
 )
-# Coop only asks a nested repository's remote what it has, while it pushes to the checkout's.
+# Coop pushes to the checkout's remote, and never reaches a nested repository's.
 _HARMLESS_WHEN_NESTED = re.compile(r"remote\..+\.(url|pushurl|fetch|gh-resolved)")
 _DECIDES_THE_PUSH = re.compile(r"branch\..+\.(push)?remote|push\.pushoption|core\.worktree")
 # Coop's git writes nothing in these, or only files that are named by their content.
@@ -61,15 +66,20 @@ class Unsafe(Exception):
         return f"Coop runs no git in this checkout while {self.args[0]}"
 
 
-def safe_environment(folder: str, variables: Mapping[str, str], writes: bool) -> dict[str, str]:
-    """What to add to git's environment there. Raises Unsafe if that is not enough."""
+def safe_environment(
+    sandbox: str, folder: str, variables: Mapping[str, str], writes: bool
+) -> dict[str, str]:
+    """What to add to git's environment in a folder of the sandbox. Raises Unsafe if too little."""
     settings = dict(_ALWAYS)
-    folder = os.path.realpath(folder)
-    guard = _Guard(folder, {**variables, **_as_variables(settings, variables)})
-    for key, value in guard.settings_in(folder):
+    sandbox, folder = os.path.realpath(sandbox), os.path.realpath(folder)
+    guard = _Guard(sandbox, {**variables, **_as_variables(settings, variables)})
+    found = list(guard.settings_in(sandbox))
+    if folder != sandbox:
+        found += guard.settings_in(folder, nested=True)
+    for key, value, is_outside in found:
         section, _, rest = key.partition(".")
         stand_in = _DRIVERS.get((section, rest.rpartition(".")[2]))
-        if stand_in is not None and "." in rest and not _KNOWN_DRIVER.fullmatch(value):
+        if stand_in is not None and "." in rest and not guard.may_run(value, is_outside):
             settings[key] = stand_in
     if writes and guard.git_folder:
         _check_links(guard.git_folder)
@@ -90,7 +100,7 @@ def _check_links(git_folder: str) -> None:
 def _as_variables(settings: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
     """After those that the user's environment sets. They reach git in a submodule too."""
     first = int(variables.get("GIT_CONFIG_COUNT") or 0)
-    added = {"GIT_CONFIG_COUNT": str(first + len(settings)), "GIT_NO_REPLACE_OBJECTS": "1"}
+    added = {"GIT_CONFIG_COUNT": str(first + len(settings))}
     for number, (key, value) in enumerate(settings.items(), first):
         added.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
     return added
@@ -114,8 +124,9 @@ class _Guard:
         temporary = {os.path.realpath(each) for each in ("/tmp", tempfile.gettempdir())}
         self._writable = [folder, *(each for each in temporary if not _lies_in(folder, each))]
 
-    def settings_in(self, folder: str, nested: bool = False) -> Iterator[tuple[str, str]]:
-        """Those of the repository, and of each one within it that git would enter."""
+    def settings_in(self, folder: str, nested: bool = False) -> Iterator[tuple[str, str, bool]]:
+        """Those of the repository, and of each one within it that git would enter. With each,
+        whether it comes from outside, since a worker may have made the whole repository."""
         where = ("--absolute-git-dir", "--git-common-dir", "--show-cdup")
         if not (found := self._git(folder, "rev-parse", *where).split("\n")[:-1]):
             return  # the caller's own git says what is wrong
@@ -135,30 +146,36 @@ class _Guard:
         for origin, setting in zip(fields[::2], fields[1::2]):
             key, _, value = setting.partition("\n")
             file = origin.removeprefix("file:")
-            if file != origin and not _is_harmless(key, nested):
-                self._check_file(file, key, common, nested)
-            yield key, value
+            path = os.path.join(top, file)
+            real = os.path.realpath(path)
+            is_outside = file == origin or not (_lies_in(real, common) or self._is_writable(path))
+            is_protected = real == os.path.join(common, "config") and not nested
+            if not (is_outside or is_protected or _is_harmless(key, nested)):
+                raise Unsafe(
+                    f"{real}, which a worker can write, sets {key}. Remove that setting, or move "
+                    "it to ~/.gitconfig."
+                )
+            yield key, value, is_outside
         for path in _GITLINK.findall(self._git(*there, "ls-files", "--stage", "-z")):
             if os.path.lexists(os.path.join(top, path, ".git")):
                 yield from self.settings_in(os.path.join(top, path), nested=True)
+
+    def may_run(self, driver: str, is_outside: bool) -> bool:
+        if not (plain := _PLAIN_DRIVER.fullmatch(driver)):
+            return False
+        path = shutil.which(plain["program"], path=self._variables.get("PATH"))
+        if path and self._is_writable(path):
+            return False
+        return is_outside or bool(_KNOWN_PROGRAM.fullmatch(plain["program"]))
 
     def _check_place(self, git_dir: str, common: str, top: str) -> None:
         usual = os.path.join(top, ".git")
         if common != usual and (git_dir == usual or any(map(self._is_writable, (git_dir, common)))):
             raise Unsafe(f"git is redirected to {common}. Undo that in {usual}.")
 
-    def _check_file(self, file: str, key: str, common: str, nested: bool) -> None:
-        real = os.path.realpath(file)
-        if real == os.path.join(common, "config") and not nested:
-            return
-        if _lies_in(real, common) or self._is_writable(real) or self._is_writable(file):
-            raise Unsafe(
-                f"{real}, which a worker can write, sets {key}. Remove that setting, or move it "
-                "to ~/.gitconfig."
-            )
-
     def _is_writable(self, path: str) -> bool:
-        return any(_lies_in(os.path.abspath(path), each) for each in self._writable)
+        ways = (os.path.abspath(path), os.path.realpath(path))
+        return any(_lies_in(way, each) for way in ways for each in self._writable)
 
     def _git(self, folder: str, *arguments: str) -> str:
         """Only for commands that run no other program."""

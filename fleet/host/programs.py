@@ -56,10 +56,12 @@ class Programs:
         env: dict[str, str],
         seconds: float,
         alone: bool,
+        sandbox: str,
     ) -> tuple[int, str, str] | None:
         with self._turn_in(cwd) if alone else nullcontext(()) as lock:
+            variables = {**self._environment.variables, **env}
             try:
-                safe = safe_environment(cwd, {**self._environment.variables, **env}, writes=alone)
+                safe = safe_environment(sandbox, cwd, variables, writes=alone) if sandbox else {}
             except Unsafe as cause:
                 return 128, "", str(cause)
             return self.run(argv, cwd, stdin, {**env, **safe}, seconds, lock)

@@ -64,13 +64,14 @@ class Link:
         env: Mapping[str, str],
         seconds: float,
         alone: bool,
+        sandbox: str,
     ) -> Ran:
-        """As `run`, for git or a script that calls it. See `fleet.host.checkout`.
+        """As `run`, for git or a script that calls it. For `sandbox`, see `fleet.host.checkout`.
 
         With `alone`, raises BlockingIOError while another such call still runs in the folder.
         """
         args = {"argv": list(argv), "cwd": folder, "stdin": stdin, "env": dict(env)}
-        return self._run("run_git", {**args, "alone": alone}, seconds)
+        return self._run("run_git", {**args, "alone": alone, "sandbox": sandbox}, seconds)
 
     def _run(self, name: str, args: Mapping[str, Any], seconds: float) -> Ran:
         ran = self._line.call(name, {**args, "seconds": seconds}, seconds + CALL_SECONDS)

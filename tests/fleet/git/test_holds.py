@@ -11,8 +11,10 @@ from fleet.queue import overview, readiness
 from ledger.commands import places
 from ledger.models import Assignment, Notification
 from ledger.queries.lookups import active_assignment
+from ledger.wire.refusals import Conflict
 from tests.support.ledger import OWNER, a_plan, a_todo, fresh, prepared
 from tests.support.queue import beat, queued, set_reachable
+from tests.support.unattended import make_unattended
 
 pytestmark = pytest.mark.live
 
@@ -61,6 +63,24 @@ def test_each_command_that_a_hold_names_mends_it(shop, state, word, holds_withou
         shop.sh("rm -rf .git * ../origin; cp -R ../saved/. .; cp -R ../saved-origin ../origin")
     places.configure_project(OWNER, "shop", {}, syncs_on_office=False)
     assert bool(hold(shop)) == holds_without_a_push
+
+
+def test_an_edit_of_the_owners_holds_only_where_it_would_stop_coops_publishing(shop):
+    shop.sh("echo mine >> README.md; touch draft")
+    assert hold(shop) == ""
+    make_unattended(shop)
+    told = hold(shop)
+    assert "1 tracked path (README.md)" in told
+    shop.sh(re.findall(r"`(git -C [^`]+)`", told)[0])
+    assert hold(shop) == ""
+    shop.worker().sh("echo work >> README.md")
+    assert hold(shop) == ""
+
+
+def test_a_worker_is_not_given_up_for_a_checkout_that_is_held(shop):
+    shop.sh(HIS)
+    with pytest.raises(Conflict, match=r"stays with its present worker.*unpushed commit"):
+        launches.require_startable(a_todo().pk, a_plan(folder=str(shop.folder)))
 
 
 def test_a_checkout_that_git_cannot_read_is_held(shop):

@@ -3,14 +3,27 @@
 import pytest
 
 from fleet.git import publishing
+from fleet.git.checkouts import fast_forward
 from fleet.git.holdings import look
 from fleet.git.scripts import GitFailed
+from ledger.models import Project
 from tests.support.links import script
+from tests.support.unattended import make_unattended
 
 TARGET = publishing.Target("origin", "main")
 HOOKS = ("pre-push", "pre-rebase", "post-checkout", "post-rewrite", "reference-transaction")
-NESTED = """git init -q lib; cd lib; echo '* filter=x' > .gitattributes; echo a > a; git add .
-    git commit -qm Lib; cd ..; git add lib 2>/dev/null; git commit -qm Nest; echo b > lib/a"""
+NESTED = """git init -q lib; cd lib; echo '* filter=x' > .gitattributes
+    echo 'touch ~/old' > a; git add .; git commit -qm Lib; cd ..; git add lib 2>/dev/null
+    git commit -qm Nest; echo 'touch ~/ran' > lib/a"""
+
+
+@pytest.fixture(autouse=True)
+def unattended(shop):
+    make_unattended(shop)
+
+
+def end_the_sandbox():
+    Project.objects.update(permissions={})
 
 
 @pytest.fixture
@@ -36,6 +49,8 @@ def publish(shop):
         "core.fsmonitor $PWD/tool",
         "filter.x.clean $PWD/tool",
         "filter.x.smudge $PWD/tool",
+        "filter.x.smudge ./tool",
+        "filter.x.clean 'sh tool'",
     ],
 )
 def test_a_program_in_the_checkout_that_the_owners_settings_name_is_not_run(shop, trace, setting):
@@ -58,8 +73,11 @@ def test_a_merge_driver_in_the_checkout_is_not_run_so_the_file_conflicts(shop, t
     assert not trace.exists()
 
 
-def test_a_nested_repositorys_filter_is_not_run(shop, trace):
-    shop.sh(f"{NESTED}; git -C lib config filter.x.clean $PWD/tool")
+@pytest.mark.parametrize(
+    "setting", ["filter.x.clean 'sh %f'", "filter.x.clean sh", "--global filter.x.clean $PWD/tool"]
+)
+def test_a_nested_repositorys_filter_is_not_run(shop, trace, setting):
+    shop.sh(f"{NESTED}; git -C lib config {setting}")
     assert look(shop.link, str(shop.folder)).uncommitted == [" M lib/a"]
     assert not trace.exists()
 
@@ -108,3 +126,77 @@ def test_the_owners_own_set_up_still_works(shop):
     publish(shop)
     assert shop.sh("git -C ../origin log -1 --format=%s").strip() == "Share"
     assert look(shop.link, str(shop.home / "linked")).branch == "linked"
+
+
+@pytest.mark.parametrize("sandboxed", [True, False])
+@pytest.mark.parametrize(
+    ("set_up", "in_a_clone"),
+    [
+        ("git lfs install; git lfs track '*.bin'", "git lfs install --local"),
+        (
+            """git-crypt init; git-crypt export-key ~/key
+            echo '*.bin filter=git-crypt diff=git-crypt' > .gitattributes""",
+            "git-crypt unlock ~/key",
+        ),
+        (
+            """for way in clean smudge; do git config --global filter.x.$way "$HOME/rot13 $way"
+            done; echo '*.bin filter=x' > .gitattributes""",
+            ":",
+        ),
+    ],
+    ids=["lfs", "git-crypt", "own"],
+)
+def test_the_owners_filters_work_in_a_pull_and_a_look(shop, sandboxed, set_up, in_a_clone):
+    script(shop.home / "rot13", "tr a-z n-za-m")
+    shop.sh(f"""git remote set-url origin file://$HOME/origin; {set_up}
+        echo old > a.bin; git add .; git commit -qm Old; git push -q
+        git clone -q file://$HOME/origin ../other; cd ../other; {in_a_clone}
+        echo new > b.bin; git add .; git commit -qm New; git push -q; touch ../shop/a.bin""")
+    assert "new" not in shop.sh("git -C ../origin show main:b.bin | cat -v")
+    if not sandboxed:
+        end_the_sandbox()
+
+    assert fast_forward(shop.link, str(shop.folder)) == ""
+
+    assert (shop.folder / "b.bin").read_text() == "new\n"
+    assert look(shop.link, str(shop.folder)).uncommitted == []
+
+
+def test_without_a_sandbox_git_runs_as_the_owners_own_does(shop, trace):
+    script(shop.folder / ".git/hooks/post-merge", "./tool")
+    shop.sh("""git config include.path ../shared; git config -f shared http.postBuffer 1m
+        git add .; git commit -qm Share; git push -q""")
+    shop.push_from_elsewhere("Theirs")
+    end_the_sandbox()
+    assert fast_forward(shop.link, str(shop.folder)) == ""
+    assert trace.exists()
+
+
+def test_a_sandboxed_worker_is_guarded_against_after_its_project_has_changed(shop, trace):
+    shop.worker()
+    end_the_sandbox()
+    shop.sh("git config core.fsmonitor $PWD/tool")
+    look(shop.link, str(shop.folder))
+    assert not trace.exists()
+
+
+@pytest.mark.parametrize("sandboxed", [True, False])
+def test_no_address_that_a_sandboxed_worker_gives_a_submodule_is_reached(shop, sandboxed):
+    ssh = script(shop.home / "ssh", f'echo "$1" >> {shop.home}/reached; exit 1')
+    shop.sh(f"git config --global core.sshCommand {ssh}; git config --global ssh.variant simple")
+    if not sandboxed:
+        end_the_sandbox()
+    worker = shop.worker()
+    worker.sh(f"{NESTED}; git -C lib commit -qam More; git -C lib remote add origin chosen:lib")
+    assert "in the submodule lib" in worker.objection()
+    assert (shop.home / "reached").exists() != sandboxed
+
+
+def test_a_file_that_a_check_left_stops_no_pull_and_is_never_overwritten(shop):
+    shop.push_from_elsewhere("Theirs")
+    shop.sh("echo left > coverage.xml")
+    assert fast_forward(shop.link, str(shop.folder)) == ""
+    assert (shop.folder / "Theirs").exists()
+    shop.push_from_elsewhere("coverage.xml")
+    assert "could not fast-forward" in fast_forward(shop.link, str(shop.folder))
+    assert (shop.folder / "coverage.xml").read_text() == "left\n"
