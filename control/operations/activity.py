@@ -15,7 +15,7 @@ from ledger.queries.lookups import live_dispatch, newest_assignment, todo_number
 from ledger.queries.notifications import channels, not_passed
 from ledger.queries.questions import open_questions
 from ledger.queries.queue import the_queue, waiting
-from ledger.queries.shapes import entry_json
+from ledger.queries.shapes import entry_json, queue_entry_json
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.run_options import RUN_OPTIONS
@@ -48,7 +48,7 @@ def list_inbox() -> Json:
 
 @handles("control/inbox")
 def short_inbox() -> Json:
-    """The one read beside the facade that the control token has: what `/coop` alone shows."""
+    """The one read beside the facade that the control token has."""
     shown = ("type", "about", "todo_id", "title", "text")
     return {"items": [{name: item[name] for name in shown} for item in list_inbox()["items"]]}
 
@@ -97,7 +97,10 @@ def card(id: int) -> Card:
 
 def _request_of(asked: Assignment | QueueEntry) -> Json:
     options = {name: value for name in RUN_OPTIONS if (value := getattr(asked, name)) != ""}
-    return {"project": asked.project.name, "host": asked.host.name, **options}
+    fields = {"project": asked.project.name, "host": asked.host.name, **options}
+    if isinstance(asked, QueueEntry):  # which may leave these two to Coop
+        fields |= {name: queue_entry_json(asked)[name] for name in ("host", "vendor")}
+    return fields
 
 
 @handles("channels")

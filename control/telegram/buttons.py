@@ -51,7 +51,7 @@ def awaits_review(card: Json) -> bool:
 
 
 def _as_queued(card: Json) -> Json:
-    return dict(card["request"]) if _waiting_entry(card) else {}
+    return {**card["request"], "when_ready": False} if _waiting_entry(card) else {}
 
 
 def _which_project(door: Door, card: Json) -> Question | None:
@@ -150,7 +150,7 @@ def for_todo(card: Json, question_id: int | None = None) -> list[Button]:
 
 def options_of(card: Json, question_id: int | None) -> list[str]:
     asked = (each for each in card["questions"] if each["id"] == question_id)
-    return list(next(asked, {}).get("options", []))
+    return [option for each in asked for option in each.get("options", [])]
 
 
 def to_show(todo_ids: Iterable[int]) -> list[Button]:

@@ -28,7 +28,7 @@ def of_todos(todos: Collection[Todo]) -> dict[int, Holdup]:
     ]
     if not stuck:
         return {}
-    known, found = facts.gather(list(waiting())), {}
+    known, found = facts.gather(list(waiting())), dict[int, Holdup]()
     for dispatch, stands in stuck:
         leaves = stands.name == ASKING.name and _is_being_set_aside(dispatch)
         crowded = set() if leaves else _crowded_out(known, dispatch.todo_id)

@@ -28,6 +28,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "cancel": ("running", "Withdraw an assignment that no worker has accepted"),
         "steal": ("running", "Take a todo back from its worker"),
         "stop": ("running", "Stop a todo's chat"),
+        "make-way": ("running", "Stop a todo that holds up the queue, and open it again"),
         "handover": ("running", "Stop a todo's chat and run the todo elsewhere"),
     },
     "Results": {

@@ -171,3 +171,7 @@ def steal(cli: Cli) -> None:
 
 def stop(cli: Cli) -> None:
     cli.tell(cli.call("stop", "id"))
+
+
+def make_way(cli: Cli) -> None:
+    cli.tell(cli.call("make_way", "id"))

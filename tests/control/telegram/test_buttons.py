@@ -158,6 +158,15 @@ def test_stop_hand_over_and_close_each_take_a_second_tap(phone):
     assert fresh(dispatch.todo).outcome == "dropped"
 
 
+def test_run_starts_a_queued_todo_as_it_was_queued(phone):
+    a_plan()
+    queue.set_reachable()
+    todo = a_todo()
+    phone.tap(phone.get(f"/queue {todo.pk} shop host=any effort=low changes=no"), "Run")
+    started = active_assignment(todo.pk)
+    assert (started.any_host, started.effort, started.changes) == (True, "low", False)
+
+
 def test_retry_asks_for_what_failed(phone):
     todo = ledger.prepared(vendor="codex", effort="low", changes=False, model="small").todo
     queue.fail(todo)
