@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from fleet.queue import facts, rules
 from ledger.models import Dispatch, Shelf, Todo
+from ledger.queries.notifications import ALARMS, standing
 from ledger.queries.queue import waiting
 from ledger.queries.standing import ASKING, derive, facts_of
 from ledger.wire.wording import counted
@@ -18,13 +19,15 @@ class Holdup(TypedDict):
 
 
 def of_todos(todos: Collection[Todo]) -> dict[int, Holdup]:
-    """For those that need the owner and hold others up."""
+    """For those that need the owner, by their standing or by an escalation, and hold others up."""
     if not (todos and waiting().exists()):
         return {}
+    alarmed = set(standing(*ALARMS).filter(todo__in=todos).values_list("todo", flat=True))
     stuck = [
         (each.dispatch, stands)
         for each in facts_of(todos).values()
-        if each.dispatch and each.dispatch.holds and (stands := derive(each)).needs_owner
+        if each.dispatch and each.dispatch.holds
+        if (stands := derive(each)).needs_owner or each.todo.pk in alarmed
     ]
     if not stuck:
         return {}

@@ -45,7 +45,7 @@ def todo(request: HttpRequest, todo_id: int) -> HttpResponse:
         "dispatch": dispatch,
         "session": facts.session,
         "questions": questions,
-        "holdup": holdups.of_todos([todo]).get(todo.pk) if card.standing.needs_owner else None,
+        "holdup": holdups.of_todos([todo]).get(todo.pk) if dispatch else None,
         "strays": [chat for chat in former if chat.note],
         "last_chat": former[0] if former and not (dispatch or facts.starting) else None,
         "newest_news": newest_of(news),

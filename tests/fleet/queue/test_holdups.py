@@ -40,6 +40,14 @@ def test_it_counts_who_waits_for_its_place_or_for_it_and_nobody_else(worker):
     assert holdup(worker)["text"] == text
 
 
+def test_an_idle_worker_holds_others_up_once_it_is_escalated(worker, api):
+    queue.queued()
+    reads(worker, idle())
+    assert holdup(worker) is None
+    api.command("chief.escalate", id=worker.todo_id, text="It gives no result.")
+    assert holdup(worker)["way_out"]
+
+
 def test_stopping_is_not_offered_where_it_would_free_nobody(worker):
     queue.queued(), queue.queued(a_todo(after=[worker.todo_id]))
     bindings.ask(WORKER, worker.pk, "Blue?")
