@@ -45,7 +45,8 @@ def at_acceptance(link: Link, host: Host, project: Project | None, folder: str) 
 
 def assess(link: Link, dispatch: Dispatch) -> Assessment:
     """Raises OSError if git cannot say."""
-    before, after = _as_found(link, dispatch), look(link, dispatch.folder)
+    before = _as_found(link, dispatch)
+    after = look(link, dispatch.folder, before.base)
     if before.tips and not after.top:
         raise GitFailed("The folder is no longer a git repository.")
     trail = trace(link, before, after, asks_remote=dispatch.syncs and dispatch.changes)

@@ -69,6 +69,7 @@ class Holdings(msgspec.Struct, omit_defaults=True):
     top: str = ""  # of the working tree; empty outside a repository
     branch: str = ""  # empty on a detached HEAD
     remote: str = ""  # where the branch is pushed, under its own name
+    base: str = ""  # what the branch is to be merged into, if by a pull request
     tips: dict[str, str] = {}  # HEAD, each branch and the newest tags
     tracked: dict[str, str] = {}  # the remote's branches as git last saw them
     dirty: dict[str, str] = {}  # each path's two status letters, and then a digest of its content
@@ -107,6 +108,10 @@ class Holdings(msgspec.Struct, omit_defaults=True):
         """One that was not there yet held nothing."""
         return self.submodules.get(path) or Holdings(self.at)
 
+    def base_in(self, remote: Tips) -> list[str]:
+        """Its tip there, if any. What a merge of it brings into the branch is not new work."""
+        return [tip] if (tip := remote.get(HEADS + self.base)) else []
+
     def status_of(self, path: str) -> str:
         return f"{self.dirty[path][:2]} {path}"
 
@@ -117,7 +122,7 @@ class Holdings(msgspec.Struct, omit_defaults=True):
         return {**msgspec.json.decode(msgspec.json.encode(kept)), "submodules": submodules}
 
 
-def look(link: Link, folder: str) -> Holdings:
+def look(link: Link, folder: str, base: str = "") -> Holdings:
     """One round trip for a clean checkout that is level with its remote. Raises OSError."""
     place, marks, status, refs, config, worktrees, stash, moves, special = shell(
         link, folder, _STEPS
@@ -142,6 +147,7 @@ def look(link: Link, folder: str) -> Holdings:
         top=top,
         branch=branch,
         remote=remote,
+        base=base,
         tips=tips,
         tracked=_branches_of(remote, named),
         dirty=_dirty(link, top, codes, modules),
@@ -159,7 +165,7 @@ def unpushed(link: Link, holdings: Holdings, remote: Tips) -> list[Commit]:
     if not (holdings.remote and holdings.head):
         return []
     upstream = remote.get(HEADS + holdings.branch)
-    there = [upstream] if upstream else remote.values()
+    there = [upstream, *holdings.base_in(remote)] if upstream else remote.values()
     return commits_between(link, holdings.top, there, [holdings.head], most=MOST_UNPUSHED)
 
 

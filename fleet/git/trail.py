@@ -84,7 +84,8 @@ def trace(link: Link, before: Holdings, after: Holdings, asks_remote: bool) -> T
     ahead = []
     if branch in tips and remote.get(branch):
         old = [before.tips[branch]] if branch in before.tips else before.tips.values()
-        ahead = commits_between(link, after.top, [remote[branch], *old], [tips[branch]], since)
+        there = [remote[branch], *after.base_in(remote), *old]
+        ahead = commits_between(link, after.top, there, [tips[branch]], since)
     # A worker can give a submodule any address, and from a sandbox it has pushed to none.
     asks_within = asks_remote and bool(after.submodules) and not sandbox_around(link, after.top)
     return Trail(

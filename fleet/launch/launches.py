@@ -15,14 +15,16 @@ from fleet.reach import TROUBLE, alone_with, link_for
 from fleet.scheduler import CATCH_UP_SECONDS, LAUNCH_LANE, Beat, woken_by
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Allowed, Launch, NotStarted, VendorError
+from fleet.worker import branches
 from fleet.worker.texts import ALREADY_OPEN
 from ledger import clock
 from ledger.commands import assignments, queue, sessions
 from ledger.commands.assignments import Plan
-from ledger.models import ACTIVE_STATES, Assignment, Session
+from ledger.models import ACTIVE_STATES, Assignment, Dispatch, Session
 from ledger.models.assignments import State
 from ledger.queries import lookups
 from ledger.queries.lookups import assignment_numbered, bindings_in, session_numbered
+from ledger.queries.pull_requests import leaving
 from ledger.queries.queue import unsettled_shelves
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
@@ -168,8 +170,9 @@ def _check(link: Link, assignment: Assignment) -> str | None:
     vendor = vendor_named(assignment.vendor)
     _check_folder(link, assignment)
     if assignment.changes:
-        place = (assignment.host, assignment.project, assignment.folder)
-        assignments.note_branch(assignment.pk, holds.require_fit(link, *place))
+        branches.require_alone(assignment)
+        place = (assignment.todo_id, assignment.host, assignment.project, assignment.folder)
+        assignments.note_branch(assignment.pk, branches.require_fit(link, *place))
     # Without its set-up, not even an open chat could enroll.
     if assignment.mode in (Mode.REMOTE, Mode.NEW) or vendor.uses_mcp:
         return vendor.prepare(link, launch_of(assignment))
@@ -178,8 +181,11 @@ def _check(link: Link, assignment: Assignment) -> str | None:
 
 def _is_being_cleared(assignment: Assignment) -> bool:
     """Another's work is on its way out of the checkout. Work that is held stops only the queue."""
-    there = {"dispatch__session__host": assignment.host_id, "dispatch__folder": assignment.folder}
-    return unsettled_shelves().filter(problem="", **there).exists()
+    there = Dispatch.objects.filter(session__host=assignment.host_id, folder=assignment.folder)
+    return (
+        unsettled_shelves().filter(problem="", dispatch__in=there).exists()
+        or (leaving() & there).filter(switch_problem="").exists()
+    )
 
 
 def _check_and_begin(link: Link, assignment: Assignment) -> bool:

@@ -45,7 +45,7 @@ def _made_by(todo_ids: set[int], entry: QueueEntry, spot: Spot) -> Needs:
         dispatch__project=entry.project_id,
         dispatch__state__in=[Dispatch.State.RESOLVED, Dispatch.State.CLOSED],
         dispatch__changes=True,
-    ).select_related("dispatch__session__host")
+    ).select_related("dispatch__session__host", "dispatch__pull_request")
     needs: Needs = {}
     for evidence in results.defer("diff", "counted", "sighting").order_by("id"):
         dispatch, commits = evidence.dispatch, _of_the_result(evidence)
@@ -60,4 +60,6 @@ def _made_by(todo_ids: set[int], entry: QueueEntry, spot: Spot) -> Needs:
 
 def _of_the_result(evidence: Evidence) -> tuple[str, ...]:
     """Where it worked alone, a commit that its script made is part of its work too."""
+    if (pull := evidence.dispatch.pull_request) and pull.merge_commit:
+        return (pull.merge_commit,)  # which stands for them, however it was merged
     return tuple(each["id"] for each in evidence.commits if each["own"] or not evidence.shared)

@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from shlex import quote
 
+from django.db.models import Q
+
 from fleet.queue import facts, rate_limits, rules
 from fleet.queue.rules import Wait
-from ledger.models import Dependency, Host, Project, QueueEntry
+from ledger.models import Dependency, Host, Project, PullRequest, QueueEntry
 from ledger.queries.queue import on_standby, queued, queued_for, the_queue, waiting
 from ledger.queries.shapes import moment, queue_entry_json
 from ledger.queries.standing import derive, facts_of
@@ -65,7 +67,10 @@ def why_not_spread(project: Project, host: str | None) -> str:
 
 def unsynced_chains(todo_ids: Collection[int]) -> list[str]:
     """For each project, a warning if commits have to pass office, which does not sync."""
-    rows, added = queued().filter(project__syncs_on_office=False), set(todo_ids)
+    rows, added = (
+        queued().filter(project__syncs_on_office=False, project__delivers_by_pull_request=False),
+        set(todo_ids),
+    )
     among = {"todo__in": rows.values("todo"), "predecessor__in": rows.values("todo")}
     pairs = Dependency.objects.filter(**among).values_list("predecessor", "todo")
     touched = [pair for pair in pairs.order_by("-id") if added.intersection(pair)]
@@ -80,6 +85,23 @@ def unsynced_chains(todo_ids: Collection[int]) -> list[str]:
             if _crosses_office(before, after)
         }.values()
     )
+
+
+def awaited_merges(todo_ids: Collection[int]) -> list[str]:
+    """A warning, since such a chain does not finish while the owner is away."""
+    to_come = queued().filter(project__delivers_by_pull_request=True, changes=True).values("todo")
+    open_now = PullRequest.objects.filter(state__in=["unopened", "open"]).values("todo")
+    pairs = Dependency.objects.filter(
+        Q(predecessor__in=to_come) | Q(predecessor__in=open_now), todo__in=waiting().values("todo")
+    ).values_list("todo", "predecessor")
+    added = set(todo_ids)
+    if not (touched := [pair for pair in pairs if added.intersection(pair)]):
+        return []
+    later, earlier = (set(side) for side in zip(*touched, strict=True))
+    return [
+        f"{rules.numbers(later)} {'starts' if len(later) == 1 else 'start'} only once you have "
+        f"merged the pull request of {rules.numbers(earlier)}. Coop never merges."
+    ]
 
 
 def _crosses_office(before: QueueEntry, after: QueueEntry) -> bool:

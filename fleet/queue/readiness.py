@@ -8,7 +8,7 @@ from fleet.evidence.assessment import assess
 from fleet.git import checkouts
 from fleet.git.containment import Checkout, has_their_change
 from fleet.git.holds import SECONDS_BETWEEN as SECONDS_BETWEEN
-from fleet.git.holds import Held, require_fit
+from fleet.git.holds import Held
 from fleet.launch.plans import plan_in
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway
@@ -16,6 +16,7 @@ from fleet.queue import facts, rules, seats
 from fleet.queue.commits import Need, Needs, needs_of
 from fleet.queue.rules import Choice, Spot
 from fleet.reach import TROUBLE, link_for
+from fleet.worker.branches import require_fit
 from ledger.commands import queue, standbys
 from ledger.commands.assignments import Plan
 from ledger.commands.core import command
@@ -39,7 +40,7 @@ def start_follower(entry_id: int, host_name: str, folder: str) -> None:
         return  # it keeps its turn
     try:
         was_held = entry.changes and entry.obstacle_in(*spot)
-        unfit = _unfit(host, entry.project, folder) if was_held else None
+        unfit = _unfit(entry.todo_id, host, entry.project, folder) if was_held else None
         obstacle = unfit or _unknown(host, needs) or _absent(entry.project, host, folder, needs)
     except HostAway:
         return
@@ -50,9 +51,9 @@ def start_follower(entry_id: int, host_name: str, folder: str) -> None:
         start(entry_id, spot, needs)
 
 
-def _unfit(host: Host, project: Project, folder: str) -> Obstacle | None:
+def _unfit(todo_id: int, host: Host, project: Project, folder: str) -> Obstacle | None:
     try:
-        require_fit(link_for(host), host, project, folder)
+        require_fit(link_for(host), todo_id, host, project, folder)
     except Held as held:
         return held.obstacle
     return None
@@ -66,7 +67,7 @@ def foreseen(todo_id: int, plan: Plan) -> dict[Spot, Obstacle]:
         # A checkout in use is as its worker has it just now.
         if place.changes and host.reachable and not facts.is_in_use(*place.spot):
             with contextlib.suppress(*TROUBLE):
-                if obstacle := _unfit(host, plan.project, place.folder):
+                if obstacle := _unfit(todo_id, host, plan.project, place.folder):
                     found[place.spot] = obstacle
     return found
 

@@ -13,7 +13,17 @@ FAILURES_THAT_PAUSE = 3
 NAMED_TODOS = 8
 
 # `idle` is a predecessor that nobody has queued or run.
-Fate = Literal["coming", "idle", "dropped", "given_back", "taken_back", "failed", "rejected"]
+Fate = Literal[
+    "coming",
+    "idle",
+    "dropped",
+    "given_back",
+    "taken_back",
+    "failed",
+    "rejected",
+    "unmerged",
+    "closed",
+]
 Spot = tuple[str, str]  # a host and a folder
 
 
@@ -220,6 +230,7 @@ _HOLDS = {
     "taken_back": "was taken back from its worker. Run it again",
     "failed": "did not start. Run it again",
     "rejected": "was sent back, and nothing was changed. Review it again",
+    "closed": "had its pull request closed without a merge. Reopen that",
 }
 
 
@@ -228,6 +239,8 @@ def _for_predecessors(blockers: Mapping[int, Fate]) -> Wait:
         if fate in _HOLDS:
             text = f"Held: #{todo_id} {_HOLDS[fate]}, or remove the dependency."
             return Wait("held", text, needs_owner=True)
+    if unmerged := [todo_id for todo_id, fate in blockers.items() if fate == "unmerged"]:
+        return Wait("merge", f"Waits for you to merge the pull request of {numbers(unmerged)}.")
     idle = [todo_id for todo_id, fate in blockers.items() if fate == "idle"]
     warning = f" Nobody has queued or run {numbers(idle)}." if idle else ""
     return Wait("predecessors", f"Waits for {numbers(blockers)}.{warning}")

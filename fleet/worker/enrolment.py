@@ -9,7 +9,7 @@ from fleet.launch.plans import folder_of
 from fleet.nudges import nudge
 from fleet.vendors import vendor_named
 from fleet.vendors.interface import Identity, NotStarted
-from fleet.worker import receipts, shelves, texts
+from fleet.worker import branches, receipts, shelves, texts
 from fleet.worker.callers import Caller
 from ledger.commands import assignments, invitations, messages, sessions
 from ledger.commands.core import writing
@@ -97,8 +97,14 @@ def accept(caller: Caller, token: str, page: int = 1) -> Json:
             "ok": False,
             "text": f"Not accepted yet: the todo has changed. Read it again.\n\n{fresh}",
         }
+    return _answer(_prepared(caller, dispatch), page)
+
+
+def _prepared(caller: Caller, dispatch: Dispatch) -> Dispatch:
+    """With its checkout on its own branch, if it has one, and its unfinished work back there."""
+    dispatch = branches.enter(caller.link, dispatch)
     shelves.bring_back(caller.link, dispatch)
-    return _answer(dispatch, page)
+    return dispatch
 
 
 def decline(caller: Caller, token: str, reason: str) -> Json:
@@ -122,8 +128,7 @@ def take(caller: Caller, id: int, page: int = 1) -> Json:
     with writing():
         session = sessions.session_for(caller.vendor, caller.host.pk, caller.native_id, folder)
         dispatch = invitations.take(origin, id, session, project, path, found)
-    shelves.bring_back(caller.link, dispatch)
-    return _answer(dispatch, page)
+    return _answer(_prepared(caller, dispatch), page)
 
 
 def _was_launched(caller: Caller) -> bool:

@@ -19,8 +19,9 @@ LARGE_FILES = (
 def begun(dispatch: Dispatch, target: Target) -> str:
     checked = bool(dispatch.project and dispatch.project.check_command)
     first = "runs the project's check, and if that passes, " if checked else ""
+    goal = f"{target}, for a pull request" if dispatch.pull_request_id else target
     return (
-        f"Your report is kept. Coop now {first}pushes your commits to {target}. End your turn "
+        f"Your report is kept. Coop now {first}pushes your commits to {goal}. End your turn "
         f"now, and change nothing meanwhile. If all goes well, #{dispatch.todo_id} closes and you "
         "hear no more. If not, the cause comes to you as a message."
     )
@@ -66,6 +67,19 @@ def conflict(dispatch: Dispatch, target: Target, paths: Iterable[str]) -> str:
         "changes are kept, and go on with `GIT_EDITOR=true git rebase --continue`."
     )
     return _returned(dispatch, cause, remedy)
+
+
+def published_has_more(dispatch: Dispatch, target: Target) -> str:
+    cause = f"{target} has commits that your branch lacks, and a published branch is never rebased."
+    remedy = f"Coop has fetched them. Run `git merge --no-edit {quote(str(target))}`."
+    return _returned(dispatch, cause, f"{remedy} Resolve any conflict, and commit.")
+
+
+def no_pull_request(target: Target, trouble: OSError) -> str:
+    return (
+        f"Its commits are pushed to {target}, but Coop could not open their pull request. Mend "
+        f"the cause, or open it yourself. {_THEN_REPLY}\n\n{excerpt(storable(str(trouble)), 1000)}"
+    )
 
 
 def keeps_conflicting(target: Target, paths: Iterable[str], times: int) -> str:

@@ -9,7 +9,7 @@ from fleet.git.judgement import Stray, Verdict
 from fleet.git.repository import Commit
 from fleet.links.link import Link
 from fleet.vendors.interface import VendorError
-from fleet.worker import texts
+from fleet.worker import pull_requests, texts
 from fleet.worker.notices import done_call, named
 from ledger.commands.bindings import NO_EXCUSES, Excuses
 from ledger.models import Check, Dispatch
@@ -32,6 +32,7 @@ class Ruling(NamedTuple):
 def rule(link: Link, dispatch: Dispatch, given: Excuses, report: str = "") -> Ruling:
     try:
         assessment = assess(link, dispatch)
+        is_owed = pull_requests.is_owed(link, dispatch, assessment.after)
     except OSError as trouble:
         return _unread(dispatch, trouble, given)
     if not dispatch.changes_a_checkout:
@@ -46,7 +47,7 @@ def rule(link: Link, dispatch: Dispatch, given: Excuses, report: str = "") -> Ru
     needed = Excuses(unpushed and given.unpushed, uncommitted and given.uncommitted)
     causes = {"uncommitted": uncommitted, "unpushed": unpushed}
     standing = {name: cause for name, cause in causes.items() if not getattr(needed, name)}
-    to_publish = assessment if publishes and verdict.ahead else None
+    to_publish = assessment if publishes and (verdict.ahead or is_owed) else None
     return Ruling(_objection(dispatch, standing), needed, assessment, to_publish)
 
 

@@ -34,6 +34,7 @@ from ledger.models import (
     Entry,
     Evidence,
     Notification,
+    Session,
     Shelf,
 )
 from ledger.queries.lookups import dispatch_numbered
@@ -113,7 +114,7 @@ def _copy(link: Link, shelf: Shelf) -> None:
     if _is_outdated(shelf):
         shelves.move(shelf, State.ENDED)
         return
-    if _is_in_use(dispatch) or _may_write(link, shelf):
+    if is_in_use(dispatch) or _may_write(link, shelf):
         return
     found = assess(link, dispatch)
     work = _unfinished(found)
@@ -126,7 +127,7 @@ def _copy(link: Link, shelf: Shelf) -> None:
         _give_up_place(shelf, State.CLEARING, work=copied, branch=_free_name(dispatch, found.after))
 
 
-def _is_in_use(dispatch: Dispatch) -> bool:
+def is_in_use(dispatch: Dispatch) -> bool:
     """By Coop itself, which has yet to end a step there or to see what the worker left."""
     return (
         dispatch.checks.filter(on_host=True).exists()
@@ -136,16 +137,20 @@ def _is_in_use(dispatch: Dispatch) -> bool:
     )
 
 
-def _may_write(link: Link, shelf: Shelf) -> bool:
+def is_resting(link: Link, session: Session) -> bool:
     """By a fresh look, since a reading may be old, and a chat with no todo gets none."""
-    session = shelf.dispatch.session
-    if session.stop_due_at:
-        return True
     with contextlib.suppress(VendorError):
         chat = vendor_named(session.vendor).snapshots(link, [session.native_id])[session.native_id]
         has_ended_its_turn = chat.status == "idle" or (chat.status == "waiting" and chat.turn_ended)
-        if (has_ended_its_turn or chat.status in ("gone", "failed")) and not chat.background:
-            return False
+        return (has_ended_its_turn or chat.status in ("gone", "failed")) and not chat.background
+    return False
+
+
+def _may_write(link: Link, shelf: Shelf) -> bool:
+    if shelf.dispatch.session.stop_due_at:
+        return True
+    if is_resting(link, shelf.dispatch.session):
+        return False
     if clock.now() > shelf.created_at + PATIENCE and not shelf.dispatch.holds:
         _stop_chat(shelf)
     return True
@@ -282,6 +287,8 @@ def _look_again(link: Link, shelf: Shelf) -> None:
 
 def _return(link: Link, shelf: Shelf) -> None:
     dispatch, work = dispatch_numbered(shelf.returns_to_id or 0), _work_of(shelf)
+    if dispatch.switch == Dispatch.Switch.DUE and dispatch.holds:
+        return  # its branch comes first
     if at_work_beside(dispatch):
         _returned(shelf, "another worker has the checkout")
         return

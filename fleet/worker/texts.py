@@ -149,7 +149,11 @@ def _where(dispatch: Dispatch) -> str:
     lines = [f"checkout: {dispatch.folder}", "Work there, and never in a worktree of your own."]
     if dispatch.branch:
         lines += [f"branch: {dispatch.branch}", "Stay on that branch, and make no other."]
-    if dispatch.syncs and not dispatch.sandboxed and (why := _not_pulled(dispatch)):
+    if (
+        dispatch.syncs
+        and not (dispatch.sandboxed or dispatch.pull_request_id)
+        and (why := _not_pulled(dispatch))
+    ):
         lines.append(
             f"Coop did not pull this checkout, because {why}. Before you start, pull with "
             "`git pull --rebase`, if that loses nothing. Never force, stash or discard."
@@ -217,6 +221,13 @@ def no_parts(dispatch: Dispatch) -> str:
 def _who_pushes(dispatch: Dispatch) -> str:
     if not dispatch.syncs:
         return f"Do not push. {owner()} reviews your commits in this checkout."
+    if pull := dispatch.pull_request:
+        return (
+            "Do not pull or push, and open no pull request. After you report, Coop publishes your "
+            f"commits in one against {pull.base}, which your report describes. Never amend or "
+            f"rebase a commit that is published. If you need newer commits of {pull.base}, merge "
+            f"{dispatch.remote}/{pull.base}, which Coop has fetched."
+        )
     if dispatch.coop_publishes:
         return "Do not pull or push. Coop publishes your commits after you report."
     if not dispatch.push_command:

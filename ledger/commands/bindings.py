@@ -186,7 +186,9 @@ def resolve(
     if excuses.unpushed:
         shelves.expect_after_ending(dispatch)
     text = f"Done. {reason}\n\n{report}" if reason else f"Done. {report}"
-    if branch := (sighting or {}).get("branch"):
+    if dispatch.pull_request and dispatch.pull_request.url:
+        text += f"\n\nPull request: {dispatch.pull_request.url}"
+    elif branch := (sighting or {}).get("branch"):
         text += f"\n\nBranch: {branch}"
     notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, text)
 

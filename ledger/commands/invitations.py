@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from ledger import clock
-from ledger.commands import evidence, messages, sessions, shelves
+from ledger.commands import evidence, messages, pull_requests, sessions, shelves
 from ledger.commands.assignments import (
     end_dispatch,
     end_unaccepted,
@@ -130,6 +130,7 @@ def bind(origin: Origin, dispatch: Dispatch, holdings: Json) -> None:
     )
     follow_part(todo)
     messages.mark_shown(dispatch)
+    pull_requests.expect(dispatch)
     shelves.call_back(dispatch)
     leave_queue(origin, todo.pk, f"{session} took it.")
     event = record(origin, "accepted", dispatch)

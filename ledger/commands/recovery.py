@@ -27,6 +27,7 @@ from ledger.models import (
     Todo,
 )
 from ledger.queries.lookups import named, starting_assignments
+from ledger.queries.pull_requests import leaving
 from ledger.queries.queue import on_standby, rate_limited, unsettled_shelves, waiting
 from ledger.wire.terms import OFFICE
 
@@ -47,6 +48,7 @@ def after_restore(highest: Mapping[str, int]) -> None:
     for landing in Landing.objects.filter(due_at__isnull=False):
         landings.end(landing, Landing.State.ABANDONED, RESTORED)
     unsettled_shelves().update(state=Shelf.State.ENDED, problem=RESTORED)
+    leaving().update(switch="")
     for dispatch in on_standby().filter(messages__state__in=PENDING_STATES).distinct():
         standbys.come_back(dispatch)
     messages.drop(Message.objects.all(), RESTORED)

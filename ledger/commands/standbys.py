@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 
 from ledger import clock
-from ledger.commands import messages, shelves
+from ledger.commands import messages, pull_requests, shelves
 from ledger.commands.bindings import restart_obligation
 from ledger.commands.core import COOP, command, record, update
 from ledger.models import Dispatch, Message, Standby
@@ -23,7 +23,7 @@ def come_back(dispatch: Dispatch) -> None:
     """Its messages now leave. Until now its question stayed open, so that nothing woke it."""
     if not dispatch.holds:
         update(dispatch, created_at=clock.now())  # the invitation begins now, and so does its day
-    elif shelves.call_back(dispatch):
+    elif pull_requests.call_back(dispatch) or shelves.call_back(dispatch):
         return  # until its work is back in the checkout
     dispatch.messages.filter(state=Message.State.QUEUED).update(created_at=clock.now())  # not late
     Standby.objects.filter(dispatch=dispatch).delete()

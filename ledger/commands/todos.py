@@ -148,6 +148,7 @@ def _invite_back(origin: Origin, todo: Todo) -> Dispatch | None:
     if not (last and last.session.can_be_reached):
         return None
     dispatch = offer(origin, todo, last.session, last.project, last.folder, last.changes)
-    if queue_has_workers():  # so its limits hold, and it says when there is a place
+    # The queue says when there is a place, so its limits hold and a branch has its checkout alone.
+    if last.pull_request_id or queue_has_workers():
         standbys.stand_by(Dispatch.objects.filter(pk=dispatch.pk))
     return dispatch

@@ -6,6 +6,7 @@ from django.db.models import F, QuerySet
 
 from ledger.models import Check, Dispatch, Evidence, Todo
 from ledger.queries.lookups import dispatches, todo_numbered
+from ledger.queries.pull_requests import pull_request_json
 from ledger.queries.shapes import moment
 from ledger.wire.fields import Json
 from ledger.wire.masking import mask
@@ -15,7 +16,12 @@ TOKEN_KINDS = ("input", "cached", "output")
 
 
 def evidence() -> QuerySet[Evidence]:
-    related = ("dispatch__session__host", "dispatch__project", "dispatch__todo")
+    related = (
+        "dispatch__session__host",
+        "dispatch__project",
+        "dispatch__pull_request",
+        "dispatch__todo",
+    )
     bulky = ("counted", "diff", "dispatch__todo__body", "dispatch__todo__search_text")
     return Evidence.objects.select_related(*related).defer(*bulky)
 
@@ -87,6 +93,7 @@ def evidence_json(row: Evidence, earlier: Sequence[Evidence] = ()) -> Json:
         "problem": _problem(row) or None,
         "in_repository": row.sighting.get("in_repository"),
         "branch": row.sighting.get("branch") or None,
+        "pull_request": pull_request_json(dispatch.pull_request),
         "changed_nothing": all(each.sighting.get("changed_nothing") for each in rounds),
         "seen_at": moment(row.sighted_at),
         "seen_late": row.was_sighted_late,
