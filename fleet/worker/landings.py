@@ -117,9 +117,17 @@ def _catch_up(link: Link, landing: Landing) -> None:
     if _waits_for_a_mate(landing):
         landings.try_again(landing, WAITING_SECONDS)
         return
+    # With no check to wait for, it pushes in the same turn, so that no other checkout overtakes it.
     with _turn(landing):
         upstream = publishing.fetch(link, dispatch.folder, target)
-    found = assess(link, dispatch)
+        _rebase_onto(link, landing, upstream)
+        is_out = landing.state == State.PUSHING and _publish(link, landing, upstream)
+    if is_out:
+        _close(landing, assess(link, dispatch))
+
+
+def _rebase_onto(link: Link, landing: Landing, upstream: str) -> None:
+    found = assess(link, dispatch := landing.dispatch)
     if _is_hindered(link, landing, found):
         return
     if upstream and not publishing.contains(link, dispatch.folder, found.after.head, upstream):
@@ -207,21 +215,28 @@ def _after_check(link: Link, landing: Landing) -> None:
 
 
 def _push(link: Link, landing: Landing) -> None:
-    folder, target = landing.dispatch.folder, _target(landing)
     with _turn(landing):
-        # This also finds an earlier push whose answer was lost.
-        upstream = publishing.fetch(link, folder, target)
-        if not (upstream and publishing.contains(link, folder, upstream, landing.commit)):
-            if _ends_as_overtaken(landing) or _starts_over(link, landing, upstream):
-                return
-            try:
-                publishing.push(link, folder, landing.commit, target)
-            except Refused:
-                # A remote words the loss of a race with another push as a refusal too.
-                if publishing.fetch(link, folder, target) == upstream:
-                    raise
-                return
-    _close(landing, assess(link, landing.dispatch))
+        upstream = publishing.fetch(link, landing.dispatch.folder, _target(landing))
+        is_out = _publish(link, landing, upstream)
+    if is_out:
+        _close(landing, assess(link, landing.dispatch))
+
+
+def _publish(link: Link, landing: Landing, upstream: str) -> bool:
+    """Whether the remote, which was at `upstream`, has the commit now."""
+    folder, target = landing.dispatch.folder, _target(landing)
+    if upstream and publishing.contains(link, folder, upstream, landing.commit):
+        return True  # by an earlier push, whose answer was lost
+    if _ends_as_overtaken(landing) or _starts_over(link, landing, upstream):
+        return False
+    try:
+        publishing.push(link, folder, landing.commit, target)
+    except Refused:
+        # A remote words the loss of a race with another push as a refusal too.
+        if publishing.fetch(link, folder, target) == upstream:
+            raise
+        return False
+    return True
 
 
 def _starts_over(link: Link, landing: Landing, upstream: str) -> bool:

@@ -136,7 +136,7 @@ def test_a_step_whose_answer_was_lost_is_not_done_twice(shop, monkeypatch, lost)
 
 
 def test_a_step_waits_for_an_earlier_one_that_still_runs_on_the_host(shop):
-    worker = reported(shop)
+    worker = reported(shop, "true")
     waits = f"cat >> {shop.home}/pushes; until [ -e {shop.home}/go ]; do sleep 0.05; done"
     script(shop.home / "origin/hooks/pre-receive", waits)
     land(shop, as_far_as="pushing")
