@@ -78,7 +78,7 @@ def _relay(coop: ClientConnection) -> Json:
     with contextlib.suppress(ConnectionClosed):
         while True:
             if woken not in select.select([0, woken], [], [])[0]:
-                if not (keys := os.read(0, 1 << 14)) or keys in LEAVE:
+                if not (keys := os.read(0, 1 << 14)) or any(each in keys for each in LEAVE):
                     break
                 coop.send(keys)
             elif os.read(woken, 1) == b"w":
