@@ -53,7 +53,7 @@ def test_the_pages_that_are_counted_and_timed_are_all_but_those_that_call_a_host
     drawn = {resolve(path.partition("?")[0]).func for path in paths}
     left_out = [str(each.pattern) for each in urlpatterns if each.callback not in drawn]
     of_a_chat = [f"todos/<int:todo_id>/{page}" for page in ("terminal", "conversation", "newest")]
-    assert left_out == [*of_a_chat, "fleet/chats", "fleet/codex", "do/<str:name>"]
+    assert left_out == [*of_a_chat, "fleet/allow", "fleet/chats", "fleet/codex", "do/<str:name>"]
 
 
 def test_no_page_takes_more_queries_in_a_larger_ledger(browser):
