@@ -22,6 +22,7 @@ from fleet.launch.retirement import retire_chats
 from fleet.links.hub import Hub
 from fleet.links.link import Link
 from fleet.nudges import Listener, nudge
+from fleet.queue import repeats
 from fleet.queue.duty import run_queue
 from fleet.scheduler import Beat, Dispatcher, woken_by
 from fleet.worker import delivery
@@ -60,6 +61,7 @@ def duties() -> list[Duty]:
         readings := Readings(),
         Supervision(readings),
         tend_shelves,
+        repeats.make_due,
         run_queue,
         Tidying(),
         _index_todos,

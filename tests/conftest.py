@@ -1,3 +1,5 @@
+import dataclasses
+
 import pytest
 
 from ledger.invariants import violations
@@ -18,6 +20,14 @@ def clock(monkeypatch):
     still = StillClock()
     monkeypatch.setattr("ledger.clock.now", lambda: still.now)
     return still
+
+
+@pytest.fixture
+def configure(settings):
+    def change(**values):
+        settings.COOP = dataclasses.replace(settings.COOP, **values)
+
+    return change
 
 
 @pytest.fixture(autouse=True)

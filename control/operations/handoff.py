@@ -1,5 +1,6 @@
 """Getting a todo to a worker, talking to it, and taking the todo back."""
 
+from datetime import datetime
 from typing import Any
 
 from control.operations import queue
@@ -7,7 +8,7 @@ from control.operations.binding import handles
 from fleet.launch import launches
 from fleet.launch.options import options
 from fleet.launch.plans import plan_for, what_follows
-from fleet.queue import readiness
+from fleet.queue import readiness, times
 from fleet.queue.readiness import placed_now
 from fleet.queue.rules import Spot
 from fleet.worker import replies
@@ -25,24 +26,32 @@ from ledger.wire.refusals import Refused
 from ledger.wire.terms import Mode
 
 
-def plan_run(id: int, when_ready: bool | None = None, **request: Any) -> Json:
+def plan_run(id: int, when_ready: bool | None = None, at: str = "", **request: Any) -> Json:
     plan = plan_for(id, **request)
-    if not (plan.any_host or plan.any_vendor if when_ready is None else when_ready):
+    if at and when_ready is False:
+        raise Refused("A todo that starts at a time waits in the queue. Leave out when_ready.")
+    if not (at or plan.any_host or plan.any_vendor if when_ready is None else when_ready):
         return {"id": id, "plan": plan}
     if plan.mode != Mode.REMOTE:
         raise Refused("The queue starts new chats by itself. Leave out mode and candidate.")
+    if at:
+        return {"id": id, "plan": plan, "holds": {}, "at": times.moment_of(at)}
     return {"id": id, "plan": plan, "holds": readiness.foreseen(id, plan)}
 
 
 @handles("run", plan_run)
 def run(
-    origin: Origin, id: int, plan: Plan, holds: dict[Spot, Obstacle] | None = None
+    origin: Origin,
+    id: int,
+    plan: Plan,
+    holds: dict[Spot, Obstacle] | None = None,
+    at: datetime | None = None,
 ) -> answers.Ran:
     """It is queued if its checkouts were looked at for that."""
     if holds is None:
         assignment = assignments.prepare(origin, id, placed_now(id, plan))
         return {"assignment": assignment_json(assignment), "message": what_follows(assignment)}
-    added = queue.add(origin, {id: plan}, {id: holds})
+    added = queue.add(origin, {id: plan}, {id: holds}, at)
     [entry], unstarted = added["items"], "No worker has accepted yet."
     told = [added["message"], entry["waits_for"]["text"], unstarted, *added["problems"]]
     return {"entry": entry, "message": " ".join(dict.fromkeys(told))}

@@ -1,11 +1,12 @@
 """Running todos when they are ready, and steering the queue."""
 
+from datetime import datetime
 from itertools import starmap
 from typing import Any
 
 from control.operations.binding import handles
 from fleet.launch.plans import plan_for
-from fleet.queue import overview, readiness
+from fleet.queue import overview, readiness, repeats, times
 from fleet.queue.rules import Spot, numbers
 from ledger.commands import queue
 from ledger.commands.assignments import Plan
@@ -18,7 +19,7 @@ from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 
 
-def plans_for(ids: list[int], **request: Any) -> Json:
+def plans_for(ids: list[int], at: str = "", **request: Any) -> Json:
     if not ids:
         raise Refused("Choose at least one todo.")
     projects = dict(Todo.objects.filter(pk__in=ids).values_list("id", "project"))
@@ -29,13 +30,20 @@ def plans_for(ids: list[int], **request: Any) -> Json:
                 plans[project] = plan_for(todo_id, **request)
     chosen = {todo_id: plans[projects.get(todo_id)] for todo_id in ids}
     samples = {plan.project: todo_id for todo_id, plan in chosen.items()}.values()
+    if at:  # what is in a checkout now says little about then
+        return {"plans": chosen, "holds": {}, "at": times.moment_of(at)}
     return {"plans": chosen, "holds": {n: readiness.foreseen(n, chosen[n]) for n in samples}}
 
 
 @handles("queue.add", plans_for)
-def add(origin: Origin, plans: dict[int, Plan], holds: dict[int, dict[Spot, Obstacle]]) -> Json:
+def add(
+    origin: Origin,
+    plans: dict[int, Plan],
+    holds: dict[int, dict[Spot, Obstacle]],
+    at: datetime | None = None,
+) -> Json:
     """All of them or none, so that priority decides among the whole selection."""
-    ids, entries = list(plans), queue.enqueue(origin, plans)
+    ids, entries = list(plans), queue.enqueue(origin, plans, at)
     asked = {plan.project: None if plan.any_host else plan.host.name for plan in plans.values()}
     problems = list(filter(None, starmap(overview.why_not_spread, asked.items())))
     for entry in entries:
@@ -103,3 +111,23 @@ handles("queue")(overview.overview)
 @handles("queue/{id}")
 def show_entry(id: int) -> Json:
     return {"entry": overview.described([entry_numbered(id)])[0]}
+
+
+@handles("repeat.add")
+def add_repeat(origin: Origin, id: int, when: str, **request: Any) -> Json:
+    made = repeats.described(repeats.add(origin, id, when, plan_for(id, **request)))
+    return {
+        "repeat": made,
+        "message": f"A copy of #{id} is queued next on {made['next_in_words']}.",
+    }
+
+
+@handles("repeat.remove")
+def remove_repeat(origin: Origin, id: int) -> Json:
+    repeats.remove(origin, id)
+    return {"message": f"#{id} no longer repeats."}
+
+
+@handles("repeats")
+def list_repeats() -> Json:
+    return {"items": repeats.listed()}

@@ -39,11 +39,20 @@ def run_queue(beat: Beat) -> None:
     if not (QueueEntry.objects.filter(summarised=False).exists() or on_standby().exists()):
         return
     queue.follow_up()
-    if entries := list(waiting()):
+    entries = list(waiting())
+    for at in {entry.not_before for entry in entries if entry.not_before and entry.is_early}:
+        beat.again_in((at - beat.now).total_seconds())
+    if not all(entry.is_early for entry in entries):
         news.pause_if_failing()
-    elif not QueueEntry.objects.filter(state=QueueEntry.State.STARTED).exists():
+    elif _has_drained():
         news.summarise()
     _act(beat, entries, rules.decide(facts.gather(entries)))
+
+
+def _has_drained() -> bool:
+    unsummarised = QueueEntry.objects.filter(summarised=False).exclude(state="waiting")
+    states = set(unsummarised.values_list("state", flat=True))
+    return bool(states) and QueueEntry.State.STARTED not in states
 
 
 def _act(beat: Beat, entries: Sequence[QueueEntry], decision: rules.Decision) -> None:

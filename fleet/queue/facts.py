@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
-from fleet.queue import rate_limits, seats
-from fleet.queue.rules import Asker, Facts, Fate, Limits, Place, Worker
+from fleet.queue import rate_limits, seats, times
+from fleet.queue.rules import Asker, Facts, Fate, Limits, Place, Wait, Worker
 from ledger.models import (
     ACTIVE_STATES,
     LIVE_STATES,
@@ -41,9 +41,15 @@ def gather(waiting: Sequence[QueueEntry]) -> Facts:
     askers, workers = _askers(), _workers()
     busy = {worker.todo_id for worker in workers} | {entry.todo_id for entry in waiting}
     blockers = _blockers(busy)
+    early = {
+        entry.todo_id: Wait("time", f"Waits until {times.shown(entry.not_before)}.")
+        for entry in waiting
+        if entry.not_before and entry.is_early
+    }
     return Facts(
         requests=[
-            r._replace(blockers=blockers.get(r.todo_id, {})) for r in seats.requests(waiting)
+            r._replace(blockers=blockers.get(r.todo_id, {}), hold=early.get(r.todo_id))
+            for r in seats.requests(waiting)
         ],
         workers=_with_a_place(workers),
         askers=askers,

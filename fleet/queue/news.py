@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from fleet.queue import rules
 from fleet.queue.rules import Decision, Ending, numbers
+from ledger import clock
 from ledger.commands import queue
 from ledger.commands.core import COOP, command, record, update
 from ledger.commands.notifications import notify, short_title
@@ -67,11 +68,12 @@ def pause_if_failing() -> None:
 
 @command
 def summarise() -> None:
-    """Once nothing waits or runs. Entries that were all cancelled unstarted are worth no word."""
-    if queued().exists():
+    """Once nothing runs or is due. Entries that were all cancelled unstarted are worth no word."""
+    if queued().exclude(not_before__gt=clock.now()).exists():
         return
-    batch = list(entries().filter(summarised=False).order_by("ended_at", "id"))
-    QueueEntry.objects.filter(summarised=False).update(summarised=True)
+    ended = entries().filter(summarised=False, ended_at__isnull=False)
+    batch = list(ended.order_by("ended_at", "id"))
+    ended.update(summarised=True)
     if started := [entry for entry in batch if entry.assignment_id]:
         last = started[-1]
         event = record(COOP, "drained", the_queue(), todo_id=last.todo_id)

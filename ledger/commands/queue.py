@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -59,14 +60,16 @@ def naming(todo_id: int, selection: Collection[int]) -> Iterator[None]:
 
 
 @command
-def enqueue(origin: Origin, plans: Mapping[int, Plan]) -> list[QueueEntry]:
+def enqueue(
+    origin: Origin, plans: Mapping[int, Plan], at: datetime | None = None
+) -> list[QueueEntry]:
     """Each todo with its plan, in that order. All of them or none."""
     free = unclaimed(Todo.objects.filter(pk__in=plans)).exclude(pk__in=queued().values("todo"))
     for todo_id in sorted(plans.keys() - set(free.values_list("pk", flat=True))):
         with naming(todo_id, plans):
             _make_room(todo_id)
     QueueEntry.objects.bulk_create(
-        entry_for(todo_id, plan, created_at=clock.now(), source=origin.source)
+        entry_for(todo_id, plan, created_at=clock.now(), source=origin.source, not_before=at)
         for todo_id, plan in plans.items()
     )
     entries = list(waiting().filter(todo__in=plans).order_by("id"))

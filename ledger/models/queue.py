@@ -3,6 +3,7 @@ from typing import NamedTuple
 from django.db import models
 from django.db.models import Q
 
+from ledger import clock
 from ledger.models.assignments import Assignment, RunRequest
 from ledger.models.dispatches import Dispatch
 from ledger.models.places import Host, Project
@@ -84,6 +85,10 @@ class QueueEntry(RunRequest):
     def placed(self) -> "Assignment | QueueEntry":
         """What has its real host and vendor, once the queue has chosen them."""
         return self.assignment or self
+
+    @property
+    def is_early(self) -> bool:
+        return bool(self.not_before and self.not_before > clock.now())
 
     def obstacle_in(self, host: str, folder: str) -> Look | None:
         return Look(**found) if (found := self.obstacles.get(f"{host}:{folder}")) else None

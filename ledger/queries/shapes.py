@@ -100,6 +100,7 @@ def queue_entry_json(entry: QueueEntry) -> Json:
         "model": placed.model or None,
         "effort": entry.effort,
         "changes": entry.changes,
+        "not_before": moment(entry.not_before),
         "assignment_id": entry.assignment_id,
         "created_at": entry.created_at.isoformat(),
         "reason": excerpt(entry.reason, 2500) or None,

@@ -1,5 +1,3 @@
-import dataclasses
-
 import pytest
 
 from tests.support.ledger import accepted
@@ -14,11 +12,3 @@ def office(db, clock):
 @pytest.fixture
 def dispatch(office):
     return accepted()
-
-
-@pytest.fixture
-def configure(settings):
-    def change(**values):
-        settings.COOP = dataclasses.replace(settings.COOP, **values)
-
-    return change

@@ -22,6 +22,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "options": ("running", "See the projects, hosts and open chats to run a todo with"),
         "run": ("running", "Hand todos to coding agents"),
         "queue": ("queue", "See and steer the todos that run when they are ready"),
+        "repeat": ("repeats", "Queue a copy of a todo every day, week or month"),
         "reply": ("todos", "Add to a todo's thread, and tell its worker"),
         "tail": ("tailing", "Read what a todo's worker says and does"),
         "attach": ("attaching", "Open a worker's own terminal here, to answer its prompt"),

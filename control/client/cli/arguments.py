@@ -9,6 +9,7 @@ from ledger.wire.fields import Field, Shape
 SHORT = {"all": "-a", "body": "-b", "project": "-p", "reason": "-r", "scope": "-s", "title": "-t"}
 METAVARS = {
     **dict.fromkeys(("ids", "todo", "after", "not_after", "before"), "ID"),
+    "at": "WHEN",
     "candidate": "KEY",
     "default_host": "HOST",
     "instructions": "TEXT",

@@ -89,11 +89,14 @@ def _settle_timing(cli: Cli, request: Json, queues: bool) -> None:
     """`queues` is what new background chats do unless the owner says."""
     is_remote = not request["candidate"] and (request["mode"] or "remote").lower() == "remote"
     now = request.pop("now")
-    if request["when_ready"] and now:
-        cli.refuse("say --now or --when-ready, and not both")
-    if request["when_ready"] and not is_remote:
-        cli.refuse("--when-ready starts new chats by itself: leave out --mode and --candidate")
-    if now or (queues and is_remote):
+    later = "--at" if request["at"] is not None else "--when-ready" if request["when_ready"] else ""
+    if request["at"] is not None and not request["at"].strip():
+        cli.refuse("--at needs a time, such as 2am")
+    if later and now:
+        cli.refuse(f"say --now or {later}, and not both")
+    if later and not is_remote:
+        cli.refuse(f"{later} starts new chats by itself: leave out --mode and --candidate")
+    if now or later or (queues and is_remote):
         request["when_ready"] = not now
 
 

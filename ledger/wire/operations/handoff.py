@@ -1,7 +1,7 @@
 """Getting a todo to a worker, talking to it, and taking the todo back."""
 
 from ledger.wire import terms
-from ledger.wire.fields import Shape, choice, flag, number, text
+from ledger.wire.fields import Shape, choice, flag, line, number, text
 from ledger.wire.operations.declaration import (
     EVERY_DOOR,
     OPERATOR_AND_CHIEF,
@@ -31,6 +31,7 @@ WHEN_READY = flag(
     "Queue it, to start after the todos before it, once a place is free. "
     "That is the default when the host or the vendor is any."
 )
+AT = line('Queue it, to start no sooner than this: "2am", "mon 03:00", "in 2 hours".', 200)
 RUN_FROM_CHAT: Shape = {
     "kind": terms.KIND,
     "id": terms.TODO,
@@ -45,7 +46,7 @@ OPERATIONS = [
     command(
         "run",
         "Ask for a todo to be handed to a chat. No worker has accepted when this returns.",
-        {**RUN, "when_ready": WHEN_READY},
+        {**RUN, "when_ready": WHEN_READY, "at": AT},
         doors=EVERY_DOOR,
         action=Action("run", RUN_FROM_CHAT),
     ),

@@ -1,13 +1,13 @@
 """Running todos when they are ready, and steering the queue."""
 
 from ledger.wire import terms
-from ledger.wire.fields import flag, many, number
+from ledger.wire.fields import flag, line, many, number
 from ledger.wire.operations.declaration import (
     WITH_TELEGRAM,
     command,
     read,
 )
-from ledger.wire.operations.handoff import PLACED
+from ledger.wire.operations.handoff import AT, PLACED
 
 IDS = many("The todos' numbers.", terms.TODO)
 STEERED = {"ids": IDS, "seen": terms.SEEN}
@@ -17,7 +17,7 @@ OPERATIONS = [
     command(
         "queue.add",
         "Run todos when they are ready. If one is refused, none is queued.",
-        {"ids": IDS.needed(), **PLACED, "seen": terms.SEEN},
+        {"ids": IDS.needed(), **PLACED, "at": AT, "seen": terms.SEEN},
         doors=WITH_TELEGRAM,
     ),
     command(
@@ -58,6 +58,17 @@ OPERATIONS = [
             "reset": flag("What is not given goes back to its default.").optional(False),
         },
     ),
+    command(
+        "repeat.add",
+        "Queue a copy of a todo at set times. A time is skipped while the last copy is open.",
+        {
+            "id": terms.TODO,
+            "when": line('Such as "mon 03:00", "every day 7am", or cron.', 200).needed(),
+            **PLACED,
+        },
+    ),
+    command("repeat.remove", "End a todo's repeat. Its copies stay.", {"id": terms.TODO}),
+    read("repeats", "The todos that repeat, each with its next times.", {}),
     read("queue", "What runs from the queue, what waits and for what.", {}, doors=WITH_TELEGRAM),
     read(
         "queue/{id}",
