@@ -104,7 +104,9 @@ def _order_lines(answer: Json) -> list[str]:
 
 
 def _worker_lines(answer: Json) -> list[str]:
-    lines = [assignment_text(answer["assignment"])] if answer["assignment"] else []
+    lines = [assignment_text(assignment)] if (assignment := answer["assignment"]) else []
+    if assignment and assignment["chosen_because"]:
+        lines.append(one_line(f"Checkout: {assignment['folder']}. {assignment['chosen_because']}"))
     if session := answer["session"]:
         chat = f"{session['vendor']} {session['native_id']} on {session['host']}"
         lines.append(one_line(f"Chat: {chat} {session['link'] or ''}"))

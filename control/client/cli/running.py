@@ -65,7 +65,7 @@ def add(cli: Cli) -> int:
     own = {*OPERATIONS["add"].fields, *(each.dest for each in cli.arguments.declared)}
     before = len(cli.arguments.declared)
     _declare_run_flags(cli)
-    cli.arguments.declare_fields(OPERATIONS["run"].fields, (), {"id", *own})
+    cli.arguments.declare_fields(OPERATIONS["run"].fields, (), {"id", "seen", *own})
     of_run = cli.arguments.declared[before:]
     given = cli.request("add", "title...")
     said = [each.option_strings[0] for each in of_run if given[each.dest] != each.default]

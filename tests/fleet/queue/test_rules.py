@@ -120,3 +120,27 @@ def test_failures_in_a_row_of_all_or_of_one_vendor_on_a_host(story, failed):
 def test_many_numbers_are_cut_short():
     assert [numbers([3]), numbers([3, 1, 2])] == ["#3", "#1, #2 and #3"]
     assert numbers(range(1, 101)).endswith("#7, #8 and 92 more")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_with_several_seats_an_entry_waits_only_if_none_is_open_and_never_shares_one(seed):
+    pick = random.Random(seed)
+    places = [Place(host, "shop", folder, True) for host in "xyz" for folder in ("/a", "/b")]
+    seats = [Seat(p, pick.choice([("claude",), ("codex",), ("claude", "codex")])) for p in places]
+    kinds = [tuple(pick.sample(seats, pick.randint(1, 4))) for _ in range(3)]
+    requests = [
+        Request(n, own := pick.choice(kinds), obstacles={own[0].place: LIMITED} if n % 3 else {})
+        for n in range(10)
+    ]
+    away, held = frozenset(pick.sample("xyz", pick.randint(0, 1))), {"claude": LIMITED}
+
+    decision, taken = decide(Facts(requests, hosts_away=away, vendors_held=held)), set()
+
+    for each in requests:
+        usable = {p for p, vendors in each.seats if "codex" in vendors and p.host not in away}
+        usable -= {*taken, *each.obstacles}
+        if choice := decision.start.get(each.todo_id):
+            assert (choice.place in usable, choice.vendor) == (True, "codex")
+            taken.add(choice.place)
+        else:
+            assert not usable

@@ -38,3 +38,32 @@ def test_steering_the_queue(scratch):
         assert coop("queue", "cancel", "--all").stdout == "Took #1, #3, #2 out of the queue.\n"
         assert waiting.result().returncode == 1
         assert "#2: Cancelled by" in waiting.result().stdout
+
+
+def test_several_todos_are_queued_in_order_and_add_takes_the_options_of_run(scratch):
+    with Server(scratch) as server:
+
+        def coop(words):
+            return server.coop(*words.split())
+
+        def waiting():
+            return [(e["todo_id"], e["host"], e["effort"]) for e in read("queue")["items"]]
+
+        def read(path):
+            return server.get(f"/api/{path}").json()
+
+        coop("queue pause")
+        for _ in range(4):
+            coop("add Tidy -p :none")
+        assert coop("run 2 1 --effort low").returncode == 0
+        assert "needs --run" in coop("add Tidy -p :none --host any").stderr
+        added = json.loads(coop("add Tidy -p :none --run --host any --effort max --json").stdout)
+        assert (added["todo"]["id"], added["entry"]["state"]) == (5, "waiting")
+        assert coop("queue move 5 --before 1").stdout == "#5 goes before #1.\n"
+        assert waiting() == [(2, "office", "low"), (5, "any", "max"), (1, "office", "low")]
+        assert "claude on any host" in coop("queue").stdout
+
+        assert coop("run 3 4 --now --when-ready").returncode == 2
+        started = json.loads(coop("run 3 4 --now --json").stdout)["items"]
+        assert [each["assignment"]["todo_id"] for each in started] == [3, 4]
+        assert "#6 is added, and was not run." in coop("add Tidy -p :none --run --host moon").stderr
