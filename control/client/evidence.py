@@ -7,7 +7,12 @@ from typing import NamedTuple
 from ledger.wire.fields import Json
 from ledger.wire.wording import counted, duration
 
-VERDICTS = {"awaited": "not yet", "good": "looks good", "sent_back": "sent back"}
+VERDICTS = {
+    "awaited": "not yet",
+    "good": "looks good",
+    "sent_back": "sent back",
+    "reverted": "to be reverted",
+}
 
 
 class Fact(NamedTuple):
@@ -31,10 +36,17 @@ def facts(result: Json) -> Iterator[Fact]:
         yield Fact("Model", result["model"])
     yield Fact("Time", _time(result["seconds"]))
     yield _tokens(result)
+    if (total := result.get("total")) and total["rounds"] > 1:
+        yield Fact("In all", in_all(total))
     if result["problem"]:
         yield Fact("Missing", result["problem"], True)
     if result["review"]:
         yield Fact("Review", VERDICTS[result["review"]["verdict"]])
+
+
+def in_all(total: Json) -> str:
+    unknown = f", of which {total['uncounted']} not counted" if total["uncounted"] else ""
+    return f"{amount(total['tokens'])} tokens over {total['rounds']} rounds{unknown}"
 
 
 def _of_the_repository(result: Json) -> Iterator[Fact]:

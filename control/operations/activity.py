@@ -3,7 +3,7 @@
 from activity.conversation import Conversation, conversation_of
 from activity.notify import inbox
 from control.operations.binding import handles
-from control.operations.review import result_json
+from control.operations.review import for_review
 from control.operations.todos import show
 from fleet.queue import holdups
 from ledger.commands import notifications, overrides
@@ -15,6 +15,7 @@ from ledger.queries.lookups import live_dispatch, newest_assignment, todo_number
 from ledger.queries.notifications import channels, not_passed
 from ledger.queries.questions import open_questions
 from ledger.queries.queue import the_queue, waiting
+from ledger.queries.rounds import rounds_of
 from ledger.queries.shapes import entry_json, queue_entry_json
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Refused
@@ -88,7 +89,7 @@ def card(id: int) -> Card:
         **shown,
         "questions": list(map(entry_json, open_questions(held))) if held else [],
         "holds_up": holdups.of_todos([todo]).get(id),
-        "result": result_json(result) if result else None,
+        "result": for_review(result, rounds_of([id])[id]) if result else None,
         "request": _request_of(asked) if asked else None,
         "was_queued": bool(last and QueueEntry.objects.filter(assignment=last).exists()),
         "queue_paused": bool(the_queue().paused),

@@ -47,6 +47,11 @@ def total_json(rounds: Sequence[Evidence]) -> Json:
     return {"rounds": len(rounds), "tokens": sum(counted), "uncounted": len(rounds) - len(counted)}
 
 
+def for_review(row: Evidence, rounds: Sequence[Evidence]) -> Json:
+    """A result with all the work that a verdict on it covers, and its todo's whole cost."""
+    return {**result_json(row, unreviewed_before(row, rounds)), "total": total_json(rounds)}
+
+
 @handles("todos/{id}/evidence")
 def evidence_of(id: int) -> Json:
     todo = todo_numbered(id)

@@ -45,9 +45,13 @@ def _can_be_queued(card: Json) -> bool:
     return can("run")(card) and not _waiting_entry(card)
 
 
-def awaits_review(card: Json) -> bool:
+def _awaits_a_verdict(card: Json) -> bool:
     review = card["result"] and card["result"]["review"]
     return bool(review and review["verdict"] == "awaited")
+
+
+def awaits_review(card: Json) -> bool:
+    return card["todo"]["status"] == "done" and _awaits_a_verdict(card)
 
 
 def _as_queued(card: Json) -> Json:
@@ -93,6 +97,12 @@ ACTIONS = {
         "Looks good",
         "review.good",
         awaits_review,
+        fields=lambda card: {"result": card["result"]["id"]},
+    ),
+    "approve": Action(
+        "Approve and queue",
+        "plan.approve",
+        lambda card: card["standing"]["name"] == "planned" and _awaits_a_verdict(card),
         fields=lambda card: {"result": card["result"]["id"]},
     ),
     "retry": Action(

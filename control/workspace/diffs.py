@@ -30,13 +30,10 @@ class File(NamedTuple):
     lines: SafeString
 
 
-def commits_of(commits: list[Json], patches: list[Json]) -> list[Json]:
-    """Each commit with its files. Those past the diff's limit are only counted."""
-    shown = []
-    for commit in commits:
-        files = [_file(patch) for patch in patches if patch["commit"] == commit["id"]]
-        shown.append({**commit, "files": files, "left_out": commit["files"][len(files) :]})
-    return shown
+def commit_of(commit: Json, patches: list[Json]) -> Json:
+    """With its files. Those past the diff's limit are only counted."""
+    files = [_file(patch) for patch in patches if patch["commit"] == commit["id"]]
+    return {**commit, "files": files, "left_out": commit["files"][len(files) :]}
 
 
 def _file(patch: Json) -> File:

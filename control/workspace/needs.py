@@ -1,12 +1,13 @@
 """The inbox as the workspace draws it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.http import HttpRequest
 from django.urls import reverse
 
 from activity.notify import inbox
 from ledger.models import Notification, Session
+from ledger.queries.evidence import to_review
 from ledger.queries.shapes import title_of
 from ledger.queries.standing import AWAITS_OWNER, STOPPED
 
@@ -22,6 +23,7 @@ LOOKS = {
     "escalation": ("Needs a look", "flag", "trouble"),
     "failure": ("Failed", "triangle-alert", "trouble"),
     "queue": ("From the queue", "list-ordered", "waiting"),
+    "plan": ("Plan", "list-todo", "waiting"),
     "result": ("Result", "check", "done"),
 }
 
@@ -31,6 +33,7 @@ class Need:
     item: inbox.Item
     kind: str
     words: str
+    result_id: int | None = None  # while it waits for review
 
     @property
     def id(self) -> str:
@@ -57,7 +60,8 @@ class Need:
 
     @property
     def look(self) -> dict[str, str]:
-        return dict(zip(("label", "icon", "tone"), LOOKS[self.kind], strict=True))
+        kind = "plan" if self.result_id and self.item.todo.is_planned else self.kind
+        return dict(zip(("label", "icon", "tone"), LOOKS[kind], strict=True))
 
 
 def items_for(request: HttpRequest) -> list[inbox.Item]:
@@ -71,6 +75,14 @@ def items_for(request: HttpRequest) -> list[inbox.Item]:
 
 def needs_of(items: list[inbox.Item]) -> list[Need]:
     return list({need.id: need for need in map(_need, items)}.values())
+
+
+def with_results(needs: list[Need]) -> list[Need]:
+    """A todo's newest notice of a result bears the review's actions."""
+    news = {need.item.todo.pk: need.id for need in reversed(needs) if need.kind == "result"}
+    awaited = to_review().filter(dispatch__todo__in=news).values_list("dispatch__todo", "id")
+    results = {news[todo_id]: result_id for todo_id, result_id in awaited}
+    return [replace(need, result_id=results.get(need.id)) for need in needs]
 
 
 def newest_of(items: list[inbox.Item]) -> int:

@@ -58,6 +58,7 @@ def _request_of(assignment: Assignment) -> dict[str, str]:
         "project": assignment.project.name,
         "host": assignment.host.name,
         "mode": assignment.mode,
+        "changes": _as_typed(assignment.changes or assignment.plan),  # once the plan is unticked
         "model_of": assignment.vendor,
         "retried_vendor": assignment.vendor,
     }
@@ -104,6 +105,7 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
         "effort": wanted.get("effort", RunOptions().effort),
         "takes_effort": bool(vendor) and launches(mode, vendor),
         "changes": wanted.get("changes") != "false",
+        "plan": wanted.get("plan") == "true",
         "candidates": options(project=project)["candidates"] if mode == Mode.EXISTING else [],
         "candidate": wanted.get("candidate"),
     }

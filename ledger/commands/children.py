@@ -18,10 +18,8 @@ MOST_PARTS = 50
 def add(origin: Origin, under: Dispatch, kind: Child.Kind, title: str, **fields: Any) -> Todo:
     """In the scope of that dispatch's todo, and in the project where it was worked on."""
     parent, project = under.todo, under.project
-    place = {"scope": parent.scope.name}
-    if project and not project.archived:
-        place["project"] = project.name
-    todo = todos.add(origin, title, **place, **fields)
+    named = project.name if project and not project.archived else None
+    todo = todos.add(origin, title, scope=parent.scope.name, project=named, **fields)
     record(origin, "filed", Child.objects.create(todo=todo, parent=parent, kind=kind))
     return todo
 

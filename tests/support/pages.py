@@ -11,6 +11,7 @@ PAGES = (
     *("/confirm/stop?id={working}", "/queue/host?name=office", "/queue/project?name=shop"),
     *("/fleet/host", "/fleet/project", "/fleet/checkout?name=shop"),
     *("/fleet/permissions?name=shop", "/fleet/check?name=shop"),
+    *("/review/second?id={reviewed}", "/review/revert?id={reviewed}"),
     "/fleet/defaults?name=shop",
 )
 SEARCHES = ("/todos?q={word}", "/board?q={word}", "/board?scope=shop&q={word}", "/palette?q={word}")
@@ -23,4 +24,5 @@ def fill():
 
     named = sample.fill()
     with_a_diff = sample_results.fill()["waiting"][0]
-    return {**named, "result": Evidence.objects.get(dispatch__todo=with_a_diff).pk}
+    result = Evidence.objects.get(dispatch__todo=with_a_diff).pk
+    return {**named, "result": result, "reviewed": with_a_diff}

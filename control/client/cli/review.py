@@ -1,10 +1,11 @@
 """Evidence, reviews, and what the work has cost."""
 
 import os
+from itertools import takewhile
 
 from control.client.cli.frame import Cli
 from control.client.cli.terminal import indented, local_time, one_line, printable, styled, table
-from control.client.evidence import amount, facts, sums_by
+from control.client.evidence import amount, facts, in_all, sums_by
 from control.client.transport import Json
 from ledger.wire.wording import duration
 
@@ -13,20 +14,35 @@ LINE_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def evidence(cli: Cli) -> None:
-    cli.argument("--diff", action="store_true", help="with the newest result's diff")
+    cli.argument("--diff", action="store_true", help="with the diff that awaits review")
     given = cli.request("todos/{id}/evidence", "id")
     with_diff = given.pop("diff")
     answer = cli.read("todos/{id}/evidence", **given)
     if with_diff and answer["items"]:
-        answer["diff"] = cli.read(f"results/{answer['items'][0]['id']}/diff")["items"]
+        newest, *earlier = answer["items"]
+        rounds = [newest, *takewhile(_is_unreviewed, earlier)][::-1]
+        answer["diff"] = [p for r in rounds for p in cli.read(f"results/{r['id']}/diff")["items"]]
     nothing = f"#{given['id']} has no evidence yet. Coop records it when a worker's work ends."
     parts = [*sections(answer), *map(_patch_text, answer.get("diff", []))]
     cli.finish(answer, lambda: "\n\n".join(parts) or nothing)
 
 
+def _is_unreviewed(result: Json) -> bool:
+    return (result["review"] or {}).get("verdict") not in ("good", "reverted")
+
+
 def sections(answer: Json) -> list[str]:
-    """The newest check, and then each result."""
-    return [*map(_check_text, answer["checks"][:1]), *map(_result_text, answer["items"])]
+    """The newest check, each result, and the todos that came out of them."""
+    total = [f"In all: {in_all(answer['total'])}"] * (answer["total"]["rounds"] > 1)
+    children = ["\n".join(map(_child_text, answer["children"]))] * bool(answer["children"])
+    results = map(_result_text, answer["items"])
+    return [*map(_check_text, answer["checks"][:1]), *results, *total, *children]
+
+
+def _child_text(child: Json) -> str:
+    kind, state = child["relation"].replace("_", " "), child["outcome"] or child["status"]
+    line = one_line(f"{kind.capitalize()} #{child['id']} ({state}): {child['title']}")
+    return f"{line}\n{indented(child['verdict'] or '')}".rstrip()
 
 
 def _check_text(check: Json) -> str:
@@ -76,29 +92,45 @@ def review(cli: Cli) -> None:
         list="List the results that you have not reviewed",
         good="Record that a todo's result looks good",
         back="Send a todo's result back to its worker, with a reply",
+        second="Have another vendor or model judge a todo's result",
+        revert="Write a todo that undoes another's commits",
     )
     if action == "list":
         cli.parse()
         waiting = cli.read("review", limit=1000)
         cli.finish(waiting, lambda: _waiting_table(waiting["items"]))
         return
+    if action == "revert":
+        _revert(cli)
+        return
     words = ["id", "body..."] if action == "back" else ["id"]
     cli.tell(cli.call(f"review.{action}", *words, without=["result"]))
+
+
+def _revert(cli: Cli) -> None:
+    given = cli.request("review.revert", "id", without=["result"])
+    found = cli.read("todos/{id}/revert", **given)
+    later = [f"#{t['id']} {t['title']} ({t['status']}): {t['why']}" for t in found["later"]]
+    commits = _listed("To be undone", [_commit_line(each) for each in found["commits"]])
+    cli.say("\n".join(commits + _listed("Later todos that build on that", later)))
+    cli.tell(cli.command("review.revert", **given, result=found["result"]))
 
 
 def _waiting_table(items: list[Json]) -> str:
     if not items:
         return "No result waits for review."
     rows = [
-        (f"#{todo['id']}", local_time(result["ended_at"]), _changed(result), todo["title"])
-        for todo, result in ((item["todo"], item["result"]) for item in items)
+        (f"#{todo['id']}", local_time(result["ended_at"]), _changed(item), todo["title"])
+        for item, todo, result in ((item, item["todo"], item["result"]) for item in items)
     ]
     hint = "`coop evidence ID --diff` shows one; `coop review good ID` accepts it."
     return f"{table(('ID', 'DONE', 'COMMITS', 'TITLE'), rows)}\n{hint}"
 
 
-def _changed(result: Json) -> str:
-    if result["changed_nothing"]:
+def _changed(item: Json) -> str:
+    if item["is_plan"]:
+        return "a plan"
+    if (result := item["result"])["changed_nothing"]:
         return "changed nothing"
     return str(len(result["commits"]) if result["state"] == "recorded" else result["state"])
 

@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from activity.notify.inbox import NEWS
 from control.workspace.cards import cards_of, in_stage
-from control.workspace.needs import items_for, needs_of, newest_of
+from control.workspace.needs import items_for, needs_of, newest_of, with_results
 from control.workspace.views.pages import query_of, workspace
 from ledger.models import Assignment, Checkout, Dispatch, Host
 from ledger.queries.shapes import host_json
@@ -30,7 +30,7 @@ def home(request: HttpRequest) -> HttpResponse:
     busy = [todo for stage in BUSY for todo in in_stage(stage, UNDER_WAY + 1)[0]]
     cards = cards_of(dict.fromkeys([*busy[:UNDER_WAY], *upcoming]))
     context = {
-        "needs": needs[:shown],
+        "needs": with_results(needs[:shown]),
         "hidden": len(needs[shown:]),
         "show_next": shown + 2 * NEEDS,
         "news": sum(need.item.type in NEWS for need in needs),

@@ -4,13 +4,13 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from control.workspace.diffs import commits_of
+from control.workspace.diffs import commit_of
 
 
 def drawn(path, *lines):
     text = "\n".join(["@@ -7,2 +9,2 @@ <heading>", *lines])
     patch = {"commit": "c", "path": path, "text": text, "binary": False, "cut": False}
-    [commit] = commits_of([{"id": "c", "files": [{"path": path}]}], [patch])
+    commit = commit_of({"id": "c", "files": [{"path": path}]}, [patch])
     return commit["files"][0].lines
 
 

@@ -30,7 +30,7 @@ def test_the_reference_client_lists_and_calls_the_tools(office):
 
     tools, result = asyncio.run(talk())
 
-    names = "enroll accept decline take list show note ask done release add"
+    names = "enroll accept decline take list show note ask done release add drop"
     assert " ".join(tool.name for tool in tools) == names
     assert (result.content[0].text, result.is_error) == ("Recorded.", False)
     (sent,) = office.calls
