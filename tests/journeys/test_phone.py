@@ -6,10 +6,11 @@ from contextlib import closing
 import pytest
 
 from control.telegram.bot import Bot
+from tests.support.claude import model as claude
 from tests.support.processes import until
 from tests.support.server import Server
-from tests.support.telegram import OWNER, TOKEN, Failure, Telegram, too_many
-from tests.support.workers import Gate, accept, commit, done, enroll, verb, work
+from tests.support.telegram import OWNER, TOKEN, Failure, Telegram, labels, too_many
+from tests.support.workers import Gate, accept, commit, done, enroll, sh, verb, work, write
 from tests.support.world import World
 
 pytestmark = pytest.mark.live
@@ -56,6 +57,62 @@ def test_the_whole_story(scratch):
         assert (reply["author"], reply["source"]["surface"]) == ("Dad", "telegram")
         assert world.office.sh("git log -1 --format=%s") == "Add todo-1.txt"
         assert TOKEN not in world.server.log()
+
+
+def test_a_day_from_the_phone(scratch):
+    """Nothing but messages and taps, with unattended workers in one checkout."""
+    telegram = Telegram()
+    settings = {**telegram.settings, "wait_notice_seconds": 1}
+    with telegram as phone, World(scratch, settings=settings, unattended=True) as world:
+
+        def tap(shown, label):
+            until(f"the button {label}", lambda: label in labels(shown))
+            phone.press(shown, label)
+            until("the tap to be answered", lambda: not phone.pending)
+
+        def add(line):
+            tap(offer := phone.ask(line, "Is this a new todo?"), "Add as a todo")
+            tap(offer, "Queue")
+
+        error = claude.Reply("This request cannot be served.", status=400)  # tried again too
+        world.crew.script(1, write("draft.txt", "Half done."), thinking := Gate(), *[error] * 9)
+        question = verb("ask", question="Tabs or spaces?", option=["Tabs", "공백"])
+        world.crew.script(2, verb("note", text="Read the code."), question, "I will wait.")
+        add("Paint the shop #web !high @shop")
+        add("Indent the cart @shop")
+        thinking.reached()
+        assert "behind #1" in phone.ask("/show 2", "#2 Indent")["text"]
+        thinking.open()
+
+        wait = phone.await_message("It holds up 1 todo: #2.")
+        assert "Write: draft.txt" in phone.tap(wait, "Conversation", "#1 claude on")["text"]
+        way_out = "Stop it, and let the queue go on"
+        tap(stopped := phone.tap(wait, way_out, "set aside on a branch"), way_out)
+
+        asked = phone.await_message("Tabs or spaces?")
+        assert world.office.sh("git show coop/1:draft.txt") == "Half done."
+        progress = phone.await_message("Its last note: Read the code.")
+        (worker := world.crew.worker_of(2)).rests()
+        worker.then(commit, done("Used spaces."))
+        phone.tap(asked, "공백", "You answered: 공백")
+        worker.hears("공백")
+
+        result = phone.await_message("1 file, +1 −0")
+        assert "Add todo-2.txt" in result["text"]
+        assert f"{world.server.url}/todos/2" in result["text"]
+        tap(phone.ask("좋아 👍", "its worker?", reply_to_message=result), "No, it looks good")
+        assert "좋아" not in str(world.show(2)["thread"])
+        until("its progress to end", lambda: "Now: Done" in progress["text"])
+
+        world.crew.script(1, sh("git add draft.txt && git commit -m Paint"), done("Painted."))
+        tap(stopped, "Retry")
+        tap(phone.await_message("Painted."), "Looks good")
+        assert world.office.sh("git show HEAD:draft.txt") == "Half done."
+        assert world.read("review")["items"] == []
+        rang = [each for each in phone.sent if not each["request"]["disable_notification"]]
+        of_todos = [each for each in rang if not each["text"].startswith("The queue")]
+        assert of_todos == [wait, asked, result, phone.await_message("Painted.")]
+        assert "Traceback" not in world.server.log()
 
 
 def test_a_kill_before_the_offset_moves_and_a_second_poller_lose_nothing(scratch):
