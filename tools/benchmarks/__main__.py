@@ -31,7 +31,7 @@ ON_LEDGERS = {
     "browser": browser.main,
 }
 # Each of these modules sets up what it needs, and runs alone too.
-PROGRAMS = ("launch", "night", "activity", "evidence", "transfer")
+PROGRAMS = ("launch", "night", "activity", "evidence", "transfer", "terminal")
 PARTS = ("peers", *ON_LEDGERS, *PROGRAMS)
 
 

@@ -56,7 +56,7 @@ def main():
                 (vendor, *measure(world, page, vendor), os.getloadavg()[0]) for vendor in PERMISSION
             ]
     table("A terminal over ssh, in ms", ("tap to dialog", "key to echo", "load"), rows)
-    verdict("tap to dialog", max(row[1] for row in rows), most=2000, unit=" ms")
+    verdict("tap to dialog", max(row[1] for row in rows) / 1000, most=2, unit=" s")
     verdict("key to echo", max(row[2] for row in rows), most=50, unit=" ms")
 
 

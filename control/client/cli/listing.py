@@ -112,6 +112,8 @@ def _worker_lines(answer: Json) -> list[str]:
         lines.append(one_line(f"Chat: {chat} {session['link'] or ''}"))
         if "attach" in answer["standing"]["actions"]:
             lines.append(runtime_text(session["runtime"]))
+        if answer["standing"]["name"] in ("at_prompt", "error"):
+            lines.append(f"Its terminal: `coop attach {answer['todo']['id']}`")
     lines += map(one_line, filter(None, [answer["standing"]["note"], *answer["warnings"]]))
     if owed := answer["obligation"]:
         lines.append(f"A result is owed. The next look at it is at {local_time(owed['due_at'])}.")

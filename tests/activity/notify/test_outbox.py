@@ -1,5 +1,6 @@
 import logging
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -216,3 +217,15 @@ def test_a_service_with_short_messages_still_gets_where_to_answer(monkeypatch):
     [sent] = phone.about(1)
     assert len(sent) < 160
     assert sent.endswith("…\nAnswer it: here")
+
+
+def test_a_prompts_notice_ends_with_its_terminals_page(channel, office, settings):
+    settings.COOP = replace(settings.COOP, public_url="https://office.test")
+    waiting = accepted()
+    reads(waiting, prompting())
+    office.passes(MINUTE)
+    resolved()
+    drain(channel)
+    prompt, result = channel.texts
+    assert prompt.endswith(f"Its terminal: https://office.test/todos/{waiting.todo_id}/terminal")
+    assert "/terminal" not in result
