@@ -26,8 +26,10 @@ from fleet.queue import repeats
 from fleet.queue.duty import run_queue
 from fleet.scheduler import Beat, Dispatcher, woken_by
 from fleet.worker import delivery
+from fleet.worker.branches import switch_checkouts
 from fleet.worker.checks import tend_checks
 from fleet.worker.landings import land_due
+from fleet.worker.pull_requests import watch_pull_requests
 from fleet.worker.shelves import tend_shelves
 from fleet.worker.verbs import answer_call
 from ledger import clock
@@ -61,6 +63,8 @@ def duties() -> list[Duty]:
         readings := Readings(),
         Supervision(readings),
         tend_shelves,
+        switch_checkouts,
+        watch_pull_requests,
         repeats.make_due,
         run_queue,
         Tidying(),

@@ -20,6 +20,8 @@ from ledger.queries.queue import on_standby, waiting
     "evidence.*",
     "session.read",
     "entry.reply",
+    "pullrequest.*",
+    "dispatch.switched",
     "dispatch.stood_by",
     "dispatch.declined",
     "dispatch.withdrawn",

@@ -18,12 +18,15 @@ from ledger.models import (
     Host,
     Limit,
     Message,
+    Project,
+    PullRequest,
     QueueEntry,
     Shelf,
     Todo,
 )
 from ledger.queries.evidence import to_review
 from ledger.queries.order import unmet
+from ledger.queries.pull_requests import SWITCHED, leaving
 from ledger.queries.queue import (
     AT_REST,
     on_standby,
@@ -34,6 +37,10 @@ from ledger.queries.queue import (
 )
 
 _PLACE_OF_DISPATCH = ("session__host__name", "project__name", "folder", "changes")
+_UNMERGED: dict[str, Fate] = {
+    PullRequest.State.OPEN: "unmerged",
+    PullRequest.State.CLOSED: "closed",
+}
 
 
 def gather(waiting: Sequence[QueueEntry]) -> Facts:
@@ -81,6 +88,14 @@ def _blockers(busy: set[int]) -> dict[int, dict[int, Fate]]:
         "todo", "predecessor", *ending, newest(Assignment), newest(Dispatch)
     ):
         found[todo_id][predecessor_id] = "coming" if predecessor_id in busy else _fate(*history)
+    completed = Dependency.objects.filter(
+        todo__in=waits, predecessor__outcome=Todo.Outcome.COMPLETED
+    ).exclude(predecessor__in=sent_back.values("todo"))
+    unmerged = completed.filter(predecessor__pull_requests__state__in=_UNMERGED)
+    for todo_id, predecessor_id, state in unmerged.values_list(
+        "todo", "predecessor", "predecessor__pull_requests__state"
+    ):
+        found[todo_id][predecessor_id] = _UNMERGED[state]
     return found
 
 
@@ -108,13 +123,15 @@ def _workers() -> list[Worker]:
 
 
 def _out_of_their_checkouts() -> QuerySet[Dispatch]:
-    return on_standby().exclude(shelves__state__in=UNSETTLED_STATES)
+    return on_standby().exclude(shelves__state__in=UNSETTLED_STATES).exclude(SWITCHED)
 
 
 def _with_a_place(workers: list[Worker]) -> list[Worker]:
     """Less those on standby, and with the former ones whose work is still in a checkout."""
     aside = set(_out_of_their_checkouts().values_list("todo", flat=True))
-    former = Dispatch.objects.filter(pk__in=unsettled_shelves().values("dispatch"))
+    former = Dispatch.objects.filter(
+        Q(pk__in=unsettled_shelves().values("dispatch")) | Q(pk__in=leaving())
+    )
     rows = former.exclude(ended_at=None).values_list("todo", *_PLACE_OF_DISPATCH)
     placed = [worker for worker in workers if worker.todo_id not in aside]
     return placed + [Worker(todo_id, Place(*place)) for todo_id, *place in rows]
@@ -126,6 +143,7 @@ def _askers() -> list[Asker]:
         answered=Exists(pending_messages().exclude(kind=Message.Kind.NEWCOMER)),
         stirring=~Exists(Dispatch.objects.filter(AT_REST | invited, pk=OuterRef("pk"))),
         from_queue=invited
+        | Q(pull_request__isnull=False)
         | Exists(QueueEntry.objects.filter(assignment=OuterRef("assignment")))
         | Exists(Shelf.objects.filter(dispatch=OuterRef("pk"), state=Shelf.State.KEPT)),
     )
@@ -158,8 +176,10 @@ def places_taken() -> list[Place]:
 
 def limits() -> Limits:
     rows = list(Limit.objects.values_list("host__name", "project__name", "workers", "per_checkout"))
+    on_own_branches = Project.objects.filter(delivers_by_pull_request=True)
     return Limits(
         hosts={host: most for host, _, most, _ in rows if host and most is not None},
         projects={project: most for _, project, most, _ in rows if project and most is not None},
-        checkouts={project: most for _, project, _, most in rows if most is not None},
+        checkouts={project: most for _, project, _, most in rows if most is not None}
+        | dict.fromkeys(on_own_branches.values_list("name", flat=True), 1),
     )

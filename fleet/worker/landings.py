@@ -1,4 +1,4 @@
-"""Publishing a sandboxed worker's commits: fetch, rebase, check, push, and then close the todo.
+"""Publishing a worker's commits: fetch, rebase, check, push, any pull request, and the todo's end.
 
 Each step starts from what git says now, so one whose end was lost is simply taken again.
 """
@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from fleet.evidence.assessment import Assessment, assess
 from fleet.git import publishing
+from fleet.git.github import RateLimited
 from fleet.git.publishing import Refused, Target
 from fleet.links.link import Link
 from fleet.links.shapes import LinkError
@@ -18,6 +19,7 @@ from fleet.reach import alone_with, link_for
 from fleet.scheduler import Beat, woken_by
 from fleet.worker import checks as checking
 from fleet.worker import landing_texts as say
+from fleet.worker import pull_requests
 from ledger import clock
 from ledger.commands import bindings, checks, evidence, landings, messages
 from ledger.commands.bindings import Excuses
@@ -45,14 +47,14 @@ def begin(
     excuses: Excuses,
 ) -> str:
     """Gives the answer to the worker's `done`."""
-    after = assessment.after
+    after, pull = assessment.after, dispatch.pull_request
     landing = landings.attempt(
         origin,
         dispatch,
         called_at,
         report,
         remote=after.remote,
-        branch=dispatch.branch or after.branch,
+        branch=pull.branch if pull else dispatch.branch or after.branch,
         commit=after.head,
         reported=[commit.identity for commit in assessment.verdict.ahead],
         uncommitted_because=excuses.uncommitted,
@@ -97,10 +99,15 @@ def step(link: Link, landing: Landing) -> None:
         if landing.state == State.PUSHING or not _ends_as_overtaken(landing):
             take(link, landing)
     except OSError as trouble:
-        if isinstance(trouble, Refused) or landing.failures == len(RETRY_SECONDS):
-            _ask_owner(landing, say.git_failed(_target(landing), trouble))
-        else:
-            landings.try_again(landing, RETRY_SECONDS[landing.failures], failed=True)
+        _stumble(landing, trouble, say.git_failed(_target(landing), trouble))
+
+
+def _stumble(landing: Landing, trouble: OSError, words: str) -> None:
+    if isinstance(trouble, Refused) or landing.failures == len(RETRY_SECONDS):
+        _ask_owner(landing, words)
+    else:
+        least = trouble.seconds if isinstance(trouble, RateLimited) else 0
+        landings.try_again(landing, max(RETRY_SECONDS[landing.failures], least), failed=True)
 
 
 def _target(landing: Landing) -> Target:
@@ -123,16 +130,24 @@ def _catch_up(link: Link, landing: Landing) -> None:
         _rebase_onto(link, landing, upstream)
         is_out = landing.state == State.PUSHING and _publish(link, landing, upstream)
     if is_out:
-        _close(landing, assess(link, dispatch))
+        _finish(link, landing)
 
 
 def _rebase_onto(link: Link, landing: Landing, upstream: str) -> None:
-    found = assess(link, dispatch := landing.dispatch)
+    dispatch, target = landing.dispatch, _target(landing)
+    pull = dispatch.pull_request
+    if pull and not (upstream or pull.commit):  # nobody has seen the branch yet
+        target = target._replace(branch=pull.base)
+        upstream = publishing.fetch(link, dispatch.folder, target)
+    found = assess(link, dispatch)
     if _is_hindered(link, landing, found):
         return
     if upstream and not publishing.contains(link, dispatch.folder, found.after.head, upstream):
+        if pull and target.branch == pull.branch:
+            _send_back(landing, say.published_has_more(dispatch, target))
+            return
         if conflicts := publishing.rebase(link, dispatch.folder, upstream):
-            _conflict(landing, conflicts)
+            _conflict(landing, target, conflicts)
             return
         found = assess(link, dispatch)
     _check_or_push(landing, found)
@@ -219,6 +234,16 @@ def _push(link: Link, landing: Landing) -> None:
         upstream = publishing.fetch(link, landing.dispatch.folder, _target(landing))
         is_out = _publish(link, landing, upstream)
     if is_out:
+        _finish(link, landing)
+
+
+def _finish(link: Link, landing: Landing) -> None:
+    try:
+        if pull := landing.dispatch.pull_request:
+            pull_requests.open_for(link, landing, pull)
+    except OSError as trouble:
+        _stumble(landing, trouble, say.no_pull_request(_target(landing), trouble))
+    else:
         _close(landing, assess(link, landing.dispatch))
 
 
@@ -291,8 +316,8 @@ def _ask_owner(landing: Landing, words: str, state: State = State.FAILED) -> Non
         bindings.escalate(dispatch_numbered(landing.dispatch_id), words)
 
 
-def _conflict(landing: Landing, paths: list[str]) -> None:
-    dispatch, target = landing.dispatch, _target(landing)
+def _conflict(landing: Landing, target: Target, paths: list[str]) -> None:
+    dispatch = landing.dispatch
     # A reply starts the count afresh.
     count = dispatch.landings.filter(state=State.CONFLICT, revision=landing.revision).count() + 1
     if count < CONFLICTS_BEFORE_ESCALATING:
