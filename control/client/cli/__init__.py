@@ -21,6 +21,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
     "Workers": {
         "options": ("running", "See the projects, hosts and open chats to run a todo with"),
         "run": ("running", "Hand todos to coding agents"),
+        "plan": ("planning", "See the parts that a worker proposes, and queue them"),
         "queue": ("queue", "See and steer the todos that run when they are ready"),
         "repeat": ("repeats", "Queue a copy of a todo every day, week or month"),
         "reply": ("todos", "Add to a todo's thread, and tell its worker"),
@@ -33,7 +34,7 @@ VERBS: dict[str, dict[str, tuple[str | None, str]]] = {
         "handover": ("running", "Stop a todo's chat and run the todo elsewhere"),
     },
     "Results": {
-        "review": ("review", "List the results to review, accept one, or send one back"),
+        "review": ("review", "Accept a result, send it back, get a second opinion or revert it"),
         "evidence": ("review", "See a todo's commits, check, time and tokens"),
         "usage": ("review", "See tokens and hours by day, project, vendor or model"),
     },
