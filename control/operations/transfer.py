@@ -9,6 +9,8 @@ from django.conf import settings
 
 from control.operations.binding import HANDLERS, Handler, handles
 from ledger.commands.core import Origin, Provisional
+from ledger.models import Project
+from ledger.queries.lookups import in_use
 from ledger.transfer import arrivals, importing
 from ledger.transfer.shape import check_limit, hashed
 from ledger.wire.fields import Json
@@ -72,8 +74,13 @@ class _Import(Handler):
             importing.clear_away()
 
 
-def _gather(origin: Origin, upload: str, format: str, name: str, dry_run: bool) -> Json:
+def _gather(
+    origin: Origin, upload: str, format: str, name: str, dry_run: bool, project: str = ""
+) -> Json:
     todos = _uploaded(upload)
+    if project:
+        project = in_use(Project, project).name
+        todos = [todo | {"project": project} for todo in todos]
     ready = arrivals.planned(todos) if dry_run else importing.prepare(origin, format, todos)
     return {"name": name, "ready": ready}
 

@@ -30,3 +30,15 @@ def many_beads(count):
             created_at=f"2026-01-02T08:00:00.{n:06}Z",
             comments=comments,
         )
+
+
+def columns(reading, *names):
+    return [tuple(todo.get(name) for name in names) for todo in reading.shown()]
+
+
+def losses(reading):
+    return {what: loss["examples"] for what, loss in reading.not_carried.items()}
+
+
+def comments(todo):
+    return [(e["type"], e["author"], e["body"], e["created_at"]) for e in todo["thread"]]

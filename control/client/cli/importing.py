@@ -49,6 +49,7 @@ def import_(cli: Cli) -> None:
     )
     cli.argument("--dry-run", action="store_true", help="only show what would be added")
     cli.argument("--scope", "-s", help="put every todo in this scope")
+    cli.argument("--project", help="give every todo this project")
     cli.argument("--dates", type=str.lower, choices=dates.ORDERS, help="how to read 01/02/2024")
     cli.argument("--zone", type=_zone, help="the zone of times that name none")
     cli.argument(
@@ -75,7 +76,9 @@ def _read(cli: Cli, given: argparse.Namespace) -> reading.Reading:
         if count % TOLD_EVERY == 0:
             _show_progress(cli, f"Reading: {count:,} todos")
 
-    options = reading.Options(given.scope, given.dates, given.zone, dict(given.map), progress)
+    options = reading.Options(
+        given.scope, given.dates, given.zone, dict(given.map), progress, given.project
+    )
     try:
         return reading.read(given.path, options)
     except Refused as refusal:
@@ -92,7 +95,12 @@ def _send(cli: Cli, found: reading.Reading, given: argparse.Namespace) -> Json:
     _show_progress(cli, f"{'Checking' if given.dry_run else 'Writing'} {len(found.todos):,} todos")
     name = storable(os.path.basename(found.place))[:TITLE_LIMIT]
     answer = cli.command(
-        "import", upload=upload, format=found.format, name=name, dry_run=given.dry_run
+        "import",
+        upload=upload,
+        format=found.format,
+        name=name,
+        project=given.project,
+        dry_run=given.dry_run,
     )
     return {
         **answer,

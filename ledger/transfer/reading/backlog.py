@@ -38,7 +38,6 @@ _PEOPLE = re.compile(r"^(?:assignee|reporter):.*", re.MULTILINE)
 _BARE_HANDLE = re.compile(r"(?<=[\[,:]) ?(@[^,\]'\"]*)")
 # It writes its settings without escaping them, so only those that are needed are taken as YAML.
 _SETTING = re.compile(r"(?im)^(?:project_?name|task_?prefix|statuses) *:.*(?:\n(?!\w).*)*")
-_TASK_NAME = re.compile(r"[A-Za-z]+-\d")
 _COMMENT_HEAD = re.compile(r"\s*(?:(?:author|created):.*(?:\n\s*|\Z))*")
 
 
@@ -56,16 +55,20 @@ def folders_in(folder: str) -> list[str]:
 
 
 def _is_backlog(folder: str) -> bool:
-    return any(_markdown_in(folder, name) for name in TASK_FOLDERS)
+    return any(_may_be_task(path) for name in TASK_FOLDERS for path in _files_in(folder, name))
 
 
-def _markdown_in(folder: str, name: str) -> list[str]:
+def _may_be_task(path: str) -> bool:
+    return path.lower().endswith(".md") and os.path.basename(path).lower() != "readme.md"
+
+
+def _files_in(folder: str, name: str) -> list[str]:
     """In the order of their numbers, so that task-2 comes before task-10."""
     found = [
         os.path.relpath(os.path.join(parent, file), folder)
         for parent, _, names in os.walk(os.path.join(folder, name))
         for file in names
-        if file.lower().endswith(".md") and not file.startswith(".") and file.lower() != "readme.md"
+        if not file.startswith(".")
     ]
     return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(12), path))
 
@@ -73,26 +76,40 @@ def _markdown_in(folder: str, name: str) -> list[str]:
 def read(folder: str, reading: Reading) -> None:
     reading.format, reading.zone = "backlog", reading.zone or UTC
     project = _project(folder)
-    tasks = [(kind, path) for kind in TASK_FOLDERS for path in _markdown_in(folder, kind)]
+    tasks = [(kind, path) for kind in TASK_FOLDERS for path in _files_in(folder, kind)]
     check_limit("todos", len(tasks))
     for kind, path in tasks:
-        name, text = os.path.basename(path), _text(folder, path)
-        if not (_TASK_NAME.match(name) or _FENCE.match(text.lstrip())):
-            reading.lose("a file that is not a task", path)
+        if not (task := _task(folder, path, reading)):
             continue
-        draft = _draft(path, text, project, reading)
+        draft = _draft(*task, project, reading)
         _set_status(draft, kind, project, reading)
         reading.add(draft, project.name)
         if kind.startswith("archive"):
-            reading.order.retire(draft.id)
+            reading.order.retire(draft.id, draft.other_id)
     for kind in OTHER_FOLDERS:
-        for path in _markdown_in(folder, kind):
-            reading.lose(f"a file in {kind}/", os.path.basename(path))
+        for path in _files_in(folder, kind):
+            reading.skip(f"a file in {kind}/", os.path.basename(path))
+
+
+def _task(folder: str, path: str, reading: Reading) -> tuple[Row, str] | None:
+    """Its fields and its text. A file that has none is named, and does not stop the others."""
+    try:
+        parts = _FENCE.split(_text(folder, path), 2) if _may_be_task(path) else []
+        if len(parts) < 3 or parts[0].strip():
+            reading.skip("a file that is not a task", path)
+            return None
+        row = _yaml(path, f"{parts[0]}\n{parts[1]}")
+        if not row.peek("title"):
+            raise row.refusal("it has no title.")
+    except Refused as refusal:
+        reading.skip("a file that cannot be read as a task", refusal.message.rstrip("."))
+        return None
+    return row, parts[2]
 
 
 def _text(folder: str, path: str) -> str:
     if not os.path.isfile(os.path.join(folder, path)):
-        raise Refused(f"{path} is not a file. Move it out of the folder.")
+        raise Refused(f"{path} is not a file.")
     try:
         with files.lines_of(os.path.join(folder, path)) as lines:
             return re.sub(r"\r\n?", "\n", "".join(files.bounded(lines)))
@@ -130,12 +147,8 @@ def _unless_null(name: str, value: Any) -> Any:
     return None if value in ("null", "~") and name != "title" else value
 
 
-def _draft(path: str, text: str, project: Project, reading: Reading) -> Draft:
-    parts = _FENCE.split(text, 2)
-    if len(parts) < 3 or parts[0].strip():
-        raise Refused(f"{path}: a task begins with its fields between two lines of ---.")
-    row = _yaml(path, f"{parts[0]}\n{parts[1]}")
-    body, comments = _without_comments(parts[2])
+def _draft(row: Row, text: str, project: Project, reading: Reading) -> Draft:
+    body, comments = _without_comments(text)
     draft = Draft(
         row,
         _id(row.text("id"), project),
@@ -143,10 +156,13 @@ def _draft(path: str, text: str, project: Project, reading: Reading) -> Draft:
         body=_SCAFFOLD.sub("", body.strip()).strip(),
         created_at=reading.moment(row, "created_date"),
         updated_at=reading.moment(row, "updated_date"),
-        thread=list(_thread(path, comments, reading)),
+        thread=list(_thread(row.where, comments, reading)),
         after=[_id(other, project) for other in row.texts("dependencies")],
         details={heading: ", ".join(row.texts(name)) for name, heading in LISTS.items()},
     )
+    # A project that has changed its prefix still has references with the usual one.
+    if draft.id.startswith(prefix := f"{project.prefix.upper()}-"):
+        draft.other_id = f"TASK-{draft.id.removeprefix(prefix)}"
     draft.details["Due"] = reading.day(row, "due_date")
     reading.set_priority(draft, row.text("priority"))
     row.ignore("subtasks")

@@ -13,6 +13,11 @@ BOOKKEEPING = (
     *("content_hash", "dependency_count", "dependent_count", "comment_count"),
     *("source_repo", "compaction_level", "original_size"),
 )
+# Enough of its fields for a row that does not say what it is.
+PLAIN = (
+    "id title description status priority created_at updated_at closed_at close_reason assignee "
+    "labels dependencies comments design acceptance_criteria notes"
+)
 
 
 def files_in(folder: str) -> list[str]:
@@ -23,7 +28,8 @@ def files_in(folder: str) -> list[str]:
 def recognises(row: Row) -> bool:
     if row.has("number", "url", "state", "body"):
         return False
-    return row.has("_type", "_schema", "issue_type") or (row.has("id") and row.has("title"))
+    is_plain = row.has("id") and row.has("title") and row.has_only(PLAIN)
+    return is_plain or row.has("_type", "_schema", "issue_type")
 
 
 def read(rows: Iterable[Row], reading: Reading) -> None:

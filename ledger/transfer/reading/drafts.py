@@ -1,6 +1,7 @@
 """What every format does alike, from a row's fields to todos in the shape that is sent."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from ledger.transfer.reading import dates, order, words
 from ledger.transfer.reading.rows import Row, key
 from ledger.transfer.shape import TODO, check_limit, hashed
-from ledger.wire.fields import Json, normalise, quoted
+from ledger.wire.fields import Json, fold, normalise, quoted
 from ledger.wire.refusals import Refused
 from ledger.wire.terms import PRIORITIES
 
@@ -24,6 +25,7 @@ class Options(NamedTuple):
     # The status or priority that each of the source's own words stands for, by its `key`.
     meanings: Mapping[str, str] = {}
     progress: Callable[[int], None] = lambda count: None
+    project: str | None = None
 
 
 @dataclass
@@ -41,6 +43,9 @@ class Draft:
     updated_at: datetime | None = None
     thread: list[Json] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
+    before: list[str] = field(default_factory=list)
+    # A reference may name it so too, if that is no todo's id.
+    other_id: str = ""
     # What Coop has no field for. It is kept as a list at the end of the body.
     details: dict[str, str] = field(default_factory=dict)
     # More fields of the shape, as they are sent.
@@ -66,11 +71,17 @@ class Reading:
         self.order = order.Order(self.lose)
         self._comments = self._size = 0
 
-    def lose(self, what: str, example: str = "") -> None:
+    def lose(self, what: str, example: str = "", count: int = 1, most: float = EXAMPLES) -> None:
+        if not count:
+            return
         loss = self.not_carried.setdefault(what, {"what": what, "count": 0, "examples": []})
-        loss["count"] += 1
-        if example and len(loss["examples"]) < EXAMPLES:
+        loss["count"] += count
+        if example and len(loss["examples"]) < most:
             loss["examples"].append(example)
+
+    def skip(self, what: str, file: str) -> None:
+        """Every such file is named, since any of them may hold work."""
+        self.lose(what, file, most=math.inf)
 
     def moment(self, row: Row, name: str) -> datetime | None:
         if not (written := row.text(name)):
@@ -113,6 +124,9 @@ class Reading:
     def priority_meant(self, word: str) -> str | None:
         return self._meaning(word, PRIORITIES, words.PRIORITY)
 
+    def is_told(self, word: str) -> bool:
+        return (key(word) or word) in self.options.meanings
+
     def _meaning(self, word: str, choices: tuple[str, ...], usual: dict[str, str]) -> str | None:
         told = self.options.meanings.get(key(word) or word)
         return told if told in choices else usual.get(key(word))
@@ -140,7 +154,8 @@ class Reading:
         self._check(draft.row, todo)
         for name in draft.row.left():
             self.lose(f"the field {quoted(name)}", draft.id)
-        self.order.add(draft.id, draft.id or draft.row.where, draft.after)
+        name = draft.id or draft.row.where
+        self.order.add(draft.id, name, draft.after, draft.before, draft.other_id)
         self.todos.append(todo)
         self.options.progress(len(self.todos))
 
@@ -154,9 +169,15 @@ class Reading:
         """It is the same todo anywhere under the same title, and in the same file under any."""
         birth = draft.birth
         which, dated = (self.format, project, draft.id.casefold(), birth), draft.id and birth
+        if not draft.id:  # two projects' lists may both say "Add tests"
+            text, owner = (draft.title, draft.body), project or fold(self.options.project or "")
+            return {
+                "mark": hashed(self.format, owner, "", birth, *text),
+                "alias": hashed(*which, self.place, *text),
+            }
         return {
             "mark": hashed(*which, draft.title, "" if dated else draft.body),
-            "alias": draft.id and hashed(*which, self.place, "" if dated else draft.title),
+            "alias": hashed(*which, self.place, "" if dated else draft.title),
         }
 
     def _shaped(self, draft: Draft) -> Json:
@@ -194,6 +215,7 @@ class Reading:
         """The todos as a person would check them, with predecessors by name."""
         return [
             {name: value for name, value in todo.items() if name not in ("mark", "alias", "digest")}
+            | ({"project": self.options.project} if self.options.project else {})
             | {"after": [self.order.names[place] for place in todo.get("after", ())]}
             for todo in self.todos
         ]

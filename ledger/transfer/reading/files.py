@@ -1,5 +1,6 @@
 """A file's lines, and the JSON objects in them."""
 
+import io
 import json
 import os
 import re
@@ -24,17 +25,26 @@ WAYS_OUT = {
     ".xlsx": "Save the sheet as CSV UTF-8.",
     **dict.fromkeys((".sqlite3", ".sqlite", ".db"), "A backup goes back with `coop restore`."),
 }
+# An array inside an object, and the field beside it: from PowerShell, and from GitHub's search.
+WRAPPED = (("value", "Count"), ("items", "total_count"))
+
+_WRAPPER = re.compile(r'\s*\{\s*"(value|total_count)"')
+_FILLED = re.compile(r"\S")
 
 
 @contextmanager
 def lines_of(path: str) -> Iterator[Iterator[str]]:
     name = os.dup(sys.stdin.fileno()) if path == "-" else path
-    # Bytes that are not UTF-8 are let through, to be refused with the number of their line.
-    with open(name, encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        _check_size(os.fstat(file.fileno()).st_size)
-        yield _checked(
-            file, WAYS_OUT.get(os.path.splitext(path)[1].lower(), "Save the file as UTF-8.")
-        )
+    way_out = WAYS_OUT.get(os.path.splitext(path)[1].lower(), "Save the file as UTF-8.")
+    with open(name, "rb") as raw:
+        _check_size(os.fstat(raw.fileno()).st_size)
+        encoding = json.detect_encoding(raw.peek(4))  # PowerShell's > writes UTF-16
+        # Bytes that are not UTF-8 are let through, to be refused with the number of their line.
+        with io.TextIOWrapper(raw, encoding, "surrogateescape", newline="") as file:
+            try:
+                yield _checked(file, way_out)
+            except UnicodeError:
+                raise Refused(f"It is not whole {encoding.upper()} text. {way_out}") from None
 
 
 def _check_size(size: int) -> None:
@@ -79,24 +89,46 @@ def numbered(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
 
 
 def is_json(opening: str) -> bool:
-    return re.match(r"\s*(\{|\[\s*([{\]]|$))", opening) is not None
+    return re.match(r"\s*(\{|\[[\s\[]*(\{|[\]\s]*$))", opening) is not None
 
 
 def objects(opening: str, lines: Iterator[str]) -> Iterator[Row]:
-    """From one array, or from one object on each line."""
-    if not opening.lstrip().startswith("["):
+    """From one object on each line, or from arrays, as many as there were pages."""
+    if re.fullmatch(r"\{.*\}", opening.strip()) and not _WRAPPER.match(opening):
         return each_object(counted(numbered(bounded(lines))))
-    items = counted(_parsed("".join(bounded(lines))))
+    items = counted(_items(_values("".join(bounded(lines)))))
     return (Row(f"Item {count}", value) for count, value in enumerate(items, 1))
+
+
+def _values(text: str) -> Iterator[Any]:
+    decoder, place = json.JSONDecoder(), 0
+    while start := _FILLED.search(text, place):
+        with _explained(1):
+            value, place = decoder.raw_decode(text, start.start())
+        yield value
+
+
+def _items(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, dict):
+            value = next((value[name] for name, by in WRAPPED if {name, by} <= value.keys()), value)
+        for page in value if isinstance(value, list) else [value]:
+            yield from page if isinstance(page, list) else [page]
 
 
 def each_object(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
     return (Row(f"Line {count}", _parsed(line.rstrip(), count)) for count, line in lines)
 
 
-def _parsed(text: str, first_line: int = 1) -> Any:
-    try:
+def _parsed(text: str, first_line: int) -> Any:
+    with _explained(first_line):
         return json.loads(text)
+
+
+@contextmanager
+def _explained(first_line: int) -> Iterator[None]:
+    try:
+        yield
     except json.JSONDecodeError as error:
         raise Refused(
             f"Line {first_line + error.lineno - 1} is not valid JSON: {error.msg} (column "

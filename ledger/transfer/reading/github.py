@@ -1,7 +1,6 @@
-"""What `gh issue list --json` writes."""
+"""What `gh issue list --json` writes, and what GitHub's REST API answers."""
 
 import re
-from collections.abc import Iterable
 
 from ledger.transfer.reading.drafts import Draft, Reading
 from ledger.transfer.reading.rows import Row, key
@@ -12,28 +11,66 @@ WORTH_ASKING_FOR = ("body", "state", "createdAt", "comments", "blockedBy")
 GIVEN_UP = ("notplanned", "duplicate")
 # `gh issue list` stops here unless it is given --limit.
 DEFAULT_LIMIT = 30
+# And it lists no more of an issue's comments than this.
+MOST_COMMENTS = 100
+GH_FIELDS = (
+    "assignees author blockedBy blocking body closed closedAt closedByPullRequestsReferences "
+    "comments createdAt id isPinned issueType labels milestone number parent projectCards "
+    "projectItems reactionGroups state stateReason subIssues subIssuesSummary title updatedAt url"
+)
+# What the REST API calls some of those.
+REST_NAMES = {"html_url": "url", "user": "author", "type": "issueType"}
+BOOKKEEPING = (
+    *("id", "blocking", "subIssues", "subIssuesSummary", "node_id", "author_association", "score"),
+    *("repository_url", "labels_url", "comments_url", "events_url", "timeline_url", "assignee"),
+)
+
+_ADDRESS = re.compile(r"/(issues|pulls?)/\d+$")
 
 
 def recognises(row: Row) -> bool:
-    return row.has("number", "url", "title") and not row.has("html_url")
+    is_addressed = row.has("title") and _ADDRESS.search(_address(row))
+    return bool(is_addressed) or (row.has("number", "url", "title") and row.has_only(GH_FIELDS))
 
 
-def read(rows: Iterable[Row], reading: Reading) -> None:
+def _address(row: Row) -> str:
+    return str(row.peek("html_url") or row.peek("url") or "").strip()
+
+
+def read(rows: list[Row], reading: Reading) -> None:
     reading.format = "github"
+    is_rest = any(row.has("html_url") for row in rows)
     for row in rows:
-        for name in WORTH_ASKING_FOR:
-            if not row.has(name):
-                reading.lose(f"{name}, which `gh --json` was not asked for")
-        url = row.text("url")
+        url = _address(row)
+        if row.peek("pull_request") or re.search(r"/pulls?/\d+$", url):
+            reading.lose("a pull request", f"#{row.text('number')}")
+            continue
+        if is_rest:
+            row.rename(REST_NAMES)
+        else:
+            for name in WORTH_ASKING_FOR:
+                if not row.has(name):
+                    reading.lose(f"{name}, which `gh --json` was not asked for")
         draft = _draft(row, url, reading)
         _set_state(draft, reading)
         _set_labels(draft, reading)
         draft.after = [_id(node, url) for node in _blockers(draft, reading)]
-        draft.thread = [_comment(comment, reading) for comment in row.rows("comments")]
-        row.ignore("id", "blocking", "subIssues", "subIssuesSummary")
+        draft.thread = [_comment(comment, reading) for comment in _comments(draft, reading)]
+        reading.lose("a reaction", draft.id, row.row("reactions").number("total_count"))
+        row.ignore("url", *BOOKKEEPING)
         reading.add(draft, unique_id=url)
-    if len(reading.todos) == DEFAULT_LIMIT:
-        reading.lose(f"any issue after the first {DEFAULT_LIMIT}, unless `gh` was given --limit")
+    if len(rows) == DEFAULT_LIMIT:
+        way = "--paginate" if is_rest else "--limit"
+        reading.lose(f"any issue after the first {DEFAULT_LIMIT}, unless `gh` was given {way}")
+
+
+def _comments(draft: Draft, reading: Reading) -> list[Row]:
+    if not isinstance(draft.row.peek("comments"), list):
+        count = draft.row.number("comments")
+        reading.lose("a comment, which the REST API only counts", draft.id, count)
+    if draft.row.count("comments") == MOST_COMMENTS:
+        reading.lose(f"any comment after the {MOST_COMMENTS} that `gh` lists", draft.id)
+    return draft.row.rows("comments")
 
 
 def _draft(row: Row, url: str, reading: Reading) -> Draft:
@@ -88,6 +125,8 @@ def _blockers(draft: Draft, reading: Reading) -> list[Row]:
     nodes, total = connection.rows("nodes"), connection.text("totalCount")
     if total not in ("", str(len(nodes))):
         reading.lose("the dependencies that `gh` left out of a long list", draft.id)
+    count = draft.row.row("issue_dependencies_summary").number("total_blocked_by")
+    reading.lose("a dependency, which the REST API only counts", draft.id, count)
     return nodes
 
 

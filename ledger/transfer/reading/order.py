@@ -19,39 +19,51 @@ class Order:
         self.names: list[str] = []
         self._references: list[list[str]] = []
         self._places: dict[str, list[int]] = defaultdict(list)
+        self._other_places: dict[str, list[int]] = defaultdict(list)
+        self._followers: list[tuple[int, str]] = []
         self._count = 0
 
-    def add(self, id: str, name: str, after: list[str]) -> None:
+    def add(self, id: str, name: str, after: list[str], before: list[str], other_id: str) -> None:
         self._places[_reference(id)].append(len(self.names))
+        if other_id:
+            self._other_places[_reference(other_id)].append(len(self.names))
+        self._followers += [(len(self.names), written) for written in before]
         self.names.append(name)
         self._references.append(after)
         self._count += len(after)
-        check_limit("dependencies", self._count)
+        check_limit("dependencies", max(self._count, len(self._followers)))
 
-    def retire(self, id: str) -> None:
-        """Give up the newest todo's claim to its id, if another has it too."""
-        if len(places := self._places[_reference(id)]) > 1:
-            places.pop()
+    def retire(self, id: str, other_id: str) -> None:
+        """Give up the newest todo's claim to its ids, if another has them too."""
+        for places in (self._places[_reference(id)], self._other_places[_reference(other_id)]):
+            if len(places) > 1:
+                places.pop()
 
     def resolved(self) -> list[list[int]]:
         """For each todo, the places of its predecessors."""
-        after = [self._found(place) for place in range(len(self.names))]
+        after = [self._predecessors(place) for place in range(len(self.names))]
+        for place, written in self._followers:
+            for follower in self._found(written, f"{written} after {self.names[place]}"):
+                after[follower].append(place)
+        after = [list(dict.fromkeys(places)) for places in after]
         kept: dict[int, list[int]] = {}
         for start in range(len(after)):
             if start not in kept:
                 self._walk(start, after, kept)
         return [kept[place] for place in range(len(after))]
 
-    def _found(self, place: int) -> list[int]:
-        found = []
-        for written in self._references[place]:
-            places = self._places.get(_reference(written), [])
-            if len(places) == 1:
-                found += places
-            else:
-                why = "an id that several have" if places else "something that is not imported"
-                self._lose(f"a dependency on {why}", f"{self.names[place]} after {written}")
-        return list(dict.fromkeys(found))
+    def _predecessors(self, place: int) -> list[int]:
+        name, references = self.names[place], self._references[place]
+        return [p for each in references for p in self._found(each, f"{name} after {each}")]
+
+    def _found(self, written: str, link: str) -> list[int]:
+        reference = _reference(written)
+        places = self._places.get(reference) or self._other_places.get(reference, [])
+        if len(places) == 1:
+            return places
+        why = "an id that several have" if places else "something that is not imported"
+        self._lose(f"a dependency on {why}", link)
+        return []
 
     def _walk(self, start: int, after: list[list[int]], kept: dict[int, list[int]]) -> None:
         """Depth first, keeping every dependency but those that lead back onto the path."""

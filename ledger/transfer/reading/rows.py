@@ -27,14 +27,28 @@ class Row:
     def has(self, *names: str) -> bool:
         return any(key(name) in self._fields for name in names)
 
+    def has_only(self, names: str) -> bool:
+        return self._fields.keys() <= {key(name) for name in names.split()}
+
+    def peek(self, name: str) -> Any:
+        return self._fields.get(key(name), _ABSENT)[1]
+
+    def items(self) -> dict[str, Any]:
+        return dict(self._fields.values())
+
     def count(self, name: str) -> int:
         """How long a list is, without taking it."""
-        value = self._fields.get(key(name), _ABSENT)[1]
+        value = self.peek(name)
         return len(value) if isinstance(value, list) else 0
 
     def take(self, name: str) -> Any:
         value = self._fields.pop(key(name), _ABSENT)[1]
         return value if value or value == 0 else None
+
+    def rename(self, names: dict[str, str]) -> None:
+        for old, new in names.items():
+            if field := self._fields.pop(key(old), None):
+                self._fields[key(new)] = field
 
     def ignore(self, *names: str) -> None:
         """For bookkeeping, which nobody would miss."""
@@ -53,6 +67,13 @@ class Row:
 
     def texts(self, name: str) -> list[str]:
         return [text for item in self._list(name) if (text := self._text(name, item))]
+
+    def number(self, name: str) -> int:
+        """A count or a depth. Anything else is none."""
+        try:
+            return max(0, int(float(self.text(name))))
+        except (ValueError, OverflowError):
+            return 0
 
     def flag(self, name: str) -> bool:
         return self.text(name).casefold() not in ("", "false", "no", "0")

@@ -13,6 +13,10 @@ FORMATS = {
     "beads": "Beads",
     "backlog": "Backlog.md",
     "github": "GitHub",
+    "checklist": "a checklist",
+    "taskwarrior": "Taskwarrior",
+    "todoist": "Todoist",
+    "trello": "Trello",
     "csv": "CSV",
     "coop": "Coop's export",
 }
@@ -38,6 +42,7 @@ OPERATIONS = [
             "upload": UPLOAD,
             "format": choice("Where they come from.", list(FORMATS)).needed(),
             "name": line("The name of the file or folder.").optional(""),
+            "project": terms.PROJECT.about("The project of every todo, which must exist."),
             "dry_run": flag("Only say what would be added.").optional(False),
         },
     ),

@@ -399,3 +399,20 @@ def test_an_export_is_one_moment_and_holds_up_no_writer(transactional_db):
     assert Entry.objects.get().body == "Meanwhile"
     assert todo.title in file.getvalue()
     assert "Meanwhile" not in file.getvalue()
+
+
+def test_the_project_is_set_and_tells_two_lists_apart(coop, saved):
+    Project.objects.bulk_create(Project(name=name, folded_name=name) for name in ("hens", "bees"))
+    hens, bees = (saved("- [ ] Add tests", f"{name}/TODO.md") for name in ("hens", "bees"))
+    assert "no project wasps" in coop(hens, "--project", "wasps")["error"]["message"]
+    assert coop(hens, "--project", "Hens")["added"] == coop(bees, "--project", "bees")["added"] == 1
+    assert list(Todo.objects.order_by("id").values_list("project__name")) == [("hens",), ("bees",)]
+    hens.write_text("## Done\n- [x] Add tests")
+    again = coop(hens)
+    assert (again["added"], again["changed"]["count"]) == (0, 1)
+
+
+@pytest.mark.parametrize("name", ["taskwarrior.json", "todoist.csv", "trello.json", "jira.csv"])
+def test_another_tools_file_arrives_once(coop, name):
+    assert coop(SAMPLES / name)["added"] == Todo.objects.count() > 0
+    assert coop(SAMPLES / name)["already_here"] == Todo.objects.count()

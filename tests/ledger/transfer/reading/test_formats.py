@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import shutil
 import time
 
@@ -7,19 +8,7 @@ import pytest
 
 from ledger.transfer import shape
 from ledger.wire.refusals import Refused, TooLarge
-from tests.support.transfer import SAMPLES, as_lines, bead
-
-
-def columns(reading, *names):
-    return [tuple(todo.get(name) for name in names) for todo in reading.shown()]
-
-
-def losses(reading):
-    return {what: loss["examples"] for what, loss in reading.not_carried.items()}
-
-
-def comments(todo):
-    return [(e["type"], e["author"], e["body"], e["created_at"]) for e in todo["thread"]]
+from tests.support.transfer import SAMPLES, as_lines, bead, columns, comments, losses
 
 
 def test_the_beads_sample(read):
@@ -167,27 +156,59 @@ def test_notes_that_lie_among_backlog_tasks_are_named_and_left(read, backlog):
     (backlog / "tasks" / "README.md").write_text("Tasks go here.")
     found = read(backlog)
     assert found.shown() == read(SAMPLES / "backlog").shown()
-    assert losses(found)["a file that is not a task"] == ["tasks/wiring plan.md"]
+    assert losses(found)["a file that is not a task"] == ["tasks/README.md", "tasks/wiring plan.md"]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (b"Just words", "two lines of ---"),
         (b"---\nid: TASK-9\ntitle: a: b\n---\n", "not valid YAML.*line 3"),
         (b"---\nid: TASK-9\n---\n", "no title"),
         (b"---\ntitle: caf\xe9\n---\n", "Line 2 is not UTF-8"),
-        (b"---\ntitle: A\ncreated_date: 01/02/2024\n---\n", "--dates dmy"),
-        (b"---\ntitle: A\nx: &a [[a]]\nlabels: [*a, *a]\n---\n", "labels must be text"),
         (b"---\ntitle:\n" + b"- " * 9_900 + b"\n---\n", "not valid YAML"),
         (b"---\ntitle: " + b"[" * 100_000 + b"\n---\n", "over the limit"),
     ],
-    ids=range(8),
+    ids=range(5),
 )
-def test_a_bad_backlog_task_is_named(read, backlog, text, cause):
+def test_a_broken_backlog_task_is_named_and_the_others_arrive(read, backlog, text, cause):
     (backlog / "tasks" / "task-9.md").write_bytes(text)
+    found = read(backlog)
+    [named] = losses(found)["a file that cannot be read as a task"]
+    assert re.match(f"tasks/task-9.md: .*{cause}", named)
+    assert len(found.todos) == 7
+
+
+def test_every_stray_file_is_named(read, backlog):
+    names = [f"tasks/task-{n}.md" for n in range(10, 17)]
+    for name in names:
+        (backlog / name).write_text("# Written with no fields")
+    assert losses(read(backlog))["a file that is not a task"] == names
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ("created_date: 01/02/2024", "--dates dmy"),
+        ("x: &a [[a]]\nlabels: [*a, *a]", "labels must be text"),
+    ],
+)
+def test_a_backlog_task_with_a_doubtful_field_stops_the_import(read, backlog, fields, cause):
+    (backlog / "tasks" / "task-9.md").write_text(f"---\ntitle: A\n{fields}\n---\n")
     with pytest.raises(Refused, match=f"^tasks/task-9.md: .*{cause}"):
         read(backlog)
+
+
+def test_a_dependency_may_have_the_prefix_that_the_project_began_with(read, saved):
+    config = saved("task_prefix: yard", "backlog/config.yml")
+    saved("---\nid: YARD-1\ntitle: A\n---\n", "backlog/tasks/yard-1.md")
+    saved(
+        "---\nid: YARD-2\ntitle: B\ndependencies: [task-1, doc-1]\n---\n", "backlog/tasks/yard-2.md"
+    )
+    found = read(config.parent)
+    assert columns(found, "after") == [([],), (["YARD-1"],)]
+    assert losses(found) == {
+        "a dependency on something that is not imported": ["YARD-2 after DOC-1"]
+    }
 
 
 def test_the_github_sample(read):
@@ -219,6 +240,7 @@ def test_what_gh_was_not_asked_for_is_named(read):
     [
         lambda rows: "\ufeff" + as_lines(rows).replace("\n", "\r\n"),
         lambda rows: "\n\n" + as_lines(rows).replace("\n", "\n \n"),
+        lambda rows: as_lines(rows).replace("\n", "\r\n").encode("utf-16"),
         lambda rows: json.dumps(rows, indent=2, sort_keys=True),
         lambda rows: as_lines({k.upper(): v for k, v in row.items()} for row in rows),
         lambda rows: as_lines(rows).replace('"issue"', '"ｉｓｓｕｅ"').replace("open", " Open"),
@@ -259,7 +281,7 @@ def test_a_bad_line_of_json_is_named(read, line, cause):
         ("// exported\n" + (SAMPLES / "issues.json").read_text("utf-8"), "stands before the JSON"),
         ("---\nid: TASK-1\ntitle: A\n---\n", "Name the whole backlog folder"),
         ("title\n닭장".encode("cp949"), "Line 2 is not UTF-8"),
-        ("title\nA".encode("utf-16"), "Line 1 is not UTF-8"),
+        ("title\nA".encode("utf-16")[:-1], "not whole UTF-16"),
     ],
     ids=range(6),
 )

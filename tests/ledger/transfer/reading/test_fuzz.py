@@ -72,7 +72,7 @@ def assert_read_or_refused(read, source):
     assert len(arrivals.checked(map(json.dumps, todos))) == len(todos)
 
 
-@pytest.mark.parametrize("name", ["beads.jsonl", "issues.json", "todos.csv", "export.jsonl"])
+@pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.glob("*.*")))
 @fuzzing
 @given(edits=edits)
 def test_damaged_bytes(read, name, edits):
@@ -96,7 +96,7 @@ def slots(value):
         yield from slots(value[key])
 
 
-@pytest.mark.parametrize("name", ["beads.jsonl", "issues.json", "export.jsonl"])
+@pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.glob("*.json*")))
 @fuzzing
 @given(place=st.integers(0, 10**6), value=values)
 def test_any_value_in_any_field(read, name, place, value):
@@ -127,4 +127,5 @@ def test_long_runs_do_not_hang(read, saved, piece):
     comments = f"<!-- COMMENTS:BEGIN -->\n{run}x\n<!-- COMMENTS:END -->"
     task = saved(f"---\ntitle: A\n---\n{run}{comments}", "backlog/tasks/task-1.md")
     assert_read_or_refused(read, task.parent.parent)
+    assert_read_or_refused(read, f"- [ ] A\n{run}[\n")
     assert_read_or_refused(read, f'title,body,due,after\nA,"{run}","{run}","{run}"')
