@@ -2,7 +2,7 @@
 
 import pytest
 
-from fleet.queue import overview, readiness, starting
+from fleet.queue import overview, readiness
 from fleet.queue.commits import needs_of
 from ledger.commands import bindings, places, queue
 from ledger.commands.queue import Obstacle
@@ -103,7 +103,7 @@ def test_a_follower_goes_to_the_commits_and_elsewhere_only_if_they_can_arrive(qu
     assert beat() == [("start_follower", entry.pk, *MINI)] * syncs
     assert syncs or waits(follower).endswith("The commits that it comes after are only there.")
     # What was seen in one checkout says nothing of the one that is chosen now.
-    starting.start(entry.pk, TWO, needs_of(entry, TWO))
+    readiness.start(entry.pk, TWO, needs_of(entry, TWO))
     assert spot_of(follower) is None
 
 

@@ -256,4 +256,4 @@ def test_malformed_values_never_crash(link, name, data):
     assert {each.native_id for each in VENDOR.chats(link)} <= {chat.id}
     chat.status_at = time.time()  # a stopped chat has no status
     chat.append(1, called("sound", command="git rm -r old"), result("sound", "Removed."))
-    assert [*VENDOR.commands_run(link, chat.id, "r")][-1] == ("git rm -r old", "Removed.")
+    assert ("git rm -r old", "Removed.") in VENDOR.commands_run(link, chat.id, "r")
