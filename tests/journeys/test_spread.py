@@ -1,5 +1,6 @@
 """Real workers on whichever checkout and vendor is free, through a night that goes wrong."""
 
+import json
 import threading
 
 import pytest
@@ -14,9 +15,11 @@ pytestmark = [pytest.mark.live, pytest.mark.timeout(400)]
 
 
 def test_a_night_with_a_vendor_limited_a_host_lost_and_coop_killed_ends_true(scratch):
-    settings = {"idle_reminder_seconds": 5}
+    settings = {"idle_reminder_seconds": 600}  # also the pause before a rate limit is tried again
     with World(scratch, codex=True, unattended=True, settings=settings) as world:
         night, lifted = Night(world, chain=2, others=5), threading.Event()
+        impatient = {"env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}
+        (night.laptop.home / ".claude/settings.json").write_text(json.dumps(impatient))
         head, follower = night.chain
         *first_wave, late, last = [head, *night.others]
         limited = first_wave[-1]
@@ -50,6 +53,8 @@ def test_a_night_with_a_vendor_limited_a_host_lost_and_coop_killed_ends_true(scr
             world.until_done(todo)
         lifted.set()
         night.laptop.sshd.mend()
+        world.until_host("laptop", reachable=True)
+        world.do("queue.resume")
 
         night.until_drained(180)
         assignments = night.assert_true()
