@@ -12,9 +12,11 @@ pytestmark = pytest.mark.live
 RACER = """
 import json, pathlib, time
 from control.operations import perform
+from fleet.launch import launches
 from ledger.commands.core import Origin
 from ledger.wire.refusals import Refused
 
+launches.require_startable = lambda *_: None  # with the server down, no host answers
 home = pathlib.Path.home()
 for step, (name, params) in enumerate(json.loads((home / "requests.json").read_text())):
     (home / f"at-{step}-%(me)s").touch()
