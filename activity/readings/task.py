@@ -11,6 +11,7 @@ from activity import words
 from activity.readings.decide import Reading, decide
 from activity.readings.watcher import cause_of
 from fleet.links.shapes import LinkError
+from fleet.queue import budgets
 from fleet.reach import link_for
 from fleet.vendors import vendor_named
 from fleet.vendors.snapshot import Snapshot
@@ -74,6 +75,8 @@ def keep(snapshots: dict[Session, Snapshot]) -> None:
     """Each session must have been loaded before its snapshot was taken."""
     observed = {}
     for session, snapshot in snapshots.items():
+        if snapshot.windows:
+            budgets.note_windows(session.vendor, snapshot.windows, snapshot.windows_at)
         reading = decide(_without_answered(session, snapshot))
         if whereabouts.track(session, snapshot, _has_returned(session, reading)):
             continue  # it is read next under its new id

@@ -5,7 +5,7 @@ import math
 from fleet.evidence.hosttime import host_time
 from fleet.links.link import Link
 from fleet.vendors import vendor_named
-from fleet.vendors.interface import Usage, total
+from fleet.vendors.interface import Response, Usage, total
 from ledger.models import Dispatch, Evidence
 from ledger.wire.fields import Json, storable
 
@@ -17,16 +17,13 @@ def count(link: Link, evidence: Evidence) -> Json:
     """The columns of its evidence that the transcript fills. `closed` says that they are final."""
     dispatch, session = evidence.dispatch, evidence.dispatch.session
     start, end = host_time(link, dispatch.created_at, evidence.result_at)
-    others = Evidence.objects.filter(dispatch__session=session).exclude(pk=evidence.pk)
-    taken = {each for counted in others.values_list("counted", flat=True) for each in counted}
     responses = vendor_named(session.vendor).responses(link, session.native_id)
     if not responses:
         raise FileNotFoundError("The chat's transcript is gone, or has no token counts.")
-    free = [response for response in responses if response.id not in taken]
+    free = _its_own(dispatch, responses, start)
     following = session.dispatches.filter(created_at__gt=evidence.result_at).order_by("id").first()
     pause = (following.created_at - evidence.result_at).total_seconds() if following else math.inf
-    start = -math.inf if _began_the_chat(dispatch) else start
-    during = [each for each in free if start <= each.at <= end]
+    during = [each for each in free if each.at <= end]
     after = [each for each in free if end < each.at <= end + min(pause, CLOSING_SECONDS)]
     closing = sorted(after, key=lambda response: response.at)[:1]
     counted = sorted(during + closing, key=lambda response: response.at)
@@ -38,6 +35,17 @@ def count(link: Link, evidence: Evidence) -> Json:
     }
 
 
-def _began_the_chat(dispatch: Dispatch) -> bool:
-    """Then the set-up is part of its cost."""
-    return bool(dispatch.assignment and dispatch.assignment.launches)
+def so_far(link: Link, dispatch: Dispatch) -> int:
+    """The tokens of every kind that a binding which has not ended has used."""
+    start, _ = host_time(link, dispatch.created_at, dispatch.created_at)
+    responses = vendor_named(dispatch.session.vendor).responses(link, dispatch.session.native_id)
+    return sum(total(_its_own(dispatch, responses, start)))
+
+
+def _its_own(dispatch: Dispatch, responses: list[Response], start: float) -> list[Response]:
+    """If it began the chat, the set-up is part of its cost."""
+    if dispatch.assignment and dispatch.assignment.launches:
+        start = -math.inf
+    others = Evidence.objects.filter(dispatch__session=dispatch.session).exclude(dispatch=dispatch)
+    taken = {each for counted in others.values_list("counted", flat=True) for each in counted}
+    return [each for each in responses if each.at >= start and each.id not in taken]

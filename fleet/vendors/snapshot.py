@@ -5,7 +5,7 @@ Times are by the host's clock, so they are compared only with each other.
 
 import hashlib
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Status = Literal["busy", "idle", "waiting", "failed", "gone", "unknown"]
 RECENT_STEPS = 8
@@ -37,6 +37,19 @@ class Question:
     messages_since: tuple[str, ...] = ()  # Coop's, by id. Only the ledger knows which were replies.
 
 
+class Window(NamedTuple):
+    """One of a subscription's allowances."""
+
+    minutes: int  # its length
+    percent: int  # how much of it is used
+    resets_at: int  # by the vendor's clock
+
+
+def known(*windows: Window) -> tuple[Window, ...]:
+    """Less those that a record lacks, or has malformed."""
+    return tuple(each for each in windows if each.minutes and 0 < each.resets_at < 2**33)
+
+
 @dataclass(frozen=True)
 class Snapshot:
     status: Status  # the vendor's claim, which is a hypothesis
@@ -53,6 +66,8 @@ class Snapshot:
     background: str = ""  # the jobs that the chat started and that still run, in words
     rate_limited: bool = False
     resets_in: float | None = None  # seconds until a rate limit ends, if the vendor says
+    windows: tuple[Window, ...] = ()
+    windows_at: float = 0  # the time of the model's answer that they came with
     link: str = ""  # where a browser or an app opens the chat
     continued_as: str = ""  # the id under which the vendor's records show the same chat going on
     wakeable: bool = True  # False for a chat that has ended and that `deliver` could not wake

@@ -9,6 +9,7 @@ from fleet.vendors.claude.records import (
     CLEARS_FILE,
     DIALOG_FILE,
     START_SECONDS,
+    STATUS_FILE,
     Entry,
     read_registry,
     under_home,
@@ -42,7 +43,8 @@ def _clears(link: Link, processless: set[str], registry: list[Entry]) -> list[st
 
 def _patterns(link: Link, native_ids: set[str], living: list[Entry]) -> list[str]:
     jobs = {each[:8] for each in native_ids} | {entry.job_id for entry in living if entry.job_id}
-    names = [f"jobs/{job}/{name}" for job in jobs for name in ("state.json", DIALOG_FILE)]
+    files = ("state.json", DIALOG_FILE, STATUS_FILE)
+    names = [f"jobs/{job}/{name}" for job in jobs for name in files]
     transcripts = [transcript_pattern(link, each) for each in native_ids]
     # Without a job, only these tell one dialog from the next.
     asking = [each.native_id for each in living if each.status == "waiting" and not each.job_id]

@@ -7,7 +7,7 @@ from fleet.host.layout import Layout
 from fleet.links.link import Link
 from fleet.vendors.claude import sandbox
 from fleet.vendors.claude.permissions import EDITING_TOOLS, allow_rules, permission_mode
-from fleet.vendors.claude.records import CLEARS_FILE, DIALOG_FILE
+from fleet.vendors.claude.records import CLEARS_FILE, DIALOG_FILE, STATUS_FILE
 from fleet.vendors.interface import Launch, launch_effort
 from fleet.vendors.sandbox import advising_hook, git_environment, limits_in
 from fleet.vendors.values import Record
@@ -51,6 +51,8 @@ def _settings(link: Link, launch: Launch) -> Record:
     settings: dict[str, object] = {
         "worktree": {"bgIsolation": "none"},
         "crossSessionInbound": "accept",
+        # Only a status line is told how much of the subscription is used.
+        "statusLine": {"type": "command", "command": _noting("cat >", STATUS_FILE)},
     }
     if launch.permission == SANDBOX:
         limits = limits_in(link, launch.folder, launch.allowed, launch.options.changes)

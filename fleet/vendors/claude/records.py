@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 from fleet.links.link import Link
 from fleet.vendors.values import Record, chat_id, listed, moment, parsed, part, text
 
-# Coop's hooks write these two beside a job's state, so they go when the job goes.
+# Coop's hooks and status line write these beside a job's state, so they go when the job goes.
 DIALOG_FILE = "coop-dialog.json"
 CLEARS_FILE = "coop-clears"
+STATUS_FILE = "coop-status.json"
 START_SECONDS = 30  # from a launch or a wake until the process has registered
 CLOCK_SLACK = 5
 
@@ -52,6 +53,7 @@ class Job:
     needs: str
     questions: list[object]
     dialog: Record  # the newest permission request, answered or not
+    rate_limits: Record  # as its status line was last given them
     in_flight: list[object]
     task_labels: list[str]  # of what is in flight
     created_at: float
@@ -126,7 +128,7 @@ def _older_than_entry(link: Link, entries: list[Entry]) -> list[Entry]:
 
 def read_jobs(link: Link, *job_ids: str) -> list[Job]:
     """Oldest first. An id may be `*`."""
-    names = ("state.json", DIALOG_FILE, CLEARS_FILE)
+    names = ("state.json", DIALOG_FILE, CLEARS_FILE, STATUS_FILE)
     files = link.read_all(*(under_home(link, f"jobs/{id}/{n}") for id in job_ids for n in names))
     folders = {path.rpartition("/")[0] for path in files if path.endswith("/state.json")}
     jobs = [_job(each, *(files.get(f"{each}/{name}", b"") for name in names)) for each in folders]
@@ -150,7 +152,7 @@ def cleared_jobs(link: Link, native_ids: list[str]) -> list[str]:
     ]
 
 
-def _job(folder: str, state: bytes, dialog: bytes, clears: bytes) -> Job:
+def _job(folder: str, state: bytes, dialog: bytes, clears: bytes, status: bytes) -> Job:
     record = part(parsed(state))
     first_id = chat_id(record, "sessionId")
     return Job(
@@ -168,6 +170,7 @@ def _job(folder: str, state: bytes, dialog: bytes, clears: bytes) -> Job:
         needs=text(record, "needs"),
         questions=listed(record, "block", "questions"),
         dialog=part(parsed(dialog)),
+        rate_limits=part(parsed(status), "rate_limits"),
         in_flight=listed(record, "inFlight", "kinds"),
         task_labels=[text(t, "label") for t in listed(record, "fan") if not moment(t, "doneAt")],
         created_at=moment(record, "createdAt"),

@@ -13,14 +13,15 @@ from fleet.vendors.claude.records import START_SECONDS, Entry, Job
 from fleet.vendors.claude.shells import Shells
 from fleet.vendors.claude.transcripts import MOVES, Tail, read_tail
 from fleet.vendors.claude.whereabouts import Whereabouts, locate_all
-from fleet.vendors.snapshot import RECENT_STEPS, PendingCall, Snapshot, Step
-from fleet.vendors.values import joined
+from fleet.vendors.snapshot import RECENT_STEPS, PendingCall, Snapshot, Step, Window, known
+from fleet.vendors.values import joined, number
 
 ENDINGS = {
     "stopped": "The chat was stopped.",
     "crashed": "The chat's process died: {}",
     "failed": "The chat failed: {}",
 }
+WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
 
 
 def snapshots(link: Link, native_ids: Sequence[str]) -> dict[str, Snapshot]:
@@ -39,7 +40,17 @@ def _snapshot(link: Link, chat: Whereabouts) -> Snapshot:
         _with_process(link, chat.entry, chat.job, tail),
         status_at=chat.entry.status_at or None,
         link=_remote_control_link(chat.entry),
+        windows=_windows(chat.job.rate_limits if chat.job else {}),
+        windows_at=reply.at if (reply := tail.newest("said", "called")) else 0,
     )
+
+
+def _windows(limits: object) -> tuple[Window, ...]:
+    def window(name: str, minutes: int) -> Window:
+        used, resets_at = (number(limits, name, key) for key in ("used_percentage", "resets_at"))
+        return Window(minutes, used, resets_at)
+
+    return known(*(window(*each) for each in WINDOW_MINUTES.items()))
 
 
 def _transcribed(tail: Tail) -> Snapshot:

@@ -39,6 +39,8 @@ def snapshot(evidence: Evidence, now: float) -> Snapshot:
         turn_ended=turn.outcome not in ("", "open"),
         last_words=turn.last_words,
         model=turn.model,
+        windows=turn.windows,
+        windows_at=turn.windows_at,
         questions=tuple(turn.questions) if state == "idle" else (),
         background=evidence.background,
         wakeable=not evidence.archived and (evidence.rows is not None or state != "gone"),

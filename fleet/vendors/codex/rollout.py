@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from fleet.vendors.snapshot import Question, Step
+from fleet.vendors.snapshot import Question, Step, Window, known
 from fleet.vendors.values import chat_id, joined, listed, moment, number, parsed, pick, text
 
 # Coop's own messages carry this before their id, which is how they are told from a person's.
@@ -42,6 +42,8 @@ class Turn:
     questions: list[Question] = field(default_factory=list)  # those that do not block
     blocking: dict[str, str] = field(default_factory=dict)  # unanswered questions, by call
     limit_ends_at: float = 0
+    windows: tuple[Window, ...] = ()
+    windows_at: float = 0
     steps: list[Step] = field(default_factory=list)
 
 
@@ -93,7 +95,7 @@ def newest_turn(history: Iterable[Row]) -> Turn:
         _follow_questions(turn, row)
         _follow_words(turn, row)
         if row.kind == "token_count":
-            turn.limit_ends_at = _limit_end(pick(row.body, "rate_limits"))
+            _follow_limits(turn, row)
         elif row.kind == "token_usage_record":
             turn.model = text(row.body, "model")
         turn.moved_at = row.at or turn.moved_at
@@ -157,7 +159,14 @@ def step_of(row: Row) -> Step | None:
     return None
 
 
-def _limit_end(limits: object) -> float:
-    windows = (pick(limits, "primary"), pick(limits, "secondary"))
-    spent = [window for window in windows if number(window, "used_percent") >= 100]
-    return max((number(window, "resets_at") for window in spent), default=0)
+def _follow_limits(turn: Turn, row: Row) -> None:
+    limits = pick(row.body, "rate_limits")
+    windows = [_window(pick(limits, name)) for name in ("primary", "secondary")]
+    turn.limit_ends_at = max((each.resets_at for each in windows if each.percent >= 100), default=0)
+    # Any other id is the allowance of one model.
+    if known(*windows) and text(limits, "limit_id") in ("", "codex"):
+        turn.windows, turn.windows_at = known(*windows), row.at
+
+
+def _window(record: object) -> Window:
+    return Window(*(number(record, key) for key in ("window_minutes", "used_percent", "resets_at")))
