@@ -66,7 +66,8 @@ pins:
 	$(COMPILE) --constraint requirements/test.txt -o requirements/run.txt
 
 tools: .venv/.test .tools/venv3.11/.run .tools/venv3.15/.run
-	@tools/install-system-packages node sshd libatomic chromium postgres fonts ps openssl curl sandbox
+	@tools/install-system-packages node sshd libatomic chromium postgres fonts ps openssl curl sandbox \
+		git-lfs git-crypt
 	@tools/install-vendors
 	@tools/install-python 3.9
 

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Case, Exists, OuterRef, QuerySet, Value, When
 
 from ledger.models import (
+    LANDING_STATES,
     LIVE_STATES,
     PENDING_STATES,
     Assignment,
+    Check,
     Dispatch,
+    Landing,
     Message,
     Session,
     Todo,
@@ -28,13 +31,14 @@ Activity = Session.Activity
 # Each is the operation of that name, but `attach`: its chat can be opened. `reply` is offered where
 # a worker that holds the todo would get it.
 Action = Literal["run", "cancel", "reply", "attach", "stop", "handover", "steal", "close", "reopen"]
+Awaits = Literal["", "a_place", "the_check", "the_push"]
 
 
 class Facts(NamedTuple):
     todo: Todo
     starting: Assignment | None = None  # active, and not accepted yet
     dispatch: Dispatch | None = None  # live
-    answered: bool = False  # that dispatch's question has a reply, which has not left yet
+    awaits: Awaits = ""  # what that dispatch's worker waits for Coop to do
     blocked_by: tuple[int, ...] = ()
     queue_entry: int | None = None  # waiting
 
@@ -92,6 +96,8 @@ IDLE = Standing("idle", "Idle", "working", "working")
 UNREAD = Standing("unknown", "Accepted, no reading", "working", "working")
 ASKING = Standing("asking", "Asks you", "working", "waiting", "waiting", True)
 ANSWERED = Standing("answered", "Answered, waits for a place", "working", "working")
+CHECKING = Standing("checking", "Being checked", "working", "working", "working")
+PUBLISHING = Standing("publishing", "Being published", "working", "working", "working")
 # It may only have forgotten to report, so it is reminded before the owner is told.
 ENDED_ASKING = Standing("ended_asking", "Ended on a question", "working", "waiting", "waiting")
 AT_PROMPT = Standing("at_prompt", "Waiting for you", "working", "waiting", "waiting", True)
@@ -117,7 +123,7 @@ def derive(facts: Facts) -> Standing:
 def _kind(facts: Facts) -> Standing:
     todo, dispatch, session = facts.todo, facts.dispatch, facts.session
     if dispatch and dispatch.holds:
-        return _while_held(dispatch, facts.answered)
+        return _while_held(dispatch, facts.awaits)
     if todo.status == Todo.Status.DONE:
         closed = DROPPED if todo.outcome == Todo.Outcome.DROPPED else DONE
         return closed._replace(note=_invitation(dispatch)) if dispatch else closed
@@ -146,7 +152,7 @@ def _while_starting(assignment: Assignment) -> Standing:
     return AWAITS_OWNER._replace(note=note)
 
 
-def _while_held(dispatch: Dispatch, answered: bool) -> Standing:
+def _while_held(dispatch: Dispatch, awaits: Awaits) -> Standing:
     session = dispatch.session
     if session.stop_due_at or (session.stopped_by_owner and session.activity == Activity.WORKING):
         return STOPPING._replace(note=stopping_note(session))
@@ -157,7 +163,9 @@ def _while_held(dispatch: Dispatch, answered: bool) -> Standing:
     if session.activity == Activity.UNKNOWN:
         return UNREAD
     if dispatch.question_id:
-        return ANSWERED if answered else ASKING
+        return ANSWERED if awaits == "a_place" else ASKING
+    if awaits:
+        return PUBLISHING if awaits == "the_push" else CHECKING
     return _BY_READING[session.activity]
 
 
@@ -219,13 +227,13 @@ def facts_of(todos: Iterable[Todo]) -> dict[int, Facts]:
     dispatches = {dispatch.todo_id: dispatch for dispatch in _live_among(list(by_id))}
     starting = {assignment.todo_id: assignment for assignment in _starting_among(open_ids)}
     entries, blockers = dict(waiting_among(open_ids)), order.blockers(open_ids)
-    answered = _answered([each.pk for each in dispatches.values()])
+    awaits = dict(_awaited([each.pk for each in dispatches.values()]))
     return {
         todo_id: Facts(
             todo,
             starting.get(todo_id),
             dispatches.get(todo_id),
-            todo_id in answered,
+            awaits.get(todo_id, ""),
             tuple(blockers.get(todo_id, ())),
             entries.get(todo_id),
         )
@@ -245,9 +253,16 @@ def _starting_among(todo_ids: list[int]) -> QuerySet[Assignment]:
 
 
 @prepared
-def _answered(dispatch_ids: list[int]) -> QuerySet[Dispatch, int]:
-    answered = Dispatch.objects.filter(is_answered("question"), pk__in=dispatch_ids)
-    return answered.values_list("todo", flat=True)
+def _awaited(dispatch_ids: list[int]) -> QuerySet[Dispatch, tuple[int, Any]]:
+    checks = Check.objects.filter(dispatch=OuterRef("pk"), state=Check.State.RUNNING)
+    landings = Landing.objects.filter(dispatch=OuterRef("pk"), state__in=LANDING_STATES)
+    awaits = Case(
+        When(is_answered("question"), then=Value("a_place")),  # the reply has not left yet
+        When(Exists(checks), then=Value("the_check")),
+        When(Exists(landings), then=Value("the_push")),
+        default=Value(""),
+    )
+    return Dispatch.objects.filter(pk__in=dispatch_ids).values_list("todo", awaits)
 
 
 def standing_of(todo: Todo) -> Standing:

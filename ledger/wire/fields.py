@@ -50,6 +50,16 @@ class Field(NamedTuple):
     def optional(self, default: Any = None) -> Field:
         return self._replace(required=False, default=default)
 
+    def never_blank(self) -> Field:
+        """For a change, where a blank must not pass for "leave it as it is"."""
+
+        def parse(field_name: str, value: Any) -> Any:
+            if (parsed := self.parse(field_name, value)) is None:
+                raise Refused(f"{field_name.capitalize()} cannot be empty.")
+            return parsed
+
+        return self._replace(parse=parse)
+
     def or_the_project_s(self, usual: str) -> Field:
         help = f"{self.help} By default the project's, or else {usual}."
         return self._replace(help=help, default=None, assumed=usual)

@@ -208,7 +208,7 @@ def test_forgetful_workers_are_reminded_and_a_deaf_one_is_escalated_once(scratch
         assert inbox(world, deaf) == ["result"]
 
 
-def test_long_commands_and_background_jobs_raise_no_alarm(scratch, phone):
+def test_long_commands_raise_no_alarm_and_a_job_only_once_its_result_is_overdue(scratch, phone):
     with a_world(scratch, phone, codex=True, **BRISK, obligation_seconds=1) as world:
         hold = world.office.checkout / "hold"
         hold.write_text('#!/bin/sh\ntouch "holding-$1"; until test -e go; do sleep 0.1; done\n')
@@ -234,7 +234,11 @@ def test_long_commands_and_background_jobs_raise_no_alarm(scratch, phone):
         for _ in range(3):
             due_at = world.show(todos[0])["obligation"]["due_at"]
             world.until(todos[0], "a look", lambda s, at=due_at: s["obligation"]["due_at"] > at)
-        for todo in todos:
+        # A turn that has ended beside a job is reminded when its result is due, as here at once.
+        phone.hears(todos[1], "./hold job")
+        assert "obligation.reminded" in world.events(todos[1])
+        assert "needs_input" not in activities(world, todos[1])
+        for todo in (todos[0], todos[2]):
             assert world.show(todo)["obligation"]["parked"] == "It is working."
             assert runtime(world, todo)["activity"] == "working"
             assert "needs_input" not in activities(world, todo)

@@ -13,8 +13,6 @@ def edit(cli: Cli) -> None:
     given = cli.request("edit", "id", without=["clear_project", "reason"])
     if all(value is None for name, value in given.items() if name not in ("id", "revision")):
         cli.refuse("say what to change: --title, --body, --scope, --priority, --project or --after")
-    if given["title"] is not None and not given["title"].strip():
-        cli.refuse("a title cannot be empty")
     answer = cli.command("edit", **given, clear_project=given["project"] == "")
     cli.finish(answer, lambda: f"Saved {headline(answer['todo'])}")
 

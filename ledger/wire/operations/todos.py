@@ -39,9 +39,9 @@ OPERATIONS = [
         {
             "id": terms.TODO,
             "revision": number("The revision that you edited. An older one is a conflict."),
-            "title": terms.TITLE,
+            "title": terms.TITLE.never_blank(),
             "body": terms.BODY,
-            "scope": terms.SCOPE,
+            "scope": terms.SCOPE.never_blank(),
             "priority": terms.PRIORITY,
             "project": DEFAULT_PROJECT,
             "clear_project": flag("Leave it without a project."),

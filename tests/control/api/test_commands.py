@@ -96,3 +96,12 @@ def test_the_schema_holds_every_command_and_read(api):
 def test_an_investigation_that_is_handed_over_stays_one(api):
     todo = ledger.accepted(changes=False).todo_id
     assert api.command("handover", id=todo).json()["assignment"]["changes"] is False
+
+
+@pytest.mark.parametrize("name", ["title", "scope"])
+@pytest.mark.parametrize("blank", ["", " \t"])
+def test_an_edit_that_empties_a_title_or_scope_is_refused_whole(api, name, blank):
+    todo = ledger.a_todo(body="First")
+    refused = api.command("edit", id=todo.pk, body="Second", **{name: blank})
+    assert (refused.status_code, ledger.fresh(todo).body) == (400, "First")
+    assert "cannot be empty" in refused.text

@@ -3,8 +3,19 @@ import random
 import pytest
 
 from activity.notify import inbox
-from ledger.commands import assignments, bindings, overrides, places, sessions, standbys, todos
-from ledger.models import Dispatch, Todo
+from ledger import clock
+from ledger.commands import (
+    assignments,
+    bindings,
+    checks,
+    landings,
+    overrides,
+    places,
+    sessions,
+    standbys,
+    todos,
+)
+from ledger.models import Check, Dispatch, Landing, Todo
 from ledger.queries.standing import facts_of, former_chats, require_as_seen, standing_of
 from ledger.wire.refusals import Conflict, Refused
 from tests.support import ledger
@@ -48,6 +59,20 @@ def test_a_held_todo_stands_by_its_reading_and_its_question(snapshot, alone, wit
     assert stands(dispatch).name == alone
     bindings.ask(WORKER, dispatch.pk, "Red?")
     assert stands(dispatch).name == with_a_question
+
+
+def test_a_result_stands_as_being_published_or_checked_until_that_ends():
+    dispatch = bindings.keep_report(WORKER, ledger.accepted().pk, "Done.")
+    reads(dispatch, idle())
+    places.set_check(OWNER, "shop", "make test", None)
+    dispatch = Dispatch.objects.get()
+    landing = landings.attempt(WORKER, dispatch, clock.now(), "Done.")
+    assert stands(dispatch).label == "Being published"
+    check = checks.attempt(WORKER, dispatch, clock.now(), "Done.", bindings.NO_EXCUSES, {})
+    assert (stands(dispatch).label, needs()) == ("Being checked", [])
+    checks.end(check, Check.State.FAILED, "It exited with status 1.", "")
+    landings.end(landing, Landing.State.FAILED, "The check did not pass.")
+    assert stands(dispatch).label == "Idle"
 
 
 def test_a_worker_that_asked_and_was_stopped_no_longer_asks():
