@@ -9,6 +9,7 @@ from django.conf import settings
 
 from fleet.git import checkouts, holds
 from fleet.launch.options import STALE
+from fleet.launch.retirement import wind_down
 from fleet.links.link import Link
 from fleet.links.shapes import HostAway, LinkError, Uncertain
 from fleet.reach import TROUBLE, alone_with, link_for
@@ -150,6 +151,7 @@ def launch(assignment_id: int) -> None:
         else:
             if claimed and assignment.mode in (Mode.REMOTE, Mode.NEW):
                 _reach_chat(link, assignment_numbered(assignment_id), start=True)
+        wind_down(assignment.host, assignment.vendor)
 
 
 def require_startable(todo_id: int, plan: Plan) -> None:
@@ -234,6 +236,7 @@ def search(assignment_id: int) -> None:
         assignment = assignment_numbered(assignment_id)
         if assignment.searching:
             _reach_chat(link_for(assignment.host), assignment, start=False)
+            wind_down(assignment.host, assignment.vendor)
 
 
 def _reach_chat(link: Link, assignment: Assignment, start: bool) -> None:
@@ -276,3 +279,4 @@ def stop(session_id: int) -> None:
                 return
             left_over = f"Coop could not stop {session}; end it there yourself. {trouble}"
         sessions.mark_stopped(session_id, storable(left_over))
+        wind_down(session.host, session.vendor)

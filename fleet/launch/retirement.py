@@ -12,7 +12,7 @@ from fleet.vendors import vendor_named
 from ledger import clock
 from ledger.commands import sessions
 from ledger.commands.sessions import RETIRE_SECONDS
-from ledger.models import LIVE_STATES, PENDING_STATES, Dispatch, Message, Session
+from ledger.models import LIVE_STATES, PENDING_STATES, Assignment, Dispatch, Host, Message, Session
 from ledger.queries.lookups import session_numbered, starting_assignments
 from ledger.wire.fields import storable
 
@@ -64,7 +64,7 @@ def _stop_if_unneeded(link: Link, session: Session, age: float) -> bool:
         if vendor.is_attended(link, native_id, math.inf if is_quiet else now - age):
             return False
         left_over = vendor.stop(link, native_id)
-    if _was_the_last(session):
+    if not _is_needed(session.host, session.vendor, but=session.pk):
         vendor.shut_down(link)
     sessions.mark_retired(session.pk, storable(left_over))
     return True
@@ -74,12 +74,23 @@ def _has_work(whose: Q) -> bool:
     return Dispatch.objects.filter(whose, state__in=LIVE_STATES).exists()
 
 
-def _was_the_last(session: Session) -> bool:
-    place = {"host": session.host_id, "vendor": session.vendor}
-    beside = Q(session__host=session.host_id, session__vendor=session.vendor)
-    return not (
+def wind_down(host: Host, vendor: str) -> None:
+    """After a failed launch or a stop, which may leave no chat whose retirement would do this."""
+    if not _is_needed(host, vendor):
+        with contextlib.suppress(*TROUBLE):
+            vendor_named(vendor).shut_down(link_for(host))
+
+
+def _is_needed(host: Host, vendor: str, but: int = 0) -> bool:
+    """Whether any chat there still needs the vendor's daemon."""
+    place = {"host": host, "vendor": vendor}
+    beside = Q(session__host=host, session__vendor=vendor)
+    others = Session.objects.filter(**place).exclude(pk=but)
+    return (
         _has_work(beside)
         or starting_assignments().filter(**place).exists()
+        or Assignment.objects.filter(searching=True, **place).exists()
         or Message.objects.filter(beside, state__in=PENDING_STATES).exists()
-        or Session.objects.filter(retire_at__isnull=False, **place).exclude(pk=session.pk).exists()
+        or others.filter(retire_at__isnull=False).exists()
+        or others.filter(stop_due_at__isnull=False).exists()
     )

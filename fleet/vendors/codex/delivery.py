@@ -5,7 +5,7 @@ import re
 import time
 
 from fleet.links.link import Link
-from fleet.vendors.codex import files
+from fleet.vendors.codex import files, scratch
 from fleet.vendors.codex.notes import launch_note, message_note
 from fleet.vendors.codex.rollout import FROM_COOP, Row, newest_turn, user_message
 from fleet.vendors.codex.server import (
@@ -17,7 +17,7 @@ from fleet.vendors.codex.server import (
     status,
 )
 from fleet.vendors.interface import ChatGone, Receipt
-from fleet.vendors.values import listed, part, pick, text
+from fleet.vendors.values import Record, listed, part, pick, text
 
 # A message can have left the queue a moment before its thread reads `active`.
 STATUS_LAG_SECONDS = 0.5
@@ -165,12 +165,17 @@ class Delivery:
         return next(iter(listed(page, "data")), None)
 
 
+def launch_settings(link: Link, thread: object) -> Record:
+    return part(launch_note(link, text(thread, "threadSource")).read(), "settings")
+
+
 def load(link: Link, server: Server, native_id: str) -> None:
     """Have the daemon run the thread, with the settings that it was launched with."""
     thread = server.threads([native_id]).get(native_id)
+    settings = launch_settings(link, thread)
+    scratch.make(link, settings)
     if is_loaded(thread):
         return
-    settings = part(launch_note(link, text(thread, "threadSource")).read(), "settings")
     try:
         server.call(
             "thread/resume",

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from fleet.links.link import Link
 from fleet.links.shapes import LinkError
 from fleet.vendors.checkout import checkout
+from fleet.vendors.codex import scratch
 from fleet.vendors.codex.delivery import Delivery, was_read
 from fleet.vendors.codex.inspection import efforts, require_hooks, require_setup, require_sign_in
 from fleet.vendors.codex.notes import launch_note
@@ -41,9 +42,13 @@ def launch(link: Link, launch: Launch) -> str:
             server = stack.enter_context(started_daemon(link))
             settings = thread_settings(link, launch, _config(server, launch))
             launch_note(link, source).write(settings=settings)
-        with _starts_nothing(Refused):
+            scratch.make(link, settings)
+        try:
             start = _with_options(settings, launch)
             started = server.call("thread/start", cwd=launch.folder, threadSource=source, **start)
+        except Refused as refusal:
+            scratch.remove(link, settings)
+            raise NotStarted(str(refusal)) from refusal
         native_id = text(started, "thread", "id")
         launch_note(link, source).write(settings=settings, thread=native_id)
         Delivery(link, server, native_id, launch.marker).send_first(launch.prompt)

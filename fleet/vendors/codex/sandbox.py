@@ -2,13 +2,14 @@
 
 from fleet.host.confinement import Limits
 from fleet.links.link import Link
+from fleet.vendors.codex.scratch import PROFILE as PROFILE
+from fleet.vendors.codex.scratch import VARIABLE, fresh_path
 from fleet.vendors.codex.server import Server
 from fleet.vendors.interface import Launch, VendorError
 from fleet.vendors.obstacles import require_commits, require_sandbox
 from fleet.vendors.sandbox import HOW_TO_ASK, git_environment, guardable, prelude
 from fleet.vendors.values import Record, joined, listed, part, pick, text
 
-PROFILE = "coop"
 ADVICE = f"{HOW_TO_ASK} Codex rejects any command that holds `rm -f` or `rm -rf`. `rm -r` works."
 
 
@@ -35,7 +36,7 @@ def sandbox_config(link: Link, folder: str, limits: Limits, owners: object) -> R
     return {
         f"permissions.{PROFILE}": profile,
         "features.network_proxy": True,
-        **{f"shell_environment_policy.set.{key}": value for key, value in variables.items()},
+        **{VARIABLE + key: value for key, value in variables.items()},
         # No hook follows a refused patch, escalation or domain.
         "developer_instructions": joined([text(owners, "developer_instructions"), ADVICE]),
         # These would act outside the sandbox.
@@ -48,13 +49,12 @@ def sandbox_config(link: Link, folder: str, limits: Limits, owners: object) -> R
 
 def _profile(link: Link, folder: str, limits: Limits) -> tuple[Record, dict[str, str]]:
     """The thread's permissions, and the variables that its commands need under them."""
-    scratch = _scratch_folder(link)
+    scratch = fresh_path(link)
     variables = {"TMPDIR": scratch, "TMPPREFIX": f"{scratch}/zsh"}
     protected = guardable(link, folder, limits.protected)
-    if line := prelude(link, limits.domains):
+    if prelude(link, limits.domains):
         # Codex overwrites NO_PROXY for each command. Bash reads this file after that.
         protected.append(variables.setdefault("BASH_ENV", f"{scratch}/environment"))
-        link.write(variables["BASH_ENV"], f"{line}\n".encode())
     filesystem = {
         **dict.fromkeys([*limits.writable, scratch], "write"),
         **dict.fromkeys(protected, "read"),
@@ -66,11 +66,3 @@ def _profile(link: Link, folder: str, limits: Limits) -> tuple[Record, dict[str,
     network = {"enabled": True, "domains": domains, "allow_local_binding": True}
     profile = {"extends": ":read-only", "filesystem": filesystem, "network": network}
     return profile, variables | git_environment(link, folder)
-
-
-def _scratch_folder(link: Link) -> str:
-    """In place of all /tmp, where other programs keep their files."""
-    ran = link.run(["sh", "-c", 'cd "$(mktemp -d "${TMPDIR:-/tmp}/coop.XXXXXX")" && pwd -P'])
-    if ran.code or ran.err:
-        raise VendorError(f"No temporary folder can be made on {link.host}: {ran.err.strip()}")
-    return ran.out.removesuffix("\n")

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from fleet.links.link import Link
 from fleet.links.shapes import Process
-from fleet.vendors.codex import files
-from fleet.vendors.codex.delivery import queue
+from fleet.vendors.codex import files, scratch
+from fleet.vendors.codex.delivery import launch_settings, queue
 from fleet.vendors.codex.notes import launch_note
 from fleet.vendors.codex.rollout import FROM_COOP, user_message
 from fleet.vendors.codex.server import (
@@ -38,6 +38,7 @@ def stop(link: Link, native_id: str) -> str:
             return ELSEWHERE
         before = _daemon_children(link)
         left = _settled(lambda: _halt(server, native_id))
+        scratch.remove(link, launch_settings(link, server.threads([native_id]).get(native_id)))
     left += _settled(lambda: _orphans(link, before))
     return f"Still running: {joined(left, '; ')}" if left else ""
 

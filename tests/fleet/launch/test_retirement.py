@@ -2,11 +2,12 @@ from unittest.mock import Mock
 
 import pytest
 
-from fleet.launch import retirement
+from fleet.launch import launches, retirement
 from fleet.links.shapes import HostAway
+from fleet.vendors.interface import NotStarted
 from fleet.vendors.snapshot import Snapshot
-from ledger.commands import todos
-from tests.support.ledger import OWNER, accepted, fresh, resolved
+from ledger.commands import assignments, todos
+from tests.support.ledger import OWNER, accepted, enrolling, fresh, prepared, resolved
 
 
 @pytest.fixture
@@ -15,8 +16,9 @@ def vendor(db, clock, monkeypatch):
     vendor.snapshots.side_effect = lambda link, ids: dict.fromkeys(ids, vendor.snapshot)
     vendor.is_attended.return_value, vendor.stop.return_value = False, ""
     link = Mock(now=lambda: clock.now.timestamp())
-    monkeypatch.setattr(retirement, "vendor_named", lambda name: vendor)
-    monkeypatch.setattr(retirement, "link_for", lambda host: link)
+    for module in (retirement, launches):
+        monkeypatch.setattr(module, "vendor_named", lambda name: vendor)
+        monkeypatch.setattr(module, "link_for", lambda host: link)
     return vendor
 
 
@@ -52,3 +54,17 @@ def test_a_chat_that_may_be_needed_runs_on(vendor, clock, need):
     assert (vendor.stop.called, vendor.shut_down.called) == (False, False)
     later = fresh(dispatch.session).retire_at
     assert later is None if need == "reply" else later > clock.now
+
+
+def test_the_daemon_is_shut_down_after_the_last_launch_that_ends_unaccepted(vendor):
+    vendor.prepare.side_effect = NotStarted("Sign in.")
+    refused, found = prepared(changes=False), enrolling()
+    launches.launch(refused.pk)
+    assert (fresh(refused).reason, vendor.shut_down.call_count) == ("Sign in.", 0)
+
+    assignments.cancel(OWNER, found.pk)
+    launches.stop(found.session_id)
+    assert vendor.shut_down.call_count == 1
+
+    launches.launch(prepared(changes=False).pk)
+    assert vendor.shut_down.call_count == 2

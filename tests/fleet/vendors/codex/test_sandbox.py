@@ -1,6 +1,8 @@
 """A thread's sandbox, and the settings that would undo a launch."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +46,16 @@ def test_without_changes_commands_run_and_change_nothing(host):
     assert "KEPT" in said
     assert said.count("Read-only file system") == 2
     assert host.sh("git status --short; git tag") == ""
+
+
+def test_a_stop_takes_the_temporary_folder_away_and_a_wake_brings_it_back(host):
+    thread = host.worker(permission="sandbox", allowed=Allowed(domains=["localhost"]))
+    for _ in ("launched", "woken"):
+        said = host.chat(thread, 'run: touch $TMPDIR/a && echo "<$TMPDIR $NO_PROXY>"')
+        folder, unproxied = re.findall(r"<(/\S+) (\S+)>", said)[-1]
+        assert (Path(folder, "a").exists(), unproxied) == (True, "127.0.0.1,::1")
+        VENDOR.stop(host.link, thread)
+        assert not Path(folder).exists()
 
 
 def test_a_hook_that_writes_in_a_cache_is_named_and_works_once_that_is_allowed(host):
