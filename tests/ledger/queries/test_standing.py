@@ -15,6 +15,7 @@ from ledger.commands import (
     standbys,
     todos,
 )
+from ledger.commands.core import command
 from ledger.models import Check, Dispatch, Landing, Todo
 from ledger.queries.standing import facts_of, former_chats, require_as_seen, standing_of
 from ledger.wire.refusals import Conflict, Refused
@@ -70,8 +71,8 @@ def test_a_result_stands_as_being_published_or_checked_until_that_ends():
     assert stands(dispatch).label == "Being published"
     check = checks.attempt(WORKER, dispatch, clock.now(), "Done.", bindings.NO_EXCUSES, {})
     assert (stands(dispatch).label, needs()) == ("Being checked", [])
-    checks.end(check, Check.State.FAILED, "It exited with status 1.", "")
-    landings.end(landing, Landing.State.FAILED, "The check did not pass.")
+    command(checks.end)(check, Check.State.FAILED, "It exited with status 1.", "")
+    command(landings.end)(landing, Landing.State.FAILED, "The check did not pass.")
     assert stands(dispatch).label == "Idle"
 
 
