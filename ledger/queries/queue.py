@@ -71,7 +71,10 @@ def queue_has_workers() -> bool:
     """Whether a todo that the queue started is under way, in its first round or a later one."""
     live = Dispatch.objects.filter(state__in=LIVE_STATES).values("todo")
     started = QueueEntry.objects.exclude(assignment=None)
-    return started.filter(Q(state=QueueEntry.State.STARTED) | Q(todo__in=live)).exists()
+    return (
+        started.filter(state=QueueEntry.State.STARTED).exists()
+        or started.filter(todo__in=live).exists()
+    )
 
 
 def pending_messages() -> QuerySet[Message]:

@@ -182,7 +182,8 @@ def test_a_second_opinion_runs_where_the_commits_are_and_its_verdict_can_go_back
     assert (run.vendor, run.host.name, run.changes) == ("codex", "mini", False)
     assert all(words in made["body"] for words in ("`a1`", "> Each coupon once.", "> Fixed it."))
     assert "is already" in refusal(api.command("review.second", id=work.todo_id))
-    back = {"id": work.todo_id, "opinion": made["id"]}
+    back = {"id": work.todo_id, "body": "", "opinion": made["id"]}
+    assert "what is to change" in refusal(api.command("review.back", id=work.todo_id, body=" "))
     assert "not a finished" in refusal(api.command("review.back", **back))
 
     finish(accept(run.todo), report="Needs changes: cart.py:3.")
