@@ -14,7 +14,8 @@ from django.db.models import Q
 
 from ledger.commands import todos
 from ledger.commands.core import Origin, command, record
-from ledger.models import Named, Todo
+from ledger.commands.threads import renew_search_text
+from ledger.models import Entry, Named, Todo
 from ledger.search import index
 from ledger.wire.fields import Json, fold
 from ledger.wire.refusals import Conflict, Refused
@@ -117,6 +118,9 @@ def redact(origin: Origin, typed: str) -> Findings:
     for row, clean, _ in rest:
         if clean:
             _rewrite(origin, row, clean)
+    spoken_in = {row.todo_id for row, *_ in rest if isinstance(row, Entry)}
+    for todo in Todo.objects.in_bulk(spoken_in | {row.pk for row, *_ in held}).values():
+        renew_search_text(todo)
     index.start_afresh()  # it has the pieces of every text that a todo has had
     return _findings(held + rest)
 
@@ -139,6 +143,7 @@ def _tables() -> list[type[models.Model]]:
 def _holders(model: type[models.Model], secret: Secret) -> Iterator[Holder]:
     kinds = (models.CharField, models.TextField, models.JSONField)
     columns = [field for field in model._meta.fields if isinstance(field, kinds)]
+    columns = [field for field in columns if field.name != "search_text"]  # it is made again
     if not columns:
         return
     clues = [(f"{column.name}__icontains", secret.clue) for column in columns]

@@ -10,18 +10,14 @@ from ledger.commands.core import Origin, command, record, update
 from ledger.commands.inserts import insert
 from ledger.commands.invitations import offer
 from ledger.commands.places import scope_for
-from ledger.commands.threads import write_entry
+from ledger.commands.threads import renew_search_text, write_entry
 from ledger.models import Dispatch, Entry, Message, Project, Todo
 from ledger.queries.lookups import in_use, live_dispatch, todo_numbered
 from ledger.queries.questions import open_questions, questions_of
 from ledger.queries.queue import on_standby, queue_has_workers
-from ledger.wire.fields import fold
+from ledger.search.text import search_text
 from ledger.wire.refusals import Conflict, NotFound
 from ledger.wire.terms import DEFAULT_SCOPE, PRIORITIES
-
-
-def search_text(title: str, body: str) -> str:
-    return fold(f"{title}\n{body}")
 
 
 @command
@@ -85,7 +81,8 @@ def edit(
         update(todo, **changed)
         record(origin, "edited", todo, before=before, **({"reason": reason} if reason else {}))
     if rewritten:
-        update(todo, revision=todo.revision + 1, search_text=search_text(todo.title, todo.body))
+        update(todo, revision=todo.revision + 1)
+        renew_search_text(todo)
         if (dispatch := live_dispatch(todo.pk)) and dispatch.holds:
             messages.tell(dispatch, Message.Kind.EDIT, revision=todo.revision)
     return todo

@@ -7,6 +7,7 @@ from ledger.wire.terms import PRIORITIES
 
 _UNFINISHED = Q(closed_at__isnull=True)
 _FINISHED = Q(closed_at__isnull=False)
+_IN_A_PROJECT = Q(project__isnull=False)
 
 
 class Todo(models.Model):
@@ -55,6 +56,16 @@ class Todo(models.Model):
             models.Index(fields=["closed_at", "id"], condition=_FINISHED, name="todo_done"),
             models.Index(
                 fields=["scope", "closed_at", "id"], condition=_FINISHED, name="todo_done_scope"
+            ),
+            models.Index(
+                fields=["project", "priority", "id"],
+                condition=_UNFINISHED & _IN_A_PROJECT,
+                name="todo_active_project",
+            ),
+            models.Index(
+                fields=["project", "closed_at", "id"],
+                condition=_FINISHED & _IN_A_PROJECT,
+                name="todo_done_project",
             ),
         ]
         constraints = [

@@ -12,8 +12,8 @@ from django.db.models import Max, Model
 from ledger import clock, numbering
 from ledger.commands.core import Origin, command, record
 from ledger.commands.places import scope_for
-from ledger.commands.todos import search_text
 from ledger.models import Dependency, Entry, Event, Import, Named, Project, Provenance, Scope, Todo
+from ledger.search.text import search_text
 from ledger.transfer import staging
 from ledger.transfer.arrivals import Plan, planned
 from ledger.wire.fields import Json, fold
@@ -119,12 +119,13 @@ def _ensure_project(origin: Origin, name: str) -> None:
 def _todos(plan: Plan, now: datetime, source: Json) -> Iterator[Json]:
     for number, todo in plan.arriving():
         created_at = todo.get("created_at") or todo.get("closed_at", now)
+        thread = (entry["body"] for entry in todo["thread"])
         known_as = {"imported_id": todo["id"]} if "id" in todo else {}
         yield {
             "id": number,
             "title": todo["title"],
             "body": todo["body"],
-            "search_text": search_text(todo["title"], todo["body"]),
+            "search_text": search_text(todo["title"], todo["body"], thread),
             "scope": fold(todo["scope"]),
             "project": fold(todo["project"]) if "project" in todo else None,
             "priority": PRIORITIES.index(todo["priority"]),

@@ -32,15 +32,21 @@ for todo in Todo.objects.all():
     assert detail(todo.pk)["todo"]["title"] == todo.title
     found = listing(status=todo.status, q=todo.title)["items"]
     assert todo.pk in [item["id"] for item in found]
+    for entry in detail(todo.pk)["thread"]:
+        assert todo in matching(todo.status, q=entry["body"][:200])
 print(Todo.objects.count())
 """
 
 
 def columns_in(path):
-    """Each of Coop's tables, without the search index, which is derived."""
+    """Each of Coop's tables, without what serves searching, which is derived."""
     listed = query(path, "SELECT name FROM sqlite_master WHERE type = 'table'")
     return {
-        table: [name for (name,) in query(path, f"SELECT name FROM pragma_table_info('{table}')")]
+        table: [
+            name
+            for (name,) in query(path, f"SELECT name FROM pragma_table_info('{table}')")
+            if name != "search_text"
+        ]
         for (table,) in listed
         if table.startswith(("ledger_", "control_")) and "search" not in table
     }

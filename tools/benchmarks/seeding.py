@@ -18,9 +18,10 @@ from coopsite.storage import schema
 from ledger.commands import bindings, evidence, messages, notifications, overrides, places, todos
 from ledger.commands.core import once, writing
 from ledger.commands.readings import Observation, observe
-from ledger.models import Event, Evidence, Notification, Session, Todo
+from ledger.models import Entry, Event, Evidence, Notification, Session, Todo
 from ledger.queries.shapes import todo_json
 from ledger.search import index
+from ledger.search.text import search_text
 from ledger.wire.terms import PRIORITIES
 from tests.support import ledger
 from tests.support.ledger import OWNER, WORKER
@@ -113,6 +114,7 @@ class Copier:
 
     def copy(self, pattern, later):
         ids = {}
+        self._thread = [self._texts.body() for model, *_ in pattern if model is Entry]
         for model, row, _ in pattern:
             self._newest[model] += 1
             ids[model, row["id"]] = self._newest[model]
@@ -129,10 +131,12 @@ class Copier:
             return {
                 "title": todo["title"],
                 "body": todo["body"],
-                "search_text": todos.search_text(todo["title"], todo["body"]),
+                "search_text": search_text(todo["title"], todo["body"], self._thread),
                 "scope_id": self._scopes[todo["scope"]],
                 "priority": PRIORITIES.index(todo["priority"]),
             }
+        if model is Entry:
+            return {"body": self._thread.pop()}
         if model is Event:
             return {"row": ids.get((self._named[row["table"]], row["row"]), row["row"])}
         return {"body": self._texts.body()} if isinstance(row.get("body"), str) else {}

@@ -19,7 +19,7 @@ pytestmark = [
     pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has the index"),
 ]
 
-LETTERS = "abAB1ßİé닭장문\u1106\u116e🐔\"'*%_\\-():^\x01\x1f\x7f\ue022\ue100\u00a0\u3000 \n"
+LETTERS = "abABßİé닭장문\u1106\u116e🐔\"'*%_\\-():^\x01\x1f\x7f\ue022\ue100\u00a0\u3000 \n"
 SCOPES = ("shop", "browser")
 
 
@@ -30,8 +30,9 @@ def found(q, **filters):
 
 
 def scanned(q, **filters):
-    rows = matching(**filters).values_list("pk", "title", "body")
-    texts = ((pk, fold(f"{title}\n{body}")) for pk, title, body in rows)
+    rows = matching(**filters).defer(None).prefetch_related("thread")
+    parts = ((t.pk, [t.title, t.body, *(entry.body for entry in t.thread.all())]) for t in rows)
+    texts = ((pk, fold("\n".join(each))) for pk, each in parts)
     return [pk for pk, text in texts if all(word in text for word in fold(q).split())]
 
 
@@ -55,6 +56,8 @@ def change_something(chance):
             (overrides.reopen if other.closed_at else overrides.close)(OWNER, other.pk, "Because")
         case 4:
             index.catch_up()
+        case 5:
+            todos.reply(OWNER, other.pk, text())
     return todo
 
 

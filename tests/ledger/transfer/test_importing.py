@@ -240,7 +240,7 @@ def test_preparing_an_import_holds_up_no_writer(transactional_db, monkeypatch):
         a_todo("Meanwhile")
         connection.close()
 
-    def search_text(title, body):
+    def search_text(title, body, thread):
         if title == "B":  # by now a row is staged
             (writer := threading.Thread(target=add)).start()
             writer.join()
