@@ -50,9 +50,6 @@ class QueueEntry(RunRequest):
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     host = models.ForeignKey(Host, models.PROTECT, related_name="+", db_index=False)
     obstacles = models.JSONField(default=dict, help_text="What the last look at a checkout found.")
-    obstacle = models.TextField(blank=True, help_text="What the last look at its checkout found.")
-    obstacle_needs_owner = models.BooleanField(default=False)
-    look_again_at = models.DateTimeField(null=True, blank=True)
     told = models.TextField(blank=True, help_text="The hold that the owner has been told of.")
     assignment = models.OneToOneField(
         Assignment, models.PROTECT, null=True, blank=True, related_name="queue_entry"

@@ -17,6 +17,10 @@ STORED = Path(__file__).with_name("stored")
 MOVED = {
     "ledger_assignment.effort": "applied_effort",
     "ledger_assignment.requested_effort": "effort",
+    # What a look at a checkout found held for 20 seconds. The next look fills `obstacles`.
+    "ledger_queueentry.obstacle": "''",
+    "ledger_queueentry.obstacle_needs_owner": "0",
+    "ledger_queueentry.look_again_at": "NULL",
 }
 
 # No server is started, because it would try to reach the ledger's hosts.
