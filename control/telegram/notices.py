@@ -46,7 +46,8 @@ def draw(notice: Notice) -> Drawing:
         resume = buttons.for_queue(is_paused=True) if the_queue().paused else []
         return Drawing(Screen(_fitted(text), [*buttons.to_show(notice.lists), *resume]))
     below = _below(Notification.objects.get(pk=notice.notification_id))
-    ending = cut("\n".join(below.lines), MESSAGE // 2)
+    unsaid = [line for line in below.lines if line not in text.splitlines()]
+    ending = cut("\n".join(unsaid), MESSAGE // 2)
     text = f"{_fitted(text, MESSAGE - units(ending))}\n\n{ending}".rstrip()
     return Drawing(Screen(inviting_reply(notice.todo_id, text), below.buttons), below.is_live)
 
@@ -67,11 +68,13 @@ def _below(notification: Notification) -> Below:
 
 
 def _progress(notification: Notification, card: Json) -> Below:
-    lines = [f"Now: {card['standing']['label']}"]
+    is_live = card["todo"]["status"] == "taken" or "cancel" in card["standing"]["actions"]
+    # Its last edit must stay true when the todo is run again.
+    is_told = is_live or card["todo"]["status"] == "done"
+    lines = [f"Now: {card['standing']['label']}" if is_told else "That worker no longer has it."]
     notes = Entry.objects.filter(dispatch=notification.event.row, type=Entry.Type.NOTE)
     if note := notes.order_by("id").last():
         lines.append(f"Its last note: {one_line(entry_json(note)['body'], 600)}")
-    is_live = card["todo"]["status"] == "taken" or "cancel" in card["standing"]["actions"]
     return Below(lines, buttons.for_todo(card) if is_live else [], is_live)
 
 

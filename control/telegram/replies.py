@@ -108,7 +108,10 @@ def _need(item: Json) -> str:
 def _list(answer: Json) -> Screen:
     if not (todos := answer["items"]):
         return Screen("No todo matches.")
-    lines = [f"{_heading(todo, 60)} · {_standing(todo['standing'], todo)}" for todo in todos]
+    lines = [
+        f"{_heading(todo, 60)} · {_standing(todo['standing'], todo)}{', queued' * todo['queued']}"
+        for todo in todos
+    ]
     text = _fitting(["Todos:", *lines], "There are more; add words to narrow it." * answer["more"])
     return Screen(text, buttons.to_show(todo["id"] for todo in todos[:MOST_LINKS]))
 

@@ -68,6 +68,7 @@ def test_a_todo_without_a_project_asks_for_one_and_show_says_why_it_waits(phone)
     assert QueueEntry.objects.get().project.name == name
     shown = phone.get(f"/show {todo.pk}")
     assert f"Queued. Waits for #{first.pk}." in shown["text"]
+    assert "· blocked, queued" in phone.ask("/list")
     for label, paused in (("Pause", True), ("Resume", False), ("Pause", True)):
         phone.tap(shown, label)
         assert QueueEntry.objects.get().paused == paused
@@ -254,7 +255,7 @@ def test_a_message_that_the_owner_deleted_is_let_be(phone):
 
 def test_a_result_gets_its_evidence_when_that_is_in(phone, settings):
     settings.COOP = replace(settings.COOP, public_url="https://office.example")
-    dispatch = resolved()
+    dispatch = resolved(report="Fixed it.\n\nBranch: main")
     result = phone.notified()
     assert "Commits: being gathered" in result["text"]
     commit = {"id": "abcdef12", "subject": "Fix tabs", "own": True, "pushed": True}
@@ -264,7 +265,7 @@ def test_a_result_gets_its_evidence_when_that_is_in(phone, settings):
     phone.channel.refresh()
     link = f"https://office.example/todos/{dispatch.todo_id}"
     for words in ("Branch: main", "abcdef1 Fix tabs", "1 file, +7 −2", "Check: none", link):
-        assert words in result["text"]
+        assert result["text"].count(words) == 1
 
 
 def test_a_host_that_is_away_holds_up_no_later_update(phone):
