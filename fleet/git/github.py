@@ -144,7 +144,7 @@ def _failure(link: Link, repository: Repository, ran: Ran) -> GitFailed:
     status = int(first.split()[1]) if first.startswith("HTTP/") else 0
     answer = email.message_from_string(rest)
     # gh prints GitHub's message, and leaves out the causes that it lists.
-    causes = re.findall(r'"message": ?"(.*?)(?<!\\)"', rest)[1:]
+    causes = re.findall(r'"errors": ?(\[.*\])', rest)
     said = excerpt(storable(" ".join([ran.err.strip(), *causes])), 600)
     if status == 401 or ran.code == _NOT_SIGNED_IN:
         return _signed_out(link, repository)

@@ -138,6 +138,13 @@ class GitHub(InBackground, ThreadingHTTPServer):
 
 
 class _Handler(QuietHandler):
+    def body(self):
+        """`gh` sends its standard input in chunks."""
+        whole = super().body()
+        while self.headers["Transfer-Encoding"] and (size := int(self.rfile.readline(), 16)):
+            whole += self.rfile.read(size + 2)[:size]
+        return whole
+
     def do_GET(self):
         github, url, body = self.server, urlsplit(self.path), self.body()
         request = (self.command, url.path)
