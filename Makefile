@@ -69,6 +69,7 @@ tools: .venv/.test .tools/venv3.11/.run .tools/venv3.15/.run
 	@tools/install-system-packages node sshd libatomic chromium postgres fonts ps openssl curl sandbox \
 		git-lfs git-crypt
 	@tools/install-vendors
+	@tools/install-gh
 	@tools/install-python 3.9
 
 # The oldest and the newest Python that Coop runs on, each for one journey.

@@ -26,6 +26,10 @@ def amount(count: int) -> str:
 
 
 def facts(result: Json) -> Iterator[Fact]:
+    if pull := result["pull_request"]:
+        doubt = f", when Coop last could ask. {pull['problem']}" if pull["problem"] else ""
+        is_amiss = pull["state"] == "closed" or bool(doubt)
+        yield Fact("Pull request", f"{pull['url']} is {pull['state']}{doubt}", is_amiss)
     if result["state"] != "recorded":
         yield Fact("Commits", "being gathered" if result["state"] == "pending" else "missing", True)
     elif not result["in_repository"]:

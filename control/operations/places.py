@@ -26,7 +26,7 @@ from ledger.wire.vendors import REGISTRY
 
 def locate(host: str, path: str, **fields: Any) -> Json:
     machine = in_use(Host, host)
-    must_push = not machine.is_office or bool(fields.get("sync"))
+    must_push = not machine.is_office or bool(fields.get("sync")) or fields.get("deliver") == "pr"
     path, problems = hosts.locate_checkout(machine, path, must_push)
     return {**fields, "host": host, "path": path, "problems": problems}
 
@@ -69,10 +69,13 @@ def set_project(
     unattended: bool | None = None,
     sync: bool | None = None,
     instructions: str | None = None,
+    deliver: str = "",
     **chosen: str,
 ) -> Json:
     defaults = {key.removeprefix("default_"): chosen[key] for key in DEFAULTS if key in chosen}
     places.set_defaults(origin, name, **defaults)
+    if deliver:
+        places.set_delivery(origin, name, by_pull_request=deliver == "pr")
     permissions = {
         vendor.name: "" if permission == OWN_SETTINGS else permission
         for vendor in REGISTRY.values()

@@ -196,6 +196,7 @@ def _fail(dispatch: Dispatch, problem: str) -> None:
     goal = pull.base if is_leaving else pull.branch
     words = f"Coop cannot switch {dispatch.folder} to the branch `{goal}`. {problem}"
     if not (is_leaving or is_on_standby):
+        pull_requests.switch(dispatch, "")
         bindings.release(COOP, dispatch.pk, words)
         return
     if problem != dispatch.switch_problem:

@@ -185,10 +185,11 @@ def resolve(
     event = end_binding(origin, dispatch, Dispatch.State.RESOLVED, reason, Todo.Outcome.COMPLETED)
     if excuses.unpushed:
         shelves.expect_after_ending(dispatch)
+    # Before the report, which may be cut.
+    if (pull := dispatch.pull_request) and pull.url:
+        reason = f"{reason}\nPull request: {pull.url}".lstrip()
     text = f"Done. {reason}\n\n{report}" if reason else f"Done. {report}"
-    if dispatch.pull_request and dispatch.pull_request.url:
-        text += f"\n\nPull request: {dispatch.pull_request.url}"
-    elif branch := (sighting or {}).get("branch"):
+    if branch := (sighting or {}).get("branch"):
         text += f"\n\nBranch: {branch}"
     notify(event, Notification.Type.RESULT, dispatch.todo, dispatch.session.host, text)
 

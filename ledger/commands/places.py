@@ -128,6 +128,15 @@ def configure_project(
 
 
 @command
+def set_delivery(origin: Origin, name: str, by_pull_request: bool) -> None:
+    """A todo that is under way ends as it began."""
+    project = named(Project, name)
+    if by_pull_request:
+        _refuse_built_in(project)
+    _change(origin, "configured", project, delivers_by_pull_request=by_pull_request)
+
+
+@command
 def allow(
     origin: Origin, name: str, domains: Sequence[str], folders: Sequence[str], remove: bool = False
 ) -> Project:

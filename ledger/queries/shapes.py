@@ -198,6 +198,7 @@ def project_json(project: Project) -> Json:
         "allowed_domains": project.allowed_domains,
         "writable_folders": project.writable_folders,
         "instructions": project.instructions or None,
+        "deliver": "pr" if project.delivers_by_pull_request else "branch",
         "syncs_on_office": project.syncs_on_office,
         "check": check if project.check_command else None,
         "archived": project.archived,

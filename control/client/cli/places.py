@@ -139,6 +139,8 @@ def _saved(project: Json) -> str:
     )
     where = f"The project {project['name']} is at {places or 'no checkout'}."
     syncs = " They pull first and push last on office too." if project["syncs_on_office"] else ""
+    if project["deliver"] == "pr":
+        syncs = " Each todo ends in a pull request, for which each host needs a signed-in `gh`."
     defaults = f" Its defaults are {_defaults(project)}." if project["defaults"] else ""
     return f"{where}{defaults} {unasked}{syncs}{_check_of(project)}"
 

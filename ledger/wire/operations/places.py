@@ -46,6 +46,10 @@ PROJECT_SETTINGS: Shape = {
         for vendor in REGISTRY.values()
     },
     "sync": switch("Pull at the start and push at the end on office too."),
+    "deliver": choice(
+        "Where work goes: onto the checkout's branch, or into a pull request for each todo.",
+        ("branch", "pr"),
+    ),
     "instructions": text("What each of its workers is told, besides the todo.", 10_000),
     **DEFAULTS,
 }
