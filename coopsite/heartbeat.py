@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from activity.chief.duty import Supervision
+from activity.metering import meter_workers
 from activity.notify import services
 from activity.notify.inbox import Tidying
 from activity.notify.outbox import Post
@@ -61,6 +62,7 @@ def duties() -> list[Duty]:
         gather_due,
         HostCare(),
         readings := Readings(),
+        meter_workers,
         Supervision(readings),
         tend_shelves,
         switch_checkouts,

@@ -35,6 +35,7 @@ Cause = Notification.Cause
 REMINDERS_OF_A_RESULT = 2
 REMINDERS_OF_AN_INVITATION = 1
 BEING_CHECKED = "Its result is being checked."
+AT_ITS_LIMIT = "It was stopped at its limit, and the owner was told."
 _BULKY = ("todo__body", "todo__search_text", "session__recent")
 
 
@@ -142,6 +143,8 @@ def _work(row: Assignment | Dispatch, facts: Facts) -> Work:
 def _excuse(dispatch: Dispatch, checking: set[int]) -> str:
     if dispatch.question_id:
         return ASKED
+    if dispatch.session.stopped_because:
+        return AT_ITS_LIMIT
     return BEING_CHECKED if dispatch.pk in checking else ""
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from control.operations.binding import handles
 from fleet.launch.plans import plan_for
-from fleet.queue import overview, readiness, repeats, times
+from fleet.queue import budgets, overview, readiness, repeats, times
 from fleet.queue.rules import Spot, numbers
 from ledger.commands import queue
 from ledger.commands.assignments import Plan
@@ -17,6 +17,12 @@ from ledger.queries.lookups import in_use, named, todo_numbered
 from ledger.queries.queue import entry_numbered
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
+
+LIMITS = {
+    "host": ("workers",),
+    "project": ("workers", "per_checkout"),
+    "vendor": ("tokens_per_day", "stop_at"),
+}
 
 
 def plans_for(ids: list[int], at: str = "", **request: Any) -> Json:
@@ -92,16 +98,22 @@ def move(origin: Origin, id: int, before: int) -> Json:
 
 
 @handles("queue.limit")
-def limit(origin: Origin, reset: bool, host: str = "", project: str = "", **most: Any) -> Json:
-    if bool(host) == bool(project):
-        raise Refused("A limit is for a host or for a project. Name one of the two.")
-    if host and "per_checkout" in most:
-        raise Refused("per_checkout is a project's limit. Name a project, and no host.")
+def limit(origin: Origin, reset: bool, **most: Any) -> Json:
+    whose = {kind: most.pop(kind) for kind in LIMITS if kind in most}
+    if len(whose) != 1:
+        raise Refused("A limit is for a host or for a project, or for a vendor. Name just one.")
+    [(kind, name)] = whose.items()
+    for stray in most.keys() - LIMITS[kind]:
+        owner = next(each for each in LIMITS if stray in LIMITS[each])
+        raise Refused(f"{stray} is a {owner}'s limit. Name a {owner}, and no {kind}.")
     if not (most or reset):
-        raise Refused("Give workers or per_checkout, or reset to go back to the defaults.")
-    defaults = {"workers": None, "per_checkout": None} if reset else {}
-    place = in_use(Host, host) if host else in_use(Project, project)
-    queue.set_limit(origin, place, **defaults | most)
+        raise Refused(f"Give {' or '.join(LIMITS[kind])}, or reset to go back to the defaults.")
+    most = dict.fromkeys(LIMITS[kind] if reset else ()) | most
+    if kind == "vendor":
+        budgets.set_limits(origin, name, **most)
+    else:
+        place = in_use(Host, name) if kind == "host" else in_use(Project, name)
+        queue.set_limit(origin, place, **most)
     return {"limits": overview.limits()}
 
 

@@ -38,6 +38,7 @@ urlpatterns = [
     re_path(r"^(?P<command>run|handover)$", run.dialog, name="run"),
     re_path(r"^confirm/(?P<action>close|steal|stop|make_way)$", todo.confirm, name="confirm"),
     re_path(r"^queue/(?P<kind>host|project)$", queue.limit_dialog, name="limit"),
+    path("queue/budget", queue.budget_dialog, name="budget"),
     path("fleet/allow", fleet.allow_dialog, name="allow"),
     path("fleet/defaults", fleet.defaults_dialog, name="defaults"),
     path("fleet/chats", fleet.chats, name="chats"),

@@ -12,6 +12,7 @@ from ledger.queries.queue import on_standby, waiting
 @woken_by(
     "queue*",
     "limit.*",
+    "budget.*",
     "shelf.*",
     "ratelimit.*",
     "host.*",

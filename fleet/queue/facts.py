@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
-from fleet.queue import rate_limits, seats, times
+from fleet.queue import budgets, rate_limits, seats, times
 from fleet.queue.rules import Asker, Facts, Fate, Limits, Place, Wait, Worker
 from ledger.models import (
     ACTIVE_STATES,
@@ -63,7 +63,7 @@ def gather(waiting: Sequence[QueueEntry]) -> Facts:
         limits=limits(),
         paused=bool(the_queue().paused),
         hosts_away=frozenset(Host.objects.filter(reachable=False).values_list("name", flat=True)),
-        vendors_held=rate_limits.waits(),
+        vendors_held=rate_limits.waits() | budgets.waits(),
     )
 
 

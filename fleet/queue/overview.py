@@ -5,7 +5,7 @@ from shlex import quote
 
 from django.db.models import Q
 
-from fleet.queue import facts, rate_limits, rules
+from fleet.queue import budgets, facts, rate_limits, rules
 from fleet.queue.rules import Wait
 from ledger.models import Dependency, Host, Project, PullRequest, QueueEntry
 from ledger.queries.queue import on_standby, queued, queued_for, the_queue, waiting
@@ -134,6 +134,7 @@ def limits() -> Json:
         for model in (Host, Project)
     )
     return {
+        "vendors": budgets.overview(),
         "hosts": [
             {
                 "name": name,

@@ -55,7 +55,7 @@ def mark_present(session_id: int) -> None:
     """A chat that was gone or stopped is running again, which only its owner can have caused."""
     session = session_numbered(session_id)
     if not session.can_be_reached and not session.stop_due_at:
-        update(session, gone=False, stopped_by_owner=False)
+        update(session, gone=False, stopped_by_owner=False, stopped_because="")
         record(COOP, "returned", session)
 
 

@@ -2,7 +2,8 @@
 
 from typing import Annotated, NamedTuple, get_type_hints
 
-from ledger.wire.fields import Shape, choice, flag, line
+from ledger.wire.amounts import amount
+from ledger.wire.fields import Shape, choice, flag, line, number
 from ledger.wire.vendors import DEFAULT_VENDOR, REGISTRY
 
 # From the lowest to the highest.
@@ -25,6 +26,8 @@ class RunOptions(NamedTuple):
     plan: Annotated[
         bool, flag("The worker changes nothing, and proposes parts for the owner to approve.")
     ] = False
+    max_minutes: Annotated[int, number("Stop the worker after this many minutes of work.")] = 0
+    max_tokens: Annotated[int, amount("Stop the worker past this many tokens, such as 5M.")] = 0
 
 
 # An empty default stays out of a request, so a new option changes no older request's key.

@@ -13,7 +13,8 @@ METAVARS = {
     "candidate": "KEY",
     "default_host": "HOST",
     "instructions": "TEXT",
-    "per_checkout": "N",
+    **dict.fromkeys(("per_checkout", "max_minutes", "max_tokens", "tokens_per_day"), "N"),
+    "stop_at": "PERCENT",
 }
 
 

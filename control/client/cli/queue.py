@@ -15,7 +15,7 @@ def queue(cli: Cli) -> None:
         resume="Go on; or with IDs, with those todos",
         cancel="Take todos out of the queue",
         move="Put a waiting todo before another",
-        limit="See or set how many workers may run at once",
+        limit="See or set how many workers may run at once, and each vendor's budget",
     )
     if action == "limit":
         _limit(cli)
@@ -72,8 +72,8 @@ def _cancel(cli: Cli) -> None:
 def _limit(cli: Cli) -> None:
     given = cli.request("queue.limit", "workers")
     sets = any(value is not None for value in given.values())
-    if sets and not (given["host"] or given["project"]):
-        cli.refuse("say whose limit it is, as in --host office or --project NAME")
+    if sets and not (given["host"] or given["project"] or given["vendor"]):
+        cli.refuse("say whose limit it is, as in --host office, --project NAME or --vendor V")
     limits = (cli.command("queue.limit", **given) if sets else cli.read("queue"))["limits"]
     cli.finish({"limits": limits}, lambda: _limit_tables(limits))
 
@@ -87,8 +87,16 @@ def _limit_tables(limits: Json) -> str:
     projects = [cells(project, *columns, "per_checkout") for project in limits["projects"]]
     return (
         f"{table(('HOST', 'RUNNING', 'LIMIT'), hosts)}\n\n"
-        f"{table(('PROJECT', 'RUNNING', 'LIMIT', 'PER CHECKOUT'), projects)}"
-    )
+        f"{table(('PROJECT', 'RUNNING', 'LIMIT', 'PER CHECKOUT'), projects)}\n\n"
+    ) + "\n".join(map(budget_lines, limits["vendors"]))
+
+
+def budget_lines(budget: Json) -> str:
+    most = f" of {budget['tokens_per_day']:,}" if budget["tokens_per_day"] else ""
+    share = f" The queue stops at {budget['stop_at']}% of a window." if budget["stop_at"] else ""
+    windows = [window["text"] for window in budget["windows"]] or [budget["note"]]
+    today = f"{budget['title']}: {budget['tokens_today']:,}{most} tokens today.{share}"
+    return "\n  ".join([today, *windows])
 
 
 def enqueue(cli: Cli, ids: list[int], **request: object) -> list[Json]:

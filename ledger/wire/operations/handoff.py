@@ -35,8 +35,8 @@ AT = line('Queue it, to start no sooner than this: "2am", "mon 03:00", "in 2 hou
 RUN_FROM_CHAT: Shape = {
     "kind": terms.KIND,
     "id": terms.TODO,
-    **PLACED,
     "project": terms.PROJECT.needed(),
+    **{name: PLACED[name] for name in ("host", "vendor", "changes", "effort", "model")},
     "candidate": terms.CANDIDATE,
     "when_ready": WHEN_READY,
 }

@@ -1,13 +1,15 @@
 """Running todos when they are ready, and steering the queue."""
 
 from ledger.wire import terms
-from ledger.wire.fields import flag, line, many, number
+from ledger.wire.amounts import amount, percentage
+from ledger.wire.fields import choice, flag, line, many, number
 from ledger.wire.operations.declaration import (
     WITH_TELEGRAM,
     command,
     read,
 )
 from ledger.wire.operations.handoff import AT, PLACED
+from ledger.wire.vendors import REGISTRY
 
 IDS = many("The todos' numbers.", terms.TODO)
 STEERED = {"ids": IDS, "seen": terms.SEEN}
@@ -49,12 +51,15 @@ OPERATIONS = [
     ),
     command(
         "queue.limit",
-        "Set how many workers the queue lets run on a host or in a project.",
+        "Set how many workers the queue runs on a host or in a project, or a vendor's budget.",
         {
             "host": terms.HOST,
             "project": terms.PROJECT.about("The project."),
             "workers": number("How many may run at once.", 0, MOST_WORKERS),
             "per_checkout": number("How many may change one checkout at once.", 1, MOST_WORKERS),
+            "vendor": choice("The vendor whose budget it is.", tuple(REGISTRY)),
+            "tokens_per_day": amount("Start nothing past this many in a day, such as 50M.", 10**12),
+            "stop_at": percentage("Start nothing once this share of a window is used."),
             "reset": flag("What is not given goes back to its default.").optional(False),
         },
     ),

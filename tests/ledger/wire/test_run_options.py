@@ -7,7 +7,15 @@ from ledger.wire.run_options import RunOptions
 from tests.support import queue
 from tests.support.ledger import a_plan, a_todo, accepted
 
-UNUSUAL = RunOptions(vendor="codex", changes=False, effort="low", model="gpt-5.5", plan=True)
+UNUSUAL = RunOptions(
+    vendor="codex",
+    changes=False,
+    effort="low",
+    model="gpt-5.5",
+    plan=True,
+    max_minutes=30,
+    max_tokens=5000,
+)
 
 
 def test_the_options_that_are_tried_here_all_differ_from_the_defaults():
