@@ -205,6 +205,8 @@ def _mark(facts: Facts) -> str:
         state = f"a{facts.starting.pk}"
     elif dispatch:
         state = f"{'d' if dispatch.holds else 'i'}{dispatch.pk}"
+    elif todo.is_planned:
+        state = f"p{todo.closed_by_id}"
     elif todo.closed_at:
         state = f"c{todo.closed_at.timestamp() * 1000:.0f}"
     else:
