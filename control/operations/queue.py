@@ -60,7 +60,7 @@ def add(
     return {
         "items": overview.described(entries),
         "message": f"Queued {numbers(ids)}.",
-        "problems": problems + overview.unsynced_chains(ids),
+        "problems": problems + overview.unsynced_chains(ids) + overview.awaited_merges(ids),
     }
 
 
