@@ -19,6 +19,7 @@ from fleet.host.programs import Programs
 from fleet.host.relay import Relay
 from fleet.host.terminals import Terminals
 from fleet.host.transcripts import rows_around
+from ledger.wire.vendors import REGISTRY
 
 GREETING = "coop-helper:"
 PING_SECONDS = 3
@@ -104,18 +105,14 @@ def _relaying(relay: Relay) -> dict[str, Callable[..., Any]]:
     return {"serve": relay.serve, "ping": ping}
 
 
-def _facts(layout: Layout, environment: Environment) -> dict[str, str]:
-    def folder(variable: str, default: str) -> str:
-        return os.path.abspath(os.path.expanduser(environment.variables.get(variable) or default))
-
+def _facts(layout: Layout, environment: Environment) -> dict[str, Any]:
     return {
         "home": os.path.expanduser("~"),
         "coop_home": layout.home,
         "todo": layout.todo,
         "platform": sys.platform,
         "python": sys.version.split()[0],
-        "claude_home": folder("CLAUDE_CONFIG_DIR", "~/.claude"),
-        "codex_home": folder("CODEX_HOME", "~/.codex"),
+        "homes": {name: vendor.home(environment.variables) for name, vendor in REGISTRY.items()},
         "host_id": ownership.lasting_id(layout.host_id),
         "owner": ownership.read_id(layout.owner),
     }

@@ -23,8 +23,7 @@ class HostFacts(NamedTuple):
     todo: str  # the absolute path of the `todo` command
     platform: str  # as sys.platform: "linux" or "darwin"
     python: str  # its version
-    claude_home: str  # CLAUDE_CONFIG_DIR or ~/.claude
-    codex_home: str  # CODEX_HOME or ~/.codex
+    homes: dict[str, str]  # by vendor, the folder of its settings and records
     host_id: str = ""  # tells one machine under two names from two machines
     owner: str = ""  # the id of the Coop that it belongs to
 

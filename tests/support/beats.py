@@ -8,7 +8,7 @@ class Hosts:
 
     def __init__(self, platform="linux"):
         self.away, self.spooling = set(), set()
-        self._facts = HostFacts("/", "/.coop", "/.coop/bin/todo", platform, "3.9", "", "")
+        self._facts = HostFacts("/", "/.coop", "/.coop/bin/todo", platform, "3.9", {})
 
     def keep(self, targets):
         pass

@@ -62,7 +62,7 @@ class Workshop:
 class Worker:
     def __init__(self, workshop, dispatch):
         self.workshop, self.dispatch, self.todo_id = workshop, dispatch, dispatch.todo_id
-        projects = Path(workshop.link.facts.claude_home, "projects/shop")
+        projects = Path(workshop.link.facts.homes["claude"], "projects/shop")
         projects.mkdir(parents=True, exist_ok=True)
         self.transcript = projects / f"{dispatch.session.native_id}.jsonl"
         self.says("I accept.")

@@ -83,7 +83,7 @@ def _door_rows(running, servers, phones, chats, questions):
 
 def _open_a_chat(server):
     """The records of a chat that this process stands in for, as the parent of its tools."""
-    host = SimpleNamespace(facts=SimpleNamespace(claude_home=server.home / ".claude"))
+    host = SimpleNamespace(facts=SimpleNamespace(homes={"claude": server.home / ".claude"}))
     chat = Captured(host, "hand-opened-idle")
     chat.append(1, prompt("Look after the ledger."), said("I will."), TURN_END)
     return chat.id

@@ -11,6 +11,7 @@ from fleet.vendors.claude.settings import hooks_problem
 from fleet.vendors.claude.transcripts import CONVERSATION, search, transcripts_of
 from fleet.vendors.interface import Program
 from fleet.vendors.values import parsed, pick, text
+from ledger.wire.vendors import CLAUDE
 
 TESTED_VERSION = "2.1.358"
 
@@ -35,14 +36,14 @@ def wrapper_problem(link: Link) -> str:
 def _home_problem(link: Link, status: Ran) -> str:
     home = text(parsed(status.out), "configDirectory")
     if (
-        home in ("", link.facts.claude_home)
-        or not link.run(["test", home, "-ef", link.facts.claude_home]).code
+        home in ("", link.facts.homes[CLAUDE.name])
+        or not link.run(["test", home, "-ef", link.facts.homes[CLAUDE.name]]).code
     ):
         return ""
     return (
         f"`{link.which('claude')}` on {link.host} keeps its chats in {home}, and Coop looks in "
-        f"{link.facts.claude_home}. Put `export CLAUDE_CONFIG_DIR={shlex.quote(home)}` into the "
-        "login shell's profile there, and restart Coop from a new shell."
+        f"{link.facts.homes[CLAUDE.name]}. Put `export CLAUDE_CONFIG_DIR={shlex.quote(home)}` "
+        "into the login shell's profile there, and restart Coop from a new shell."
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from fleet.links.link import Link
 from fleet.vendors.values import Record, chat_id, listed, moment, parsed, part, text
+from ledger.wire.vendors import CLAUDE
 
 # Coop's hooks and status line write these beside a job's state, so they go when the job goes.
 DIALOG_FILE = "coop-dialog.json"
@@ -66,7 +67,7 @@ class Job:
 
 
 def under_home(link: Link, pattern: str) -> str:
-    return f"{glob.escape(link.facts.claude_home)}/{pattern}"
+    return f"{glob.escape(link.facts.homes[CLAUDE.name])}/{pattern}"
 
 
 def read_registry(link: Link) -> list[Entry]:

@@ -7,6 +7,7 @@ from fleet.links.link import Link
 from fleet.links.shapes import FileInfo
 from fleet.vendors.codex.rollout import TURN_EDGE, USER_MESSAGES, Row, patterns, rows
 from fleet.vendors.values import chat_id, parsed, text
+from ledger.wire.vendors import CODEX
 
 TAIL = 256 * 1024
 LONG_TURN = 32 * 1024 * 1024  # how far back a turn's question is looked for
@@ -15,7 +16,7 @@ EXCHANGES = 20  # how many questions, and how many messages that may have answer
 
 def rollouts(link: Link, native_ids: Sequence[str]) -> dict[str, list[FileInfo]]:
     """Each thread's rollouts, oldest first."""
-    wanted = [each for key in native_ids for each in patterns(link.facts.codex_home, key)]
+    wanted = [each for key in native_ids for each in patterns(link.facts.homes[CODEX.name], key)]
     found = sorted(link.glob(*wanted), key=lambda file: file.modified) if wanted else []
     return {key: [file for file in found if key and f"-{key}" in _name(file)] for key in native_ids}
 
@@ -29,7 +30,7 @@ def is_archived(file: FileInfo) -> bool:
 
 
 def lock_path(link: Link, native_id: str) -> str:
-    return f"{link.facts.codex_home}/thread-writer-locks/{native_id}.lock"
+    return f"{link.facts.homes[CODEX.name]}/thread-writer-locks/{native_id}.lock"
 
 
 def is_owned(link: Link, native_id: str) -> bool:
@@ -38,7 +39,7 @@ def is_owned(link: Link, native_id: str) -> bool:
 
 
 def with_lock_files(link: Link) -> list[str]:
-    locks = link.glob(f"{glob.escape(link.facts.codex_home)}/thread-writer-locks/*.lock")
+    locks = link.glob(f"{glob.escape(link.facts.homes[CODEX.name])}/thread-writer-locks/*.lock")
     return [_name(lock).removesuffix(".lock") for lock in locks]
 
 
@@ -79,7 +80,7 @@ def _landmarks(link: Link, file: FileInfo) -> list[bytes]:
 
 
 def thread_name(link: Link, native_id: str) -> str:
-    index = f"{link.facts.codex_home}/session_index.jsonl"
+    index = f"{link.facts.homes[CODEX.name]}/session_index.jsonl"
     try:
         lines = link.lines_with(index, [f'"id":"{native_id}"'.encode()], last=1)
     except FileNotFoundError:

@@ -12,6 +12,7 @@ from fleet.vendors.codex.server import Server, is_waiting, join_daemon, status, 
 from fleet.vendors.interface import VendorError
 from fleet.vendors.snapshot import mark_of
 from fleet.vendors.values import text
+from ledger.wire.vendors import CODEX
 
 ANSWER_SECONDS = 3  # a hung daemon must not hold up the host's other chats for long
 KEEP_SECONDS = 15  # for an unused connection, and for where rollouts were last seen
@@ -105,5 +106,5 @@ _watches: dict[tuple[str, str], Watch] = {}
 
 
 def fingerprints(link: Link, native_ids: Sequence[str]) -> dict[str, str]:
-    watch = _watches.setdefault((link.host, link.facts.codex_home), Watch())
+    watch = _watches.setdefault((link.host, link.facts.homes[CODEX.name]), Watch())
     return watch.look(link, native_ids) if native_ids else {}

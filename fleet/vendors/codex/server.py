@@ -13,6 +13,7 @@ from fleet.links.link import Link
 from fleet.vendors.interface import VendorError
 from fleet.vendors.note import Note
 from fleet.vendors.values import listed, number, parsed, pick, text
+from ledger.wire.vendors import CODEX
 
 Call = tuple[str, Mapping[str, object]]
 HELLO = {"clientInfo": {"name": "coop", "version": "0"}, "capabilities": {"experimentalApi": True}}
@@ -150,7 +151,7 @@ def subagents(threads: Mapping[str, object], native_id: str) -> dict[str, object
 
 def join_daemon(link: Link, seconds: float = SECONDS) -> Server | None:
     """None when the daemon is not running."""
-    path = f"{link.facts.codex_home}/app-server-control/app-server-control.sock"
+    path = f"{link.facts.homes[CODEX.name]}/app-server-control/app-server-control.sock"
     return _join(link, path, seconds)
 
 
@@ -211,7 +212,7 @@ def _start_private(link: Link, stack: ExitStack) -> Server:
 def daemon_pid(link: Link) -> int:
     """0 if none is on record."""
     try:
-        record = link.read(f"{link.facts.codex_home}/app-server-daemon/daemon.pid")
+        record = link.read(f"{link.facts.homes[CODEX.name]}/app-server-daemon/daemon.pid")
     except FileNotFoundError:
         return 0
     return number(parsed(record), "pid")
@@ -219,7 +220,7 @@ def daemon_pid(link: Link) -> int:
 
 def daemon_note(link: Link) -> Note:
     """Which daemon Coop started, and so may stop."""
-    return Note(link, "codex/daemon", link.facts.codex_home)
+    return Note(link, "codex/daemon", link.facts.homes[CODEX.name])
 
 
 def program(link: Link) -> str:

@@ -15,6 +15,7 @@ from fleet.vendors.codex.server import NoAnswer, running_daemon
 from fleet.vendors.interface import SettingsChange, VendorError
 from fleet.vendors.values import number, pick
 from ledger.wire.terms import OFFICE
+from ledger.wire.vendors import CODEX
 
 TOOL_SECONDS = 120  # enroll and accept wait out an outage of Coop for a minute
 
@@ -27,7 +28,7 @@ class Change(NamedTuple):
 
 def planned_changes(link: Link) -> list[Change]:
     """Empty when all is in place. Raises VendorError for a file that does not parse."""
-    path = f"{link.facts.codex_home}/config.toml"
+    path = f"{link.facts.homes[CODEX.name]}/config.toml"
     try:
         before = _read(link, path)
         after = _with_server(before, link.facts.todo)

@@ -47,7 +47,7 @@ def test_programs_see_nothing_of_coop_or_of_the_chat_that_started_it(env):
         seen = dict(line.split("=", 1) for line in link.run(["env"]).out.splitlines())
 
     assert not seen.keys() & withheld.keys()
-    assert seen["CODEX_HOME"] == link.facts.codex_home == "/opt/codex"
+    assert seen["CODEX_HOME"] == link.facts.homes["codex"] == "/opt/codex"
 
 
 def test_programs_are_found_on_the_inherited_path_then_the_login_one_then_usual_places(

@@ -329,7 +329,7 @@ def test_banners_and_noisy_login_scripts_do_no_harm(host):
     append(host.home / ".profile", noise, "export CODEX_HOME=~/elsewhere COOP_SECRET=x")
 
     with linked(host) as link:
-        assert link.facts.codex_home == f"{host.home}/elsewhere"
+        assert link.facts.homes["codex"] == f"{host.home}/elsewhere"
         assert "COOP_SECRET" not in link.run(["sh", "-c", "sleep 0.05; env"]).out
 
 

@@ -28,7 +28,7 @@ class Captured:
     """One capture in a host's home. The process `pid` stands in for the chat's own."""
 
     def __init__(self, link, name, pid=None):
-        self.link, self.home = link, Path(link.facts.claude_home)
+        self.link, self.home = link, Path(link.facts.homes["claude"])
         source = CAPTURES / name
         self.truth = json.loads((source / "truth.json").read_text())
         self.id = self.truth["session_id"]

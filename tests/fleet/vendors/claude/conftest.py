@@ -28,5 +28,5 @@ def link():
 
 @pytest.fixture
 def captured(link):
-    shutil.rmtree(link.facts.claude_home, ignore_errors=True)
+    shutil.rmtree(link.facts.homes["claude"], ignore_errors=True)
     return partial(Captured, link)

@@ -147,7 +147,7 @@ def test_a_500_mb_transcript_costs_only_its_tail(captured, link, monkeypatch):
     chat.append(1, prompt("Go on."), said("Which shelf?"), TURN_END)
     monkeypatch.delattr(type(link), "lines_with")
     assert chat.reading().waiting_on == "Which shelf?"
-    assert typed_turn(link.facts.claude_home, chat.id).words == "Go on."
+    assert typed_turn(link.facts.homes["claude"], chat.id).words == "Go on."
 
 
 @pytest.mark.parametrize("skew", [-600, 600])
@@ -220,7 +220,7 @@ def test_an_id_that_names_no_chat_finds_none(captured, link, native_id, monkeypa
     assert VENDOR.identify(link, native_id) is None
     assert not VENDOR.snapshots(link, [native_id])[native_id].wakeable
     assert total(VENDOR.responses(link, native_id)) == (0, 0, 0)
-    assert typed_turn(link.facts.claude_home, native_id) is None
+    assert typed_turn(link.facts.homes["claude"], native_id) is None
 
 
 JUNK = st.sampled_from(
@@ -241,7 +241,7 @@ def spoiled(value, data):
 @settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.sampled_from(NAMES), st.data())
 def test_malformed_values_never_crash(link, name, data):
-    shutil.rmtree(link.facts.claude_home, ignore_errors=True)
+    shutil.rmtree(link.facts.homes["claude"], ignore_errors=True)
     chat = Captured(link, name)
     for path in sorted(chat.home.rglob("*.json*")):
         rows = path.read_text().splitlines() if path == chat.transcript else [path.read_text()]

@@ -24,19 +24,19 @@ def test_a_message_typed_meanwhile_is_the_source_only_in_a_persons_turn(captured
     chat.append(1, prompt("안녕", origin, uuid="m-1"), called("one", command="ls"), result("one"))
     from_a_peer = {**typed_meanwhile, "prompt": "Psst", "origin": {"kind": "peer"}}
     chat.append(2, {"type": "attachment", "attachment": from_a_peer, "uuid": "m-2"})
-    assert typed_turn(link.facts.claude_home, chat.id) == ("m-1", "안녕", by)
+    assert typed_turn(link.facts.homes["claude"], chat.id) == ("m-1", "안녕", by)
     chat.append(3, {"type": "attachment", "attachment": typed_meanwhile, "uuid": "m-3"})
     chat.append(4, prompt("Summary", None))
     expected = ("m-3", "Also", by) if by == "person" else ("m-1", "안녕", by)
-    assert typed_turn(link.facts.claude_home, chat.id) == expected
+    assert typed_turn(link.facts.homes["claude"], chat.id) == expected
 
 
 def test_a_finished_turn_does_not_pass_for_one_whose_prompt_is_unsaved(captured, link, monkeypatch):
     monkeypatch.setattr(turn, "FLUSH_SECONDS", 0)
     chat = captured("idle-after-turn")
-    assert typed_turn(link.facts.claude_home, chat.id).by == "person"
+    assert typed_turn(link.facts.homes["claude"], chat.id).by == "person"
     update(chat.entry, status="busy")
-    assert typed_turn(link.facts.claude_home, chat.id) is None
+    assert typed_turn(link.facts.homes["claude"], chat.id) is None
 
 
 @pytest.mark.live
@@ -44,7 +44,7 @@ def test_the_origin_of_a_prompt_row_names_its_author(bench):
     turns = []
 
     def look(conversation):
-        turns.append(typed_turn(bench.link.facts.claude_home, conversation.session_id))
+        turns.append(typed_turn(bench.link.facts.homes["claude"], conversation.session_id))
         return "Done."
 
     words = bench.cue(look)
@@ -65,4 +65,4 @@ def test_a_turn_whose_end_is_unsaved_does_not_pass_for_the_next(captured, link, 
     late = (result("toolu_1"), prompt("Psst", "peer", uuid="m-2"), called("toolu_2", command="ls"))
     monkeypatch.setattr("time.sleep", lambda _: chat.append(2, *late))
 
-    assert typed_turn(link.facts.claude_home, chat.id, "toolu_2") == ("m-2", "Psst", "chat")
+    assert typed_turn(link.facts.homes["claude"], chat.id, "toolu_2") == ("m-2", "Psst", "chat")

@@ -27,7 +27,7 @@ def link(tmp_path_factory):
 
 @pytest.fixture
 def config(link):
-    path = f"{link.facts.codex_home}/config.toml"
+    path = f"{link.facts.homes['codex']}/config.toml"
     link.remove(path)
     return path
 
