@@ -155,7 +155,7 @@ _PLACE = "[PROJECT] [vendor=… host=… model=… effort=… changes=no]"
 # Besides these, each of `ACTIONS` is a verb that takes an ID alone.
 VERBS = {
     "inbox": Verb("inbox", "", lambda action, rest: Command(action, {})),
-    "list": Verb("todos", "[open|taken|done] [words]", _list),
+    "list": Verb("todos", "[open|taken|done|any] [words]", _list),
     "show": Verb("todos/{id}/card", "ID [page]", _show),
     "tail": Verb("todos/{id}/conversation", "ID", _todo),
     "options": Verb("options", "[project]", _options),

@@ -18,6 +18,7 @@ from control.telegram.text import (
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Refused
 from ledger.wire.terms import ACTIVE_STATES
+from ledger.wire.wording import other_matches
 
 HELP = "\n".join(
     [
@@ -107,9 +108,12 @@ def _need(item: Json) -> str:
 
 def _list(answer: Json) -> Screen:
     if not (todos := answer["items"]):
-        return Screen("No todo matches.")
+        counts = answer["elsewhere"]
+        hint = f"{other_matches(counts)}. Put any after /coop list to see every match."
+        return Screen(hint if counts else "No todo matches.")
     lines = [
         f"{_heading(todo, 60)} · {_standing(todo['standing'], todo)}{', queued' * todo['queued']}"
+        + (f"\n↳ {one_line(todo['match'], 160)}" if todo["match"] else "")
         for todo in todos
     ]
     text = _fitting(["Todos:", *lines], "There are more; add words to narrow it." * answer["more"])

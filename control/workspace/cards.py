@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from ledger.models import Dispatch, Todo
 from ledger.queries import order
 from ledger.queries.lookups import starting_assignments
+from ledger.queries.matches import lines_for
 from ledger.queries.shapes import title_of
 from ledger.queries.standing import Facts, Standing, derive, facts_of
 from ledger.queries.todos import page_of
@@ -27,6 +28,8 @@ class Card(NamedTuple):
     host: str
     blocked_by: tuple[int, ...]
     queued: bool
+    # The line that a search found.
+    match: str = ""
 
     @property
     def since(self) -> datetime:
@@ -53,7 +56,7 @@ def _only_blocked(todos: QuerySet[Todo]) -> QuerySet[Todo]:
     return order.blocked(todos).exclude(pk__in=_on_their_way())
 
 
-# Each column of the board, and "active" for all but the last, as the ledger's filters.
+# Each column of the board, "active" for all but done, and "any", as the ledger's filters.
 STAGE_FILTERS: dict[str, Json] = {
     "active": {},
     "open": {"status": "open", "ready": True},
@@ -61,6 +64,7 @@ STAGE_FILTERS: dict[str, Json] = {
     "starting": {"among": _only_starting},
     "working": {"status": "taken"},
     "done": {"status": "done"},
+    "any": {"status": "any"},
 }
 
 
@@ -69,8 +73,10 @@ def in_stage(stage: str, limit: int, **filters: Any) -> tuple[list[Todo], str | 
     return page_of(limit, **STAGE_FILTERS[stage], **filters)
 
 
-def cards_of(todos: Iterable[Todo]) -> list[Card]:
-    return list(map(card_of, facts_of(todos).values()))
+def cards_of(todos: Iterable[Todo], q: str = "") -> list[Card]:
+    found = facts_of(todos)
+    lines = lines_for((facts.todo for facts in found.values()), q)
+    return [card_of(facts)._replace(match=lines.get(pk, "")) for pk, facts in found.items()]
 
 
 def card_of(facts: Facts) -> Card:

@@ -71,6 +71,8 @@ class ListedTodo(BriefTodo):
     starting: bool
     queued: bool
     blocked_by: list[int]
+    # The line of its body or thread that a search found.
+    match: str | None
 
 
 class Assignment(TypedDict):
@@ -187,6 +189,8 @@ class Detail(OneTodo):
 
 class Listing(TypedDict):
     items: list[ListedTodo]
+    # For a search that finds nothing here: the matches by status, up to 100 in all.
+    elsewhere: dict[str, int]
     more: bool
     next: str | None
 

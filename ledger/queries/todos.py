@@ -1,5 +1,7 @@
 """Listing and showing todos."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -10,15 +12,18 @@ from django.db.models.lookups import Exact
 from ledger.models import (
     Dispatch,
     Entry,
+    Project,
     Scope,
     Todo,
 )
 from ledger.queries import answers, order, shapes
 from ledger.queries.lookups import (
     find_named,
+    named,
     newest_assignment,
     todo_numbered,
 )
+from ledger.queries.matches import lines_for
 from ledger.queries.prepared import prepared
 from ledger.queries.standing import Facts, derive, facts_of, former_chats, standing_of
 from ledger.search import words
@@ -27,6 +32,10 @@ from ledger.wire.operations.declaration import PAGE as PAGE
 from ledger.wire.refusals import Refused
 
 THREAD_TAIL = 20
+MOST_COUNTED = 100
+_NUMBER = re.compile(r"#?([0-9]{1,9})")
+# The cursor of a page that held only the todo whose number was sought.
+_AFTER_NUMBERED = "n"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 
@@ -46,6 +55,7 @@ def _question(
     q: str = "",
     ready: bool = False,
     among: Narrowing | None = None,
+    project: str | None = None,
 ) -> tuple[list[Any], Json]:
     """The arguments of `_matching`: its values, and what shapes it.
 
@@ -55,14 +65,18 @@ def _question(
     are_few = bool(among) or status == Todo.Status.TAKEN
     reach, search = words.scan_for(q) if are_few else words.look_up(q, status, scope_id)
     shape = {"status": status, "in_scope": bool(scope), "are_few": are_few, "reach": reach}
-    return [scope_id, *search], {**shape, "narrow": among or (order.ready if ready else None)}
+    shape["in_project"] = bool(project)
+    values = [scope_id, named(Project, project).pk if project else 0, *search]
+    return values, {**shape, "narrow": among or (order.ready if ready else None)}
 
 
 def _matching(
     scope_id: Any,
+    project_id: Any,
     *search: Any,
     status: str,
     in_scope: bool,
+    in_project: bool,
     are_few: bool,
     reach: words.Reach,
     narrow: Narrowing | None,
@@ -77,6 +91,8 @@ def _matching(
     if in_scope:
         # By the scope's index, SQLite would read all its todos to find those few.
         todos = todos.filter(Exact(words.unindexed("scope") if are_few else F("scope"), scope_id))
+    if in_project:
+        todos = todos.filter(Exact(F("project"), project_id))
     todos = todos.filter(words.holding(reach, *search))
     return narrow(todos) if narrow else todos
 
@@ -86,12 +102,40 @@ def _first_matching(*values: Any, count: int, **shape: Any) -> QuerySet[Todo]:
     return _matching(*values, **shape)[:count]
 
 
-def page_of(limit: int, cursor: str | None = None, **filters: Any) -> tuple[list[Todo], str | None]:
-    """One page of the todos that are `matching`, and the cursor of the next if there is one."""
+def page_of(
+    limit: int, cursor: str | None = None, status: str = "active", q: str = "", **filters: Any
+) -> tuple[list[Todo], str | None]:
+    """One page of the todos that are `matching`, and the cursor of the next if there is one.
+
+    The todo whose number is sought comes first. With the status `any`, done todos come last.
+    """
+    parts = ["active", "done"] if status == "any" else [status]
+    number = int(sought[1]) if (sought := _NUMBER.fullmatch(q.strip())) else None
+    found: list[Todo] = []
+    if number and not cursor:
+        found += [todo for part in parts for todo in matching(part, **filters).filter(pk=number)]
+    after = None if cursor == _AFTER_NUMBERED else cursor
+    for part in parts[-1:] if after and after.startswith("t") else parts:
+        more = _following(after, limit + 1 + bool(number), status=part, q=q, **filters)
+        found, after = found + [todo for todo in more if todo.pk != number], None
+    page, next_cursor = _cut(found, limit)
+    return page, next_cursor and (_AFTER_NUMBERED if page[-1].pk == number else next_cursor)
+
+
+def _following(cursor: str | None, count: int, **filters: Any) -> list[Todo]:
     if cursor:
-        return _cut(list(matching(**filters).filter(_after(cursor))[: limit + 1]), limit)
+        return list(matching(**filters).filter(_after(cursor))[:count])
     values, shape = _question(**filters)
-    return _cut(_first_matching(*values, count=limit + 1, **shape), limit)
+    return _first_matching(*values, count=count, **shape)
+
+
+def elsewhere(status: str = "active", **filters: Any) -> dict[str, int]:
+    """How many todos of each other status a search finds."""
+    if status == "any" or not filters.get("q"):
+        return {}
+    others = {"active": "done", "done": "active"}.get(status, "any")
+    found, _ = page_of(MOST_COUNTED, status=others, **filters)
+    return dict(Counter(todo.status for todo in found if todo.status != status))
 
 
 def _cut(found: list[Todo], limit: int) -> tuple[list[Todo], str | None]:
@@ -116,11 +160,16 @@ def _after(cursor: str) -> Q:
 
 def listing(cursor: str | None = None, limit: int = PAGE, **filters: Any) -> answers.Listing:
     page, next_cursor = page_of(limit, cursor, **filters)
-    items = list(map(_listed, facts_of(page).values()))
-    return {"items": items, "more": bool(next_cursor), "next": next_cursor}
+    lines = lines_for(page, filters.get("q", ""))
+    return {
+        "items": [_listed(facts, lines.get(pk)) for pk, facts in facts_of(page).items()],
+        "more": bool(next_cursor),
+        "next": next_cursor,
+        "elsewhere": {} if page else elsewhere(**filters),
+    }
 
 
-def _listed(facts: Facts) -> answers.ListedTodo:
+def _listed(facts: Facts, match: str | None) -> answers.ListedTodo:
     return {
         **shapes.brief_todo_json(facts.todo),
         "standing": derive(facts).as_json(),
@@ -128,6 +177,7 @@ def _listed(facts: Facts) -> answers.ListedTodo:
         "starting": facts.starting is not None,
         "blocked_by": list(facts.blocked_by),
         "queued": facts.queue_entry is not None,
+        "match": match,
     }
 
 

@@ -9,6 +9,15 @@ def counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
+def other_matches(counts: dict[str, int], most: int = 100) -> str:
+    """Such as "1 open and 2 done todos match". Counting stops at `most`."""
+    total = sum(counts.values())
+    named = " and ".join(f"{count} {status}" for status, count in counts.items())
+    return (
+        f"{'At least ' * (total >= most)}{named} {'todo matches' if total == 1 else 'todos match'}"
+    )
+
+
 def duration(seconds: float) -> str:
     """In two units at most, as in "2 h 5 min"."""
     if round(seconds) < 60:

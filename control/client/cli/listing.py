@@ -6,6 +6,7 @@ from control.client.cli.terminal import indented, local_time, one_line, printabl
 from control.client.cli.todos import headline
 from control.client.transport import Json
 from ledger.wire.fields import fold
+from ledger.wire.wording import other_matches
 
 INBOX_HINTS = (
     (("question", "escalation"), "`coop reply ID TEXT` answers a worker."),
@@ -25,11 +26,14 @@ def list_(cli: Cli) -> None:
         page = cli.read("todos", **filters, limit=1000, cursor=answer["next"])
         answer = {**page, "items": answer["items"] + page["items"]}
     cli.finish(
-        answer, lambda: _todo_table(answer) if answer["items"] else _no_match(cli, **filters)
+        answer,
+        lambda: _todo_table(answer) if answer["items"] else _no_match(cli, answer, **filters),
     )
 
 
-def _no_match(cli: Cli, status: str | None, scope: str | None, **_: object) -> str:
+def _no_match(cli: Cli, answer: Json, status: str | None, scope: str | None, **_: object) -> str:
+    if counts := answer["elsewhere"]:
+        return f"{other_matches(counts)}. `--status any` lists every match."
     if scope and not _is_a_scope(cli, scope):
         return one_line(f"There is no scope {scope}. `coop scope` lists them.")
     if status:
@@ -42,10 +46,12 @@ def _is_a_scope(cli: Cli, name: str) -> bool:
 
 
 def _todo_table(answer: Json) -> str:
-    rows = [
-        (f"#{todo['id']}", _standing(todo), todo["priority"], todo["scope"], todo["title"])
-        for todo in answer["items"]
-    ]
+    rows = []
+    for todo in answer["items"]:
+        number = f"#{todo['id']}"
+        rows.append((number, _standing(todo), todo["priority"], todo["scope"], todo["title"]))
+        if todo["match"]:
+            rows.append(("", "", "", "", f"↳ {todo['match']}"))
     more = "\nThere are more. --all lists them." if answer["more"] else ""
     return table(("ID", "STATUS", "PRIORITY", "SCOPE", "TITLE"), rows) + more
 

@@ -73,6 +73,7 @@ OPERATIONS = [
         "Find todos, by priority and then newest first; done ones by closing time.",
         {
             **FILTERS,
+            "project": terms.PROJECT.about("Only this project's todos."),
             "ready": flag("Only open todos that come after nothing unfinished."),
             "limit": LIMIT,
             "cursor": line("The `next` of a page.", 40),

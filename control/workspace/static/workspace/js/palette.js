@@ -22,7 +22,9 @@ async function search() {
   draw(own);
   if (!asked.trim()) return;
   const found = await load(`/palette?${new URLSearchParams({ q: asked })}`);
-  if (found && asked === input.value) draw([...own, ...found.querySelectorAll("a")]);
+  if (!found || asked !== input.value) return;
+  const listed = new Set(own.map(labelOf));
+  draw([...own, ...[...found.querySelectorAll("a")].filter((link) => !listed.has(labelOf(link)))]);
 }
 
 function draw(found) {
