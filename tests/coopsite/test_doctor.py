@@ -11,9 +11,9 @@ from tests.support.server import Server
 pytestmark = pytest.mark.live
 
 FAILING_CHANNEL = """
-from ledger.commands import outbox
-outbox.keep_channels(["ntfy:1"])
-outbox.mark_failed(outbox.Outbox.objects.get(), 60, "It is down.")
+from ledger.commands import notifications
+notifications.keep_channels(["ntfy:1"])
+notifications.mark_failed(notifications.Outbox.objects.get(), 60, "It is down.")
 accepted()
 """
 

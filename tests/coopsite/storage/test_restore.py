@@ -92,6 +92,8 @@ def test_a_backup_comes_back_whole_in_an_empty_home_and_over_a_damaged_ledger(sc
     }
     before, after = dump(old), dump(new)
     assert after["event"][: len(before["event"])] == before["event"]
+    # A finished chat may have been given more work since, so it is no longer due to be stopped.
+    before["session"] = [row | {"retire_at": None} for row in before["session"]]
     for table in ("todo", "entry", "assignment", "dispatch", "obligation", "session"):
         assert after[table] == before[table] != []
 
