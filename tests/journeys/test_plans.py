@@ -70,7 +70,7 @@ def test_a_plan_runs_on_two_hosts_and_one_part_is_reworked_and_one_reverted(scra
             fits_a_phone(page)
             page.get_by_role("link", name="See the plan").click()
             page.get_by_role("button", name="Edit #5").click()
-            page.get_by_label("Title", exact=True).first.fill("Document the coupons")
+            page.locator("#part-5").get_by_label("Title").fill("Document the coupons")
             page.get_by_role("button", name="Save").click()
             expect(page.locator("#part-5 .child")).to_contain_text("Document the coupons")
             fits_a_phone(page)
