@@ -4,7 +4,6 @@ from ledger.wire import terms
 from ledger.wire.fields import flag, line, many, number, text
 from ledger.wire.operations.declaration import (
     OPERATOR_AND_CHIEF,
-    TELEGRAM,
     WAIT,
     WITH_TELEGRAM,
     command,
@@ -41,7 +40,7 @@ OPERATIONS = [
         "todos/{id}/card",
         "One todo, with all that Telegram's buttons follow from.",
         {"id": terms.TODO},
-        doors=(TELEGRAM,),
+        doors=WITH_TELEGRAM,
     ),
     read("control/inbox", "What needs you now, for a chat.", {}, ("control",)),
     read(
