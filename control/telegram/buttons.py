@@ -143,9 +143,14 @@ ACTIONS = {
 }
 
 
+def mark_of(card: Json) -> str:
+    """With its result's number, since a second plan leaves a todo standing as the first did."""
+    return f"{card['standing']['mark']}/{card['result']['id'] if card['result'] else ''}"
+
+
 def for_todo(card: Json, question_id: int | None = None) -> list[Button]:
     """With the options of that question, while it is open."""
-    mark = card["standing"]["mark"]
+    mark = mark_of(card)
     buttons = [
         Button(option, "answer", mark, f"{question_id}.{place}")
         for place, option in enumerate(options_of(card, question_id))

@@ -54,7 +54,7 @@ def outcome(press: Press) -> Screen:
 
 def _card_as_seen(press: Press) -> Json:
     card = press.door.card(press.button.todo_id)
-    if card["standing"]["mark"] != press.button.mark:
+    if buttons.mark_of(card) != press.button.mark:
         raise MovedOn(card)
     return card
 
@@ -89,7 +89,7 @@ def typed(door: Door, verb: str, todo_id: int) -> Screen:
     if not action.is_offered(card):
         text = f"{action.label} does not apply. It now reads: {card['standing']['label']}."
     elif action.question(door, card):
-        return _act(Press(door, Button("", verb, card["standing"]["mark"]), {}))
+        return _act(Press(door, Button("", verb, buttons.mark_of(card)), {}))
     else:
         text, card = orders.perform(door, action, card, {}), door.card(todo_id)
     return replies.about(card, text, buttons.for_todo(card))
@@ -99,7 +99,7 @@ def _answer(press: Press) -> Screen:
     card, (question_id, place) = _card_as_seen(press), map(int, press.button.choice.split("."))
     if not (options := buttons.options_of(card, question_id)):
         return Screen("That question has had its answer.", buttons.for_todo(card), "toast")
-    reply = {"id": card["todo"]["id"], "question": question_id, "seen": press.button.mark}
+    reply = {"id": card["todo"]["id"], "question": question_id, "seen": card["standing"]["mark"]}
     door, option = replace(press.door, quote=options[place]), options[place]
     said = door.ask("reply", **reply, body=option)["message"]
     return replies.about(card, f"You answered: {option}\n\n{said}")
@@ -117,13 +117,13 @@ def _pass_on(press: Press) -> Screen:
     if press.button.choice == "back":
         answer = door.ask("review.back", **reply, result=card["result"]["id"])
     else:
-        answer = door.ask("reply", **reply, seen=press.button.mark)
+        answer = door.ask("reply", **reply, seen=card["standing"]["mark"])
     return replies.about(card, answer["message"])._replace(form="instead")
 
 
 def about_a_result(card: Json) -> Screen:
     """Thanks or praise must not wake a worker."""
-    mark, todo_id = card["standing"]["mark"], card["todo"]["id"]
+    mark, todo_id = buttons.mark_of(card), card["todo"]["id"]
     good = [Button("No, it looks good", "good", mark, SURE)] * buttons.awaits_review(card)
     choices = [
         Button("Yes, send it back", "pass", mark, "back"),
