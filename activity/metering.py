@@ -14,6 +14,7 @@ from ledger.commands import overrides
 from ledger.commands.core import COOP, announce, command, record, update
 from ledger.commands.notifications import notify
 from ledger.models import Budget, Check, Dispatch, Landing, Meter, Notification
+from ledger.queries.standing import stopped_note
 from ledger.wire.wording import duration
 
 # A count reads the chat's whole transcript.
@@ -89,5 +90,5 @@ def _stop(dispatch_id: int, limit: str) -> None:
     if session.launched:
         update(session, stopped_because=limit)
         overrides.stop(COOP, dispatch.todo_id, session.pk)
-        text = f"{limit}, so Coop stopped the chat. Its result is still owed."
+        text = stopped_note(session)
     notify(event, Notification.Type.FAILURE, dispatch.todo, session.host, text)

@@ -105,6 +105,7 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
         "effort": wanted.get("effort", RunOptions().effort),
         "takes_effort": bool(vendor) and launches(mode, vendor),
         "changes": wanted.get("changes") != "false",
+        "limits": {name: wanted[name] for name in ("max_minutes", "max_tokens") if name in wanted},
         "plan": wanted.get("plan") == "true",
         "candidates": options(project=project)["candidates"] if mode == Mode.EXISTING else [],
         "candidate": wanted.get("candidate"),

@@ -171,6 +171,8 @@ def _while_held(dispatch: Dispatch, awaits: Awaits) -> Standing:
 
 def stopped_note(session: Session) -> str:
     how = "You stopped the chat" if session.stopped_by_owner else "The chat has stopped"
+    if session.stopped_because:
+        how = f"{session.stopped_because}, so Coop stopped the chat"
     return f"{how}, and its result is still owed. Close the todo, or hand it over."
 
 

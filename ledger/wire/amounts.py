@@ -6,9 +6,12 @@ from typing import Any
 from ledger.wire.fields import LARGEST_ID, Field, number
 
 
-def amount(help: str, most: int = LARGEST_ID) -> Field:
-    """A whole number from 1, which may also be written "2,000,000", "500k", "1.5M" or "50만"."""
-    field, sizes = number(help, 1, most), {"": 1, "k": 10**3, "만": 10**4, "m": 10**6, "b": 10**9}
+def amount(help: str, least: int = 1, most: int = LARGEST_ID) -> Field:
+    """A whole number, which may also be written "2,000,000", "500k", "1.5M" or "50만"."""
+    field, sizes = (
+        number(help, least, most),
+        {"": 1, "k": 10**3, "만": 10**4, "m": 10**6, "b": 10**9},
+    )
     pattern = r"(\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d{1,3}(?= ?[kmb만]))?) ?([kmb만]?)"
 
     def parse(field_name: str, value: Any) -> Any:

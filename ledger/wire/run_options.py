@@ -26,8 +26,8 @@ class RunOptions(NamedTuple):
     plan: Annotated[
         bool, flag("The worker changes nothing, and proposes parts for the owner to approve.")
     ] = False
-    max_minutes: Annotated[int, number("Stop the worker after this many minutes of work.")] = 0
-    max_tokens: Annotated[int, amount("Stop the worker past this many tokens, such as 5M.")] = 0
+    max_minutes: Annotated[int, number("Stop it after so many minutes of work; 0 is never.", 0)] = 0
+    max_tokens: Annotated[int, amount("Stop it past so many tokens, like 5M; 0 is never.", 0)] = 0
 
 
 # An empty default stays out of a request, so a new option changes no older request's key.

@@ -58,7 +58,7 @@ OPERATIONS = [
             "workers": number("How many may run at once.", 0, MOST_WORKERS),
             "per_checkout": number("How many may change one checkout at once.", 1, MOST_WORKERS),
             "vendor": choice("The vendor whose budget it is.", tuple(REGISTRY)),
-            "tokens_per_day": amount("Start nothing past this many in a day, such as 50M.", 10**12),
+            "tokens_per_day": amount("Start nothing past this many in a day, like 50M.", 1, 10**12),
             "stop_at": percentage("Start nothing once this share of a window is used."),
             "reset": flag("What is not given goes back to its default.").optional(False),
         },

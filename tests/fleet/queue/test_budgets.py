@@ -9,7 +9,8 @@ from ledger.commands import sessions
 from ledger.models import Evidence, Host, Notification
 from ledger.queries.standing import standing_of
 from tests.support import queue
-from tests.support.ledger import accepted, fresh
+from tests.support.ledger import accepted, fresh, prepared
+from tests.support.signin import signed_in_client
 from tests.support.supervision import Office
 
 pytestmark = pytest.mark.usefixtures("office_is_up")
@@ -130,6 +131,15 @@ def test_a_todo_past_its_tokens_is_stopped_stays_owed_and_is_told_of_once(clock)
     [told] = Notification.objects.exclude(type="accepted")
     assert told.text.startswith("It used 5,001 tokens, past its limit of 5,000, so Coop stopped")
     stands = standing_of(fresh(dispatch.todo))
-    assert stands.name == "stopped"
+    assert (stands.name, stands.note) == ("stopped", told.text)
     assert fresh(dispatch).holds
     assert not fresh(dispatch.obligation).discharged_at
+
+
+def test_a_run_that_is_tried_again_from_its_page_keeps_its_limit():
+    failed = prepared(max_tokens=5000)
+    queue.fail(failed.todo)
+
+    dialog = signed_in_client().get(f"/run?id={failed.todo_id}").text
+
+    assert 'name="max_tokens" value="5000"' in dialog

@@ -2,8 +2,9 @@ import pytest
 
 from fleet.launch.launches import launch_of
 from ledger.models import Assignment
-from ledger.wire.facade import parse_request
-from ledger.wire.run_options import RunOptions
+from ledger.wire.facade import ACTIONS, parse_request
+from ledger.wire.fields import normalise
+from ledger.wire.run_options import RUN_OPTIONS, RunOptions
 from tests.support import queue
 from tests.support.ledger import a_plan, a_todo, accepted
 
@@ -20,6 +21,14 @@ UNUSUAL = RunOptions(
 
 def test_the_options_that_are_tried_here_all_differ_from_the_defaults():
     assert [mine for mine, usual in zip(UNUSUAL, RunOptions(), strict=True) if mine == usual] == []
+
+
+def test_options_that_were_stored_can_be_asked_for_again():
+    assert RunOptions(**normalise(RUN_OPTIONS, RunOptions()._asdict(), "run")) == RunOptions()
+
+
+def test_an_assistant_gets_no_option_unasked():
+    assert RUN_OPTIONS.keys() & ACTIONS["run"].fields == {"vendor", "changes", "effort", "model"}
 
 
 @pytest.mark.django_db
