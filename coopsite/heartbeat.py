@@ -10,6 +10,7 @@ from django.db import close_old_connections
 
 from activity.chief.duty import Supervision
 from activity.metering import meter_workers
+from activity.morning import Morning
 from activity.notify import services
 from activity.notify.inbox import Tidying
 from activity.notify.outbox import Post
@@ -69,6 +70,7 @@ def duties() -> list[Duty]:
         watch_pull_requests,
         repeats.make_due,
         run_queue,
+        Morning(),
         Tidying(),
         _index_todos,
         Polling(),

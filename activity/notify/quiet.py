@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.conf import settings
 
+from activity import morning
 from activity.notify.channels import Notice
 from activity.notify.inbox import BLOCKING, NEWS
 from ledger.models import Notification
@@ -34,6 +35,8 @@ def digest(notifications: Sequence[Notification]) -> Notice:
     shown, rest = ranked[:MOST_LINES], ranked[MOST_LINES:]
     lines = [f"{each.heading}\n{excerpt(' '.join(each.text.split()), 120)}" for each in shown]
     more = [f"And {len(rest):,} more, which the inbox lists."] if rest else []
-    text = "\n\n".join([f"{', '.join(counts)}.", *lines, *more])
+    since = min(morning.evening(), *(each.created_at for each in notifications))
+    night = morning.message(morning.report(since), in_digest=True)
+    text = "\n\n".join([f"{', '.join(counts)}.", night, *lines, *more])
     todo_ids = tuple(each.todo_id for each in shown if each.heading.startswith("#"))
     return Notice("digest", 0, HEADING, text, silent=False, about_queue=True, lists=todo_ids)

@@ -32,6 +32,7 @@ PLACES = (
     Place("board", "Board", "square-kanban", "g b"),
     Place("queue", "Queue", "list-ordered", "g q", on_phone=False),
     Place("review", "Review", "eye", "g r"),
+    Place("morning", "Morning", "clock", "g m", on_phone=False),
     Place("fleet", "Fleet", "server", "g f", on_phone=False),
     Place("timeline", "Timeline", "chart-gantt", "g d", on_phone=False),
     Place("usage", "Usage", "chart-column", "g u", on_phone=False),

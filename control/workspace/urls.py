@@ -6,6 +6,7 @@ from control.workspace.views import (
     fleet,
     home,
     lists,
+    morning,
     queue,
     review,
     run,
@@ -29,6 +30,7 @@ urlpatterns = [
     path("timeline", timeline.timeline, name="timeline"),
     path("review", review.review, name="review"),
     path("results/<int:result_id>", review.result, name="result"),
+    path("morning", morning.morning, name="morning"),
     path("usage", usage.usage, name="usage"),
     # Fragments and dialogs.
     path("navigation", home.navigation, name="navigation"),

@@ -62,7 +62,7 @@ def test_nothing_rings_and_one_digest_tells_what_still_matters(channel, clock):
         channel.failure = None
         clock.advance(60)
     assert channel.texts == [
-        f"1 question, 1 result.\n\n#{asking.todo_id} Colour (office)\nBlue?\n\n"
+        f"1 question, 1 result.\n\nFinished: #1.\n\n#{asking.todo_id} Colour (office)\nBlue?\n\n"
         f"#{result.todo_id} Tabs (office)\nDone. Fixed it."
     ]
     resolved(report="By day.")
