@@ -55,7 +55,7 @@ def gather(waiting: Sequence[QueueEntry]) -> Facts:
     }
     return Facts(
         requests=[
-            r._replace(blockers=blockers.get(r.todo_id, {}), hold=early.get(r.todo_id))
+            r._replace(blockers=blockers.get(r.todo_id, {}), hold=r.hold or early.get(r.todo_id))
             for r in seats.requests(waiting)
         ],
         workers=_with_a_place(workers),

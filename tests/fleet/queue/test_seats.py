@@ -252,3 +252,12 @@ def test_entries_are_moved_and_take_the_other_s_priority(queued, api):
     beat()
     assert list(Assignment.objects.order_by("id").values_list("todo", flat=True)) == [5, 3]
     assert "has already started" in api.command("queue.move", id=1, before=5).text
+
+
+def test_an_entry_that_has_lost_its_checkout_is_held_and_the_others_go_on(queued):
+    [stranded], [other] = queued(host="mini"), queued(host="office")
+    places.remove_checkout(OWNER, "shop", *MINI)
+    beat()
+    assert (spot_of(stranded), spot_of(other)) == (None, ONE)
+    assert waits(stranded).startswith("Held: shop on mini is archived or has no checkout.")
+    assert waits(stranded) in Notification.objects.get(todo=stranded).text
