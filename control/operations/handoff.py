@@ -64,6 +64,8 @@ def plan_handover(id: int, reason: str, **request: Any) -> Json:
     if held:
         request.setdefault("plan", bool(planning_of(held)) and not request.get("changes"))
         request.setdefault("changes", held.changes)
+    if held and (run := held.assignment):
+        request = {"max_minutes": run.max_minutes, "max_tokens": run.max_tokens, **request}
     plan = placed_now(id, plan_for(id, **request))
     if held and held.session.can_be_reached:
         launches.require_startable(id, plan)

@@ -143,3 +143,13 @@ def test_a_run_that_is_tried_again_from_its_page_keeps_its_limit():
     dialog = signed_in_client().get(f"/run?id={failed.todo_id}").text
 
     assert 'name="max_tokens" value="5000"' in dialog
+
+
+def test_a_todo_that_is_handed_over_keeps_its_limits_unless_he_says(api):
+    todo = accepted(max_minutes=30, max_tokens=5000).todo
+    api.command("stop", id=todo.pk)
+
+    api.command("handover", id=todo.pk, vendor="codex", max_minutes=0)
+
+    run = todo.assignments.latest("id")
+    assert (run.vendor, run.max_minutes, run.max_tokens) == ("codex", 0, 5000)
