@@ -26,8 +26,6 @@ LONGEST_BODY = 65_536
 LEAST_WAIT_SECONDS = 60  # after a rate limit that names no time
 _NOT_SIGNED_IN = 4  # gh's exit code
 _SCP_STYLE = re.compile(r"^([^/:]+):(?!//)/?")
-_SCP_STYLE = re.compile(r"^([^/:]+):(?!//)/?")
-_SCP_STYLE = re.compile(r"^([^/:]+):(?!//)/?")
 _ADDRESS = re.compile(
     r"(?P<scheme>https?|ssh)://([^@/]+@)?(?P<host>\w[\w.-]*)(:\d+)?"
     r"/(?P<name>[\w-]+/[\w.-]+?)(\.git)?/?"
