@@ -5,10 +5,11 @@ from activity.notify import inbox
 from control.operations.binding import handles
 from control.operations.review import for_review
 from control.operations.todos import show
+from fleet.launch.plans import request_of
 from fleet.queue import holdups
 from ledger.commands import notifications, overrides
 from ledger.commands.core import Origin
-from ledger.models import Assignment, QueueEntry
+from ledger.models import QueueEntry
 from ledger.queries import answers
 from ledger.queries.evidence import evidence
 from ledger.queries.lookups import live_dispatch, newest_assignment, todo_numbered
@@ -16,10 +17,9 @@ from ledger.queries.notifications import channels, not_passed
 from ledger.queries.questions import open_questions
 from ledger.queries.queue import the_queue, waiting
 from ledger.queries.rounds import rounds_of
-from ledger.queries.shapes import entry_json, queue_entry_json
+from ledger.queries.shapes import entry_json
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Refused
-from ledger.wire.run_options import RUN_OPTIONS
 
 
 @handles("inbox.seen")
@@ -90,18 +90,10 @@ def card(id: int) -> Card:
         "questions": list(map(entry_json, open_questions(held))) if held else [],
         "holds_up": holdups.of_todos([todo]).get(id),
         "result": for_review(result, rounds_of([id])[id]) if result else None,
-        "request": _request_of(asked) if asked else None,
+        "request": request_of(asked) if asked else None,
         "was_queued": bool(last and QueueEntry.objects.filter(assignment=last).exists()),
         "queue_paused": bool(the_queue().paused),
     }
-
-
-def _request_of(asked: Assignment | QueueEntry) -> Json:
-    options = {name: value for name in RUN_OPTIONS if (value := getattr(asked, name)) != ""}
-    fields = {"project": asked.project.name, "host": asked.host.name, **options}
-    if isinstance(asked, QueueEntry):  # which may leave these two to Coop
-        fields |= {name: queue_entry_json(asked)[name] for name in ("host", "vendor")}
-    return fields
 
 
 @handles("channels")

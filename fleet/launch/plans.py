@@ -9,9 +9,10 @@ from fleet.vendors import vendor_named
 from fleet.worker.instructions import CallStyle
 from fleet.worker.texts import set_up_prompt
 from ledger.commands.assignments import Plan, new_token
-from ledger.models import Assignment, Host, Project
+from ledger.models import Assignment, Host, Project, QueueEntry, Repeat
 from ledger.queries.lookups import in_use, means_any_host, todo_numbered
 from ledger.wire import terms
+from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Refused
 from ledger.wire.run_options import ANY, RunOptions
 from ledger.wire.terms import Mode
@@ -59,6 +60,18 @@ def plan_for(
     folder = folder_of(chosen_project, machine, around)
     plan = plan_in(chosen_project, machine, folder, options, mode)
     return replace(plan, candidate_id=native_id, any_host=any_host, any_vendor=any_vendor)
+
+
+def request_of(asked: Assignment | QueueEntry | Repeat) -> Json:
+    """What `plan_for` is given to ask for the same again. What was left to Coop still is."""
+    request = {
+        **asked.options._asdict(),
+        "project": asked.project.name,
+        "host": ANY if asked.any_host else asked.host.name,
+    }
+    if asked.any_vendor:  # its model is the project's default, which `plan_for` applies again
+        request |= {"vendor": ANY, "model": ""}
+    return {name: value for name, value in request.items() if value != ""}
 
 
 def _defaults(project: Project, mode: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from itertools import islice
 from django.db import transaction
 from django.db.models import QuerySet
 
-from fleet.launch.plans import plan_for
+from fleet.launch.plans import plan_for, request_of
 from fleet.queue import times
 from fleet.scheduler import Beat, woken_by
 from ledger import clock
@@ -20,7 +20,6 @@ from ledger.queries.queue import queued
 from ledger.queries.shapes import moment, title_of
 from ledger.wire.fields import Json
 from ledger.wire.refusals import Conflict, Refused
-from ledger.wire.run_options import ANY
 
 TIMES_SHOWN = 3
 
@@ -43,18 +42,10 @@ def described(repeat: Repeat) -> Json:
         "cron": repeat.cron,
         "next": [moment(each) for each in coming],
         "next_in_words": ", ".join(map(times.shown, coming)),
-        **_request(repeat),
+        "model": repeat.model,
+        **request_of(repeat),
         "newest_id": repeat.newest_id,
         "skipped": repeat.skipped or None,
-    }
-
-
-def _request(repeat: Repeat) -> Json:
-    return {
-        **repeat.options._asdict(),
-        **({"vendor": ANY, "model": ""} if repeat.any_vendor else {}),
-        "project": repeat.project.name,
-        "host": ANY if repeat.any_host else repeat.host.name,
     }
 
 
@@ -125,7 +116,7 @@ def _unfinished(repeat: Repeat) -> Todo | None:
 
 def _queue_copy(repeat: Repeat) -> Todo:
     todo, origin = repeat.todo, Origin(COOP.actor, COOP.door, {"repeat_of": repeat.todo_id})
-    plan = plan_for(todo.pk, **_request(repeat))
+    plan = plan_for(todo.pk, **request_of(repeat))
     made = todos.add(
         origin, todo.title, todo.body, todo.scope.name, todo.priority_name, plan.project.name
     )

@@ -9,7 +9,7 @@ from control.models import TelegramMessage
 from control.telegram import handle_update
 from control.telegram.bot import BotError
 from control.telegram.screens import Button, Call, keyboard
-from ledger.commands import bindings, overrides
+from ledger.commands import bindings, overrides, places
 from ledger.models import Assignment, Entry, Event, Evidence, Host, Message, QueueEntry, Todo
 from ledger.queries.lookups import active_assignment
 from tests.support import ledger, queue
@@ -166,6 +166,19 @@ def test_run_starts_a_queued_todo_as_it_was_queued(phone):
     phone.tap(phone.get(f"/queue {todo.pk} shop host=any effort=low changes=no"), "Run")
     started = active_assignment(todo.pk)
     assert (started.any_host, started.effort, started.changes) == (True, "low", False)
+
+
+def test_what_was_left_to_coop_still_is_after_run_and_after_retry(phone):
+    a_plan()
+    places.set_defaults(ledger.OWNER, "shop", model="opus")
+    queue.set_reachable()
+    todo = a_todo()
+    phone.tap(phone.get(f"/queue {todo.pk} shop host=any vendor=any"), "Run")
+    assert active_assignment(todo.pk).model == "opus"
+    queue.fail(todo)
+    phone.tap(phone.notified(), "Retry")
+    again = QueueEntry.objects.get(state="waiting")
+    assert (again.any_host, again.any_vendor, again.model) == (True, True, "opus")
 
 
 def test_retry_asks_for_what_failed(phone):

@@ -3,7 +3,7 @@ import pytest
 from fleet.queue import overview, repeats
 from fleet.scheduler import Beat
 from ledger import clock as ledger_clock
-from ledger.commands import overrides
+from ledger.commands import overrides, places
 from ledger.models import Assignment, Checkout, Notification, QueueEntry, Repeat, Todo
 from ledger.wire.run_options import RunOptions
 from tests.support import queue
@@ -110,3 +110,12 @@ def test_an_entry_waits_for_its_time_and_holds_up_nothing(api, clock, chore, way
     queue.beat()
 
     assert Assignment.objects.get(state="prepared").todo == chore
+
+
+def test_a_repeat_for_any_vendor_keeps_the_project_s_model(api, clock, chore):
+    places.set_defaults(OWNER, "shop", model="opus")
+    api.command("repeat.add", id=chore.pk, when="7am", vendor="any")
+    clock.advance(DAY)
+    [copy] = copies(chore)
+
+    assert list(copy.queue_entries.values_list("any_vendor", "model")) == [(True, "opus")]
