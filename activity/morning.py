@@ -7,7 +7,6 @@ from django.conf import settings
 from django.db.models import Q
 
 from activity.notify import inbox
-from activity.readings.timeline import spans_of
 from fleet.queue import budgets, overview, repeats
 from fleet.queue.rules import numbers
 from fleet.scheduler import Beat, woken_by
@@ -18,7 +17,7 @@ from ledger.models import Dispatch, Event, Evidence, Notification, QueueEntry, T
 from ledger.queries.queue import the_queue
 from ledger.wire.fields import Json
 from ledger.wire.masking import excerpt
-from ledger.wire.wording import counted, duration
+from ledger.wire.wording import counted
 
 EVENING, MORNING, NOON = time(18), time(7), time(12)
 LINES_OF_A_PART = 5
@@ -32,17 +31,20 @@ def evening(nights: int = 1) -> datetime:
     return datetime.combine(now.date() - timedelta(days_back), EVENING, now.tzinfo)
 
 
-def report(since: datetime) -> Json:
+def report(since: datetime, items: list[inbox.Item] | None = None) -> Json:
+    """`items` are the inbox's, for a caller that has read them already."""
+    items = inbox.items() if items is None else items
     rows = Evidence.objects.filter(result_at__gte=since).order_by("result_at")
     rows = rows.select_related("dispatch__todo", "dispatch__session__host")
     ended = list(rows.defer("diff", "counted", "dispatch__todo__body", "dispatch__session__recent"))
     results = {e.dispatch.todo_id: e for e in ended if e.dispatch.state == Dispatch.State.RESOLVED}
     finished = [each for each in results.values() if each.dispatch.todo.status == Todo.Status.DONE]
-    needs = [item for item in inbox.items() if item.type != Notification.Type.RESULT]
+    needs = [item for item in items if item.type != Notification.Type.RESULT]
     needs_owner = {item.todo.pk: item for item in reversed(needs) if not item.about_queue}
     waits = _waits(beside=set(needs_owner))
     told = {*needs_owner, *(todo.pk for todos in waits.values() for todo in todos)}
-    working = Todo.objects.filter(status=Todo.Status.TAKEN).exclude(pk__in=told).order_by("id")
+    held = Dispatch.objects.filter(state=Dispatch.State.ACCEPTED).select_related("todo")
+    working = [each.todo for each in held if each.todo_id not in told]
     return {
         "since": since.isoformat(),
         "finished": [_result(each) for each in finished],
@@ -53,7 +55,6 @@ def report(since: datetime) -> Json:
         "under_way": [_named(todo) for todo in working],
         "waiting": [{"text": why, "todos": list(map(_named, waits[why]))} for why in waits],
         "tokens": sum(map(_tokens, ended)),
-        "working_seconds": _seconds_at_work(since),
         "tokens_by_vendor": _by_vendor(ended),
         "budgets": budgets.overview(),
     }
@@ -91,12 +92,6 @@ def _by_vendor(ended: list[Evidence]) -> dict[str, int]:
     return dict((+tokens).most_common())
 
 
-def _seconds_at_work(since: datetime) -> int:
-    spans = spans_of(Dispatch.objects.all(), since, clock.now())
-    at_work = (span for span in spans if span.activity == "working")
-    return round(sum(span.end.timestamp() - span.start.timestamp() for span in at_work))
-
-
 def _waits(beside: set[int]) -> Pile:
     """What the queue holds, with what only the owner can free first; then the skipped repeats."""
     waits = {todo_id: wait for todo_id, wait in overview.waits().items() if todo_id not in beside}
@@ -122,11 +117,7 @@ def headline(night: Json) -> str:
 
 def message(night: Json, in_digest: bool = False) -> str:
     """Short enough for a phone. A digest has its own counts, and lists what needs the owner."""
-    worked = duration(night["working_seconds"])
-    tokens = f", and their results took {night['tokens']:,} tokens" if night["tokens"] else ""
-    cost = (
-        [f"The workers worked for {worked}{tokens}."] if tokens or night["working_seconds"] else []
-    )
+    cost = [f"The results took {night['tokens']:,} tokens."] if night["tokens"] else []
     cost += [f"{b['title']}: {window['text']}" for b in night["budgets"] for window in b["windows"]]
     done = numbers(each["todo_id"] for each in night["finished"])
     needs = [f"#{each['todo_id']}: {each['text']}" for each in night["needs_you"]]

@@ -1,11 +1,11 @@
 """What the queue may still spend with each vendor: tokens in a day, and a share of a window."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import F, Q, Sum
 
 from fleet.queue import times
 from fleet.queue.rules import Wait
@@ -33,6 +33,10 @@ def holds() -> dict[str, Hold]:
     """The vendors that the queue starts nothing with. Of two causes, the longer is named."""
     budgets = list(Budget.objects.exclude(tokens_per_day=None, stop_at=None))
     spent = spent_today() if any(each.tokens_per_day for each in budgets) else Counter()
+    return _holds(budgets, spent)
+
+
+def _holds(budgets: Iterable[Budget], spent: Counter[str]) -> dict[str, Hold]:
     causes = {each.vendor: _by_day(each, spent[each.vendor]) + _by_window(each) for each in budgets}
     return {
         vendor: max(found, key=lambda hold: hold.until) for vendor, found in causes.items() if found
@@ -94,16 +98,18 @@ def spent_today() -> Counter[str]:
     since = times.midnight()
     ended = Evidence.objects.filter(result_at__gte=since, output_tokens__isnull=False)
     metered = Meter.objects.filter(Q(dispatch__evidence__output_tokens=None), read_up_to__gte=since)
-    return _by_vendor(ended, Sum(TOKENS)) + _by_vendor(metered, Sum("tokens"))
-
-
-def _by_vendor(rows: QuerySet[Evidence] | QuerySet[Meter], amount: Sum) -> Counter[str]:
-    sums = rows.values_list("dispatch__session__vendor").annotate(amount=amount).order_by()
-    return Counter({vendor: int(total) for vendor, total in sums})
+    vendor = "dispatch__session__vendor"
+    final = ended.values_list(vendor).annotate(amount=Sum(TOKENS))
+    so_far = metered.values_list(vendor).annotate(amount=Sum("tokens"))
+    spent: Counter[str] = Counter()
+    for name, amount in final.union(so_far, all=True):
+        spent[name] += int(amount)
+    return spent
 
 
 def overview() -> list[Json]:
-    known, spent, held = Budget.objects.in_bulk(field_name="vendor"), spent_today(), holds()
+    known, spent = Budget.objects.in_bulk(field_name="vendor"), spent_today()
+    held = _holds(known.values(), spent)
     return [
         _described(known.get(vendor) or Budget(vendor=vendor), spent[vendor], held.get(vendor))
         for vendor in REGISTRY

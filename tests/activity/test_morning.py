@@ -48,7 +48,7 @@ def test_one_message_says_what_finished_what_it_cost_and_what_waits(night, clock
     assert f"Finished: #{first}." in text
     assert "In full, or in part?" in text
     assert f"#{second + 1}: Waits for #{second}." in text
-    assert "worked for 1 h, and their results took 21,500 tokens." in text
+    assert "The results took 21,500 tokens." in text
     assert text.endswith("https://office.example/morning")
     assert messages(clock) == [text]
     clock.advance(24 * HOUR)

@@ -9,6 +9,7 @@ PAGES = (
     *("/run?id={open}", "/handover?id={working}"),
     *("/confirm/close?id={open}&id={working}", "/confirm/steal?id={working}"),
     *("/confirm/stop?id={working}", "/queue/host?name=office", "/queue/project?name=shop"),
+    *("/queue/budget?vendor=codex", "/morning"),
     *("/fleet/host", "/fleet/project", "/fleet/checkout?name=shop"),
     *("/fleet/permissions?name=shop", "/fleet/check?name=shop"),
     *("/review/second?id={reviewed}", "/review/revert?id={reviewed}"),
