@@ -12,6 +12,7 @@ from ledger.models import (
     LIVE_STATES,
     UNSETTLED_STATES,
     Assignment,
+    Child,
     Dependency,
     Dispatch,
     Evidence,
@@ -73,6 +74,18 @@ def _blockers(busy: set[int]) -> dict[int, dict[int, Fate]]:
         return Subquery(rows.values("state")[:1])
 
     waits = QueueEntry.objects.filter(state=QueueEntry.State.WAITING).values("todo")
+    # What comes after a finished plan comes after each of its parts.
+    parts = Child.objects.filter(
+        kind=Child.Kind.PART,
+        parent__outcome=Todo.Outcome.COMPLETED,
+        todo__outcome=Todo.Outcome.COMPLETED,
+    )
+    through = list(
+        parts.filter(parent__dependents__todo__in=waits).values_list(
+            "parent__dependents__todo", "parent", "todo"
+        )
+    )
+    followers = Q(todo__in=waits) | Q(todo__in={parent for _, parent, _ in through})
     # Such a todo stays done until its worker accepts the invitation.
     sent_back = Dispatch.objects.filter(
         state=Dispatch.State.INVITED, todo__closed_by__evidence__verdict=Evidence.Verdict.SENT_BACK
@@ -81,7 +94,7 @@ def _blockers(busy: set[int]) -> dict[int, dict[int, Fate]]:
     unfinished = unmet() | Dependency.objects.filter(
         Q(predecessor__in=sent_back.values("todo")) | Q(predecessor__in=rejected)
     )
-    rows = unfinished.filter(todo__in=waits).order_by("predecessor")
+    rows = unfinished.filter(followers).order_by("predecessor")
     found: dict[int, dict[int, Fate]] = defaultdict(dict)
     ending = ("predecessor__outcome", "predecessor__closed_by")
     for todo_id, predecessor_id, *history in rows.values_list(
@@ -89,13 +102,16 @@ def _blockers(busy: set[int]) -> dict[int, dict[int, Fate]]:
     ):
         found[todo_id][predecessor_id] = "coming" if predecessor_id in busy else _fate(*history)
     completed = Dependency.objects.filter(
-        todo__in=waits, predecessor__outcome=Todo.Outcome.COMPLETED
+        followers, predecessor__outcome=Todo.Outcome.COMPLETED
     ).exclude(predecessor__in=sent_back.values("todo"))
     unmerged = completed.filter(predecessor__pull_requests__state__in=_UNMERGED)
     for todo_id, predecessor_id, state in unmerged.values_list(
         "todo", "predecessor", "predecessor__pull_requests__state"
     ):
         found[todo_id][predecessor_id] = _UNMERGED[state]
+    for todo_id, parent_id, part_id in through:
+        if fate := found[parent_id].get(part_id):
+            found[todo_id][part_id] = fate
     return found
 
 

@@ -8,8 +8,9 @@ import pytest
 from activity.notify import inbox
 from fleet.queue import overview
 from fleet.worker import results, texts
+from ledger import clock
 from ledger.commands import bindings, invitations, overrides, sessions
-from ledger.models import Assignment, Dependency, Evidence, QueueEntry, Todo
+from ledger.models import Assignment, Dependency, Evidence, PullRequest, QueueEntry, Todo
 from ledger.queries.lookups import live_dispatch
 from ledger.wire.refusals import Conflict
 from tests.support.ledger import OWNER, WORKER, a_host, a_plan, a_todo, accepted, fresh, resolved
@@ -113,6 +114,34 @@ def test_the_parent_closes_with_its_parts_and_opens_again_with_one(api):
     assert fresh(parent).is_planned
     finish(rework)
     assert fresh(parent).outcome == "completed"
+
+
+def after_a_finished_plan():
+    """Gives a queued follower of the parent, and the first part's binding."""
+    parent, *parts = a_chain()
+    first, *_ = [resolved(Todo.objects.get(pk=part)) for part in parts]
+    return queued(a_todo(after=[parent.pk])), first
+
+
+def test_what_follows_a_plan_does_not_start_on_a_part_that_was_sent_back(api):
+    follower, part = after_a_finished_plan()
+    api.command("review.back", id=part.todo_id, body="Add an index.")
+    assert overview.waits()[follower.pk].text == f"Waits for #{part.todo_id}."
+
+    invitations.lapse(live_dispatch(part.todo_id).pk, "The chat is silent.")
+    assert f"Held: #{part.todo_id} was sent back" in overview.waits()[follower.pk].text
+
+    api.command("review.good", id=part.todo_id)
+    assert overview.waits()[follower.pk].cause not in ("held", "predecessors")
+
+
+@pytest.mark.parametrize(("state", "cause"), [("open", "merge"), ("closed", "held")])
+def test_what_follows_a_plan_waits_for_the_merge_of_its_parts(state, cause):
+    follower, part = after_a_finished_plan()
+    place = {"todo": part.todo, "project": part.project, "host": part.session.host}
+    PullRequest.objects.create(**place, state=state, number=1, changed_at=clock.now())
+    wait = overview.waits()[follower.pk]
+    assert (wait.cause, f"#{part.todo_id}" in wait.text) == (cause, True)
 
 
 def test_with_every_part_dropped_the_parent_is_an_ordinary_todo(api):
