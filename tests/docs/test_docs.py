@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from ledger.models import TRANSITIONS
+from tests.support.claude import home as claude_home
 from tests.support.processes import until
 from tests.support.server import CHECKOUT
 from tests.support.world import World
@@ -39,10 +40,19 @@ def test_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
+def shell_blocks(page):
+    return re.findall(r"^```sh\n(.*?)^```", (CHECKOUT / page).read_text(), re.M | re.S)
+
+
 def run_example(world, page, first_words):
-    """The block that begins with these words, in a shell and as it stands."""
+    """The block that begins with these words."""
     text = (CHECKOUT / page).read_text()
     block = re.search(rf"^```\w*\n({re.escape(first_words)}.*?)^```", text, re.M | re.S)[1]
+    return run_block(world, block)
+
+
+def run_block(world, block):
+    """In a shell, and as it stands."""
     script = f'coop() {{ {shlex.join(world.server.program)} "$@"; }}\n{block}'
     ran = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script],
@@ -63,17 +73,28 @@ def test_the_readmes_commands_take_a_todo_to_done(scratch):
 
 
 @pytest.mark.live
-def test_the_manuals_examples_queue_review_and_export_a_nights_work(scratch):
-    with World(scratch) as world:
+def test_the_tutorial_leads_to_a_reviewed_night_and_other_examples_follow_on(scratch):
+    with World(scratch, project=False) as world:
+        repository, project, night, results, verdicts = shell_blocks("docs/tutorial.md")
+        practice = world.office.home / "practice"
 
-        def inbox():
-            return [(item["todo_id"], item["text"][:9]) for item in world.read("inbox")["items"]]
+        def awaiting_review():
+            return [item["todo"]["id"] for item in world.read("review")["items"]]
 
-        run_example(world, "docs/queue.md", "coop add")
-        until("the queue's summary", lambda: (3, "The queue") in inbox(), 120)
-        run_example(world, "docs/review.md", "coop project check shop 'make")
-        assert inbox() == [(3, "The queue"), (1, "Done. Add")]
+        run_block(world, repository)
+        claude_home.prepare(world.office.home, practice, world.claude_model.url)  # trusts it
+        assert "(unattended)" in run_block(world, project)
+        run_block(world, night)
+        until("the night's results", lambda: awaiting_review() == [1, 2, 3], 120)
+        shown = run_block(world, results)
+        assert "Check passed: sh test.sh" in shown
+        assert "+Made for todo 1." in shown
+        run_block(world, verdicts)
+        assert awaiting_review() == [2]
+        world.crew.worker_of(3).hears("Add an example with a name.")
+        assert world.office.sh("git rev-list --count HEAD", cwd=practice) == "4"
+
         run_example(world, "docs/review.md", "coop project check shop 'npm")
         run_example(world, "docs/security.md", "coop token list")
         run_example(world, "docs/import-export.md", "coop export")
-        assert "Document coupons" in (world.server.home / "todos.csv").read_text()
+        assert "Write a README" in (world.server.home / "todos.csv").read_text()
