@@ -237,7 +237,7 @@ def test_todo_takes_text_up_to_the_limit(server):
     assert todo("add", EMOJI * TITLE_LIMIT)[0] == 0
     for title in (EMOJI * (TITLE_LIMIT + 1), "x" * 100_000):
         status, said = todo("add", title)
-        assert (status, "the limit is 500" in said) == (1, True)
+        assert (status, "the limit is 500" in said) == (2, True)
     assert "no todo" in todo("show", str(2**31 - 1))[1]
     assert "whole number" in todo("show", str(2**31))[1]
     assert "must be a number" in todo("show", "9" * 100_000)[1]
@@ -332,7 +332,7 @@ def test_callers_that_never_read_their_answers_hold_up_no_other(server):
 
 
 def test_a_request_that_stalls_is_given_up_and_an_open_page_is_not(scratch):
-    impatient = "from coopsite.serve import arrival; arrival.PATIENCE_SECONDS = 2\n"
+    impatient = "from coopsite.serve import request_limits; request_limits.PATIENCE_SECONDS = 2\n"
     with idle_server(scratch, impatient) as server, contextlib.ExitStack() as stack:
         headers = {"Cookie": server.sign_in(), "Origin": server.url}
         live = server.url.replace("http", "ws") + "/live"
