@@ -16,7 +16,7 @@ from ledger import clock
 from ledger.commands import pull_requests
 from ledger.commands.core import COOP, command, record
 from ledger.commands.notifications import notify
-from ledger.models import Checkout, Dispatch, Host, Landing, Notification, PullRequest
+from ledger.models import Checkout, Dispatch, Host, Landing, Notification, PullRequest, Todo
 from ledger.queries.queue import waiting
 from ledger.wire.fields import storable
 from ledger.wire.masking import excerpt
@@ -49,13 +49,22 @@ def open_for(link: Link, landing: Landing, pull: PullRequest) -> None:
         or each.head.sha == landing.commit
         or each.number > (pull.number or 0)
     )
-    # On GitHub, "Fixes #12" would close an issue that has nothing to do with this todo.
-    body = re.sub(rf"(?i)(todo )?#{pull.todo_id}\b", f"todo {pull.todo_id}", landing.report.body)
+    body = _without_todo_numbers(landing.report.body, landing.dispatch.todo)
     found = next(fitting, None) or github.create(
         link, repository, pull.branch, pull.base, landing.dispatch.todo.title, body
     )
     host = landing.dispatch.session.host
     _keep(pull, found, commit=landing.commit, repository=str(repository), host=host)
+
+
+def _without_todo_numbers(report: str, todo: Todo) -> str:
+    """On GitHub, "Fixes #12" closes issue 12. Only a number that the owner wrote may mean that."""
+    his = set(re.findall(r"#(\d+)", f"{todo.title} {todo.body}")) - {str(todo.pk)}
+    todos = Todo.objects.filter(pk__in=re.findall(r"#(\d{1,9})\b", report)[:1000])
+    numbers = set(map(str, todos.values_list("pk", flat=True))) - his
+    return re.sub(
+        r"(?i)(?:todo )?#(\d+)\b", lambda m: f"todo {m[1]}" if m[1] in numbers else m[0], report
+    )
 
 
 @woken_by("pullrequest.*")

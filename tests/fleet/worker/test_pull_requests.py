@@ -124,14 +124,15 @@ def test_checked_work_becomes_a_pull_request_and_the_checkout_returns(shop, unat
     shop.push_from_elsewhere("Theirs")
     secret = "ghp_" + "a1B2" * 9
 
-    worker.done(f"Fixes #1, as #17 asks. I used {secret}\n" + "More. " * 12_000)
+    other = todos.add(OWNER, "Another").pk
+    worker.done(f"Fixes #1 and #{other}, as #17 asks. I used {secret}\n" + "More. " * 12_000)
     land(shop)
     assert facts.places_taken()  # until it is back on main
     settle(shop)
 
     [pull] = shop.hub.pulls
     assert (pull["base"]["ref"], pull["title"][:20]) == ("main", title[:20])
-    assert pull["body"].startswith("Fixes todo 1, as #17 asks.")
+    assert pull["body"].startswith(f"Fixes todo 1 and todo {other}, as #17 asks.")
     assert secret not in pull["body"]
     assert (on_github(shop), published(shop)) == (["Fix", "Theirs", "Open"], ["Theirs", "Open"])
     assert (status(worker), shop.sh(ON), facts.places_taken()) == ("done", "main", [])
