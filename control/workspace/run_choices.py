@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from django.db.models import Subquery
 
 from fleet.launch.options import RECENT_ASSIGNMENTS, options
-from fleet.launch.plans import launches
+from fleet.launch.plans import launches, request_of
 from ledger.models import Assignment, Host, Project, Todo
 from ledger.queries.lookups import assignments, named, newest_assignment
 from ledger.queries.shapes import host_json, project_json
@@ -54,9 +54,7 @@ def _usual_project(todo: Todo) -> dict[str, str]:
 
 def _request_of(assignment: Assignment) -> dict[str, str]:
     return {
-        **{name: _as_typed(value) for name, value in assignment.options._asdict().items()},
-        "project": assignment.project.name,
-        "host": assignment.host.name,
+        **{name: _as_typed(value) for name, value in request_of(assignment).items()},
         "mode": assignment.mode,
         "changes": _as_typed(assignment.changes or assignment.plan),  # once the plan is unticked
         "model_of": assignment.vendor,
@@ -75,7 +73,7 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
     modes = [mode for mode in modes if mode != Mode.NEW or terms.OFFICE in places[project]]
     mode = _pick(wanted.get("mode"), modes)
     host_names = [terms.OFFICE] if mode == Mode.NEW else places[project]
-    if mode == "remote" and (len(host_names) > 1 or wanted.get("host") == ANY):
+    if mode == Mode.REMOTE and (len(host_names) > 1 or wanted.get("host") == ANY):
         host_names = list(dict.fromkeys([*host_names, ANY]))
         hosts.setdefault(ANY, {"name": ANY, "is_any": True, "reachable": True, "programs": {}})
     host = hosts[_pick(wanted.get("host"), host_names)]
@@ -83,7 +81,7 @@ def choices_for(wanted: Mapping[str, str], modes: Sequence[str] = terms.MODES) -
     vendors = host["vendors"] if host["programs"] and mode != Mode.MANUAL else terms.VENDORS
     if (retried := wanted.get("retried_vendor")) and retried not in vendors:
         vendors = [*vendors, retried]  # it may be back by now, and the dialog shows the problem
-    if mode == "remote" and (len(vendors) > 1 or wanted.get("vendor") == ANY):
+    if mode == Mode.REMOTE and (len(vendors) > 1 or wanted.get("vendor") == ANY):
         vendors = [*vendors, ANY]
     vendor = _pick(wanted.get("vendor"), vendors)
     chosen = {"project": project, "host": host["name"], "vendor": vendor}
