@@ -1,5 +1,6 @@
 """A file's lines, and the JSON objects in them."""
 
+import codecs
 import io
 import json
 import os
@@ -29,6 +30,7 @@ WAYS_OUT = {
 WRAPPED = (("value", "Count"), ("items", "total_count"))
 
 _WRAPPER = re.compile(r'\s*\{\s*"(value|total_count)"')
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _FILLED = re.compile(r"\S")
 
 
@@ -38,7 +40,8 @@ def lines_of(path: str) -> Iterator[Iterator[str]]:
     way_out = WAYS_OUT.get(os.path.splitext(path)[1].lower(), "Save the file as UTF-8.")
     with open(name, "rb") as raw:
         _check_size(os.fstat(raw.fileno()).st_size)
-        encoding = json.detect_encoding(raw.peek(4))  # PowerShell's > writes UTF-16
+        # PowerShell's > writes UTF-16, and marks it so.
+        encoding = "utf-16" if raw.peek(2).startswith(_UTF16_MARKS) else "utf-8-sig"
         # Bytes that are not UTF-8 are let through, to be refused with the number of their line.
         with io.TextIOWrapper(raw, encoding, "surrogateescape", newline="") as file:
             try:
