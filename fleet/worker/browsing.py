@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 
 from fleet.worker import texts
 from fleet.worker.callers import Caller
+from fleet.worker.envelope import standing
 from fleet.worker.instructions import CallStyle, paged
 from ledger.models import Dispatch, Todo
 from ledger.queries.lookups import live_dispatch, todo_numbered
@@ -34,7 +35,7 @@ def show(caller: Caller, id: int | None = None, page: int = 1) -> Json:
     todo = todo_numbered(id or caller.dispatch(None).todo_id)
     dispatch = live_dispatch(todo.pk)
     if dispatch and dispatch.session == caller.session:
-        return {"ok": True, "text": texts.standing(dispatch, page)}
+        return {"ok": True, "text": standing(dispatch, page)}
     style = CallStyle.on(caller.host, caller.vendor)
     text = paged(
         f"#{todo.pk} is {todo.status}. This chat does not hold it.",

@@ -11,6 +11,7 @@ from fleet.vendors import vendor_named
 from fleet.vendors.interface import Identity, NotStarted
 from fleet.worker import branches, receipts, shelves, texts
 from fleet.worker.callers import Caller
+from fleet.worker.envelope import standing
 from ledger.commands import assignments, invitations, messages, sessions
 from ledger.commands.core import writing
 from ledger.models import Assignment, Dispatch, Message
@@ -70,7 +71,7 @@ def _is_invited(caller: Caller, assignment: Assignment) -> bool:
 
 
 def _answer(dispatch: Dispatch, page: int) -> Json:
-    answer: Json = {"ok": dispatch.is_live, "text": texts.standing(dispatch, page)}
+    answer: Json = {"ok": dispatch.is_live, "text": standing(dispatch, page)}
     # The lock is that of the launch that made the chat, which may have ended without acceptance.
     if dispatch.holds and (
         first := Assignment.objects.filter(session=dispatch.session_id).order_by("id").first()

@@ -7,7 +7,8 @@ import pytest
 
 from activity.notify import inbox
 from fleet.queue import overview
-from fleet.worker import results, texts
+from fleet.worker import results
+from fleet.worker.envelope import envelope
 from ledger import clock
 from ledger.commands import bindings, invitations, overrides, sessions
 from ledger.models import Assignment, Dependency, Evidence, PullRequest, QueueEntry, Todo
@@ -44,9 +45,9 @@ def test_a_run_that_plans_may_change_nothing_and_is_told_how_to_file_parts(api):
     a_plan()
     todo = a_todo(project="shop")
     assert api.command("run", id=todo.pk, plan=True).json()["assignment"]["changes"] is False
-    envelope = texts.envelope(accept(todo))
-    assert "do not carry this todo out" in envelope
-    assert re.search(r"todo drop 'NUMBER' 'REASON'$", envelope, re.MULTILINE)
+    text = envelope(accept(todo))
+    assert "do not carry this todo out" in text
+    assert re.search(r"todo drop 'NUMBER' 'REASON'$", text, re.MULTILINE)
 
     api.command("handover", id=todo.pk, vendor="codex")
     assert todo.assignments.latest("id").plan
@@ -156,7 +157,7 @@ def test_a_plan_that_is_sent_back_is_revised_by_its_planner(api):
     api.command("review.back", id=parent.pk, body="No page. Add docs.")
     assert "may still change" in refusal(api.command("plan.approve", id=parent.pk))
     planner = take_up(parent.pk)
-    assert f"- #{page} Add the page" in texts.envelope(planner)
+    assert f"- #{page} Add the page" in envelope(planner)
 
     caller = SimpleNamespace(origin=WORKER, dispatch=lambda _: planner)
     results.drop(caller, page, "Not wanted.")

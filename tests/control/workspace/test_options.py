@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 
 from control.client.cli import listing
-from fleet.worker import texts
+from fleet.worker.envelope import envelope
 from fleet.worker.verbs import answer_call
 from ledger.models import Entry
 from tests.support import ledger
@@ -56,6 +56,6 @@ def test_the_api_and_the_command_give_the_options_masked(dispatch, api):
 
 
 def test_the_worker_is_told_of_options_and_of_their_limit(dispatch):
-    assert "--option" in texts.envelope(dispatch)
+    assert "--option" in envelope(dispatch)
     assert "10 options at most" in ask(dispatch, list("abcdefghijk"))["text"]
     assert not Entry.objects.exists()

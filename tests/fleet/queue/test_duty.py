@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from activity.notify import inbox
 from control.operations.review import send_back
 from fleet.queue import overview, readiness
-from fleet.worker import texts
+from fleet.worker.envelope import envelope
 from ledger.commands import assignments, bindings, invitations, overrides, queue, sessions, todos
 from ledger.commands.recovery import after_restore
 from ledger.models import Assignment, Event, Host, QueueEntry
@@ -187,11 +187,11 @@ def test_the_envelope_has_the_last_report_of_each_predecessor():
     first, unfinished = accepted(a_todo("Lay the table")), a_todo("Cook")
     bindings.keep_report(WORKER, first.pk, "Half laid.")
     finish(first, report="Laid for four.")
-    envelope = texts.envelope(accepted(a_todo(after=[first.todo_id, unfinished.pk])))
-    assert "Lay the table\nThat todo is completed" in envelope
-    assert "Laid for four." in envelope
-    assert "Half laid." not in envelope
-    assert "Cook\nThat todo is not finished" in envelope
+    text = envelope(accepted(a_todo(after=[first.todo_id, unfinished.pk])))
+    assert "Lay the table\nThat todo is completed" in text
+    assert "Laid for four." in text
+    assert "Half laid." not in text
+    assert "Cook\nThat todo is not finished" in text
 
 
 def test_a_beat_and_the_overview_take_no_more_queries_for_a_longer_queue():
