@@ -58,7 +58,7 @@ def open_for(link: Link, landing: Landing, pull: PullRequest) -> None:
 
 
 def _without_todo_numbers(report: str, todo: Todo) -> str:
-    """On GitHub, "Fixes #12" closes issue 12. Only a number that the owner wrote may mean that."""
+    """On GitHub, "Fixes #12" closes an issue. Only a number that the owner wrote may mean one."""
     his = set(re.findall(r"#(\d+)", f"{todo.title} {todo.body}")) - {str(todo.pk)}
     todos = Todo.objects.filter(pk__in=re.findall(r"#(\d{1,9})\b", report)[:1000])
     numbers = set(map(str, todos.values_list("pk", flat=True))) - his

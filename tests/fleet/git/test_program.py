@@ -87,8 +87,8 @@ def test_a_nested_repositorys_filter_is_not_run(shop, trace, setting):
     [
         (f"{NESTED}; git -C lib config core.sshCommand ./tool", "sets core.sshcommand"),
         (
-            "git config include.path ../shared; git config -f shared credential.helper ./tool",
-            "shop/shared, which a worker can write, sets credential.helper",
+            "git config include.path ../included; git config -f included credential.helper ./tool",
+            "shop/included, which a worker can write, sets credential.helper",
         ),
         (
             """git config extensions.worktreeConfig true
@@ -121,7 +121,7 @@ def test_the_owners_own_set_up_still_works(shop):
     shop.sh(f"""git config --global core.sshCommand {ssh}; git config --global ssh.variant simple
         git clone -q ../origin ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib
         git remote set-url origin host:{shop.home}/origin
-        git config include.path ../shared; git config -f shared alias.st status
+        git config include.path ../included; git config -f included alias.st status
         git add .; git commit -qm Share; git worktree add -q ../linked""")
     publish(shop)
     assert shop.sh("git -C ../origin log -1 --format=%s").strip() == "Share"
@@ -164,7 +164,7 @@ def test_the_owners_filters_work_in_a_pull_and_a_look(shop, sandboxed, set_up, i
 
 def test_without_a_sandbox_git_runs_as_the_owners_own_does(shop, trace):
     script(shop.folder / ".git/hooks/post-merge", "./tool")
-    shop.sh("""git config include.path ../shared; git config -f shared http.postBuffer 1m
+    shop.sh("""git config include.path ../included; git config -f included http.postBuffer 1m
         git add .; git commit -qm Share; git push -q""")
     shop.push_from_elsewhere("Theirs")
     end_the_sandbox()
