@@ -1,12 +1,15 @@
 """The one process that owns the links to hosts, and turns due rows into tasks."""
 
 import logging
+import os
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import close_old_connections, connections
 
 from activity.chief.duty import Supervision
 from activity.metering import meter_workers
@@ -17,6 +20,9 @@ from activity.notify.outbox import Post
 from activity.readings.duty import Readings
 from control.telegram import channel as telegram
 from control.telegram.poller import Polling
+from coopsite import config
+from coopsite.serve.liveness import Liveness
+from coopsite.storage import backups
 from fleet.evidence.gathering import gather_due
 from fleet.launch import launches
 from fleet.launch.hosts import HostCare
@@ -48,6 +54,7 @@ REST_SECONDS = 10
 # A gap between beats that only sleep explains.
 SLEEP_SECONDS = 30
 WORKERS_ANSWERED_AT_ONCE = 32
+BACKUP_LOOK_SECONDS = 1800
 
 
 def duties() -> list[Duty]:
@@ -131,7 +138,7 @@ def _answer_worker(link: Link, call: Json) -> Json:
     return answer_call(link.host, call, link)
 
 
-def run(alive: Callable[[], None]) -> None:
+def _beat_for_ever(alive: Callable[[], None]) -> None:
     # These threads last, and so do their connections to the database.
     answering = ThreadPoolExecutor(WORKERS_ANSWERED_AT_ONCE)
     hub: Hub = Hub(
@@ -151,3 +158,21 @@ def run(alive: Callable[[], None]) -> None:
                 pause = settings.COOP.heartbeat_seconds
             alive()
             listener.wait(pause)
+
+
+def run(name: str, liveness: Liveness) -> None:
+    # Workers inherit this process's environment, and Coop's settings may hold secrets.
+    for variable in (*config.variables(os.environ), "DJANGO_SETTINGS_MODULE"):
+        del os.environ[variable]
+    threading.Thread(target=_back_up_daily, daemon=True).start()
+    _beat_for_ever(lambda: liveness.beat(name))
+
+
+def _back_up_daily() -> None:
+    while True:
+        try:
+            backups.keep_daily()
+        except Exception:
+            logger.exception("The daily backup failed")
+        connections.close_all()
+        time.sleep(BACKUP_LOOK_SECONDS)

@@ -62,7 +62,7 @@ def _parts(sockets: list[socket.socket], bind: str) -> list[Part]:
     return [
         *(Part(name, "coopsite.serve.web.run", (sockets, bind)) for name in webs),
         *(Part(name, "coopsite.serve.cluster.run") for name in clusters),
-        Part("heartbeat", "coopsite.serve.beats.run"),
+        Part("heartbeat", "coopsite.heartbeat.run"),
     ]
 
 
