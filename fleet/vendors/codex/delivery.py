@@ -17,6 +17,7 @@ from fleet.vendors.codex.server import (
     status,
 )
 from fleet.vendors.interface import ChatGone, Receipt
+from fleet.vendors.patience import awaited
 from fleet.vendors.values import Record, listed, part, pick, text
 
 # A message can have left the queue a moment before its thread reads `active`.
@@ -170,11 +171,12 @@ def launch_settings(link: Link, thread: object) -> Record:
 
 
 def load(link: Link, server: Server, native_id: str) -> None:
-    """Have the daemon run the thread, with the settings that it was launched with."""
+    """Have the daemon run the thread with the settings that it was launched with, and follow it,
+    so that it stays loaded while this connection lasts."""
     thread = server.threads([native_id]).get(native_id)
     settings = launch_settings(link, thread)
     scratch.make(link, settings)
-    if is_loaded(thread):
+    if is_loaded(thread) and _follow(server, native_id):
         return
     try:
         server.call(
@@ -190,6 +192,22 @@ def load(link: Link, server: Server, native_id: str) -> None:
         if not found or files.is_archived(found[-1]):
             raise ChatGone(str(refusal)) from refusal
         raise
+
+
+def _follow(server: Server, native_id: str) -> bool:
+    """False if the daemon was just unloading the thread. It reads idle for those two seconds, and
+    a message that is queued then hangs its queue for good."""
+
+    def has_left() -> bool:
+        return not is_loaded(server.threads([native_id]).get(native_id))
+
+    try:
+        server.call("thread/resume", threadId=native_id, excludeTurns=True)
+    except Refused as refusal:
+        if "is closing" in str(refusal) and not awaited(has_left, server.seconds):
+            raise
+        return not has_left()
+    return True
 
 
 def queue(server: Server, native_id: str) -> list[object]:

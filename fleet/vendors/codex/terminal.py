@@ -21,7 +21,6 @@ def terminal_command(link: Link, native_id: str) -> Command:
                 f"The thread is open in another Codex process on {link.host}, which no second one "
                 "can join. Use it there."
             )
-        server.call("thread/resume", threadId=native_id, excludeTurns=True)
         argv, folder = [program(link), "resume", native_id], text(thread, "cwd") or link.facts.home
         in_background(_discard_news, server)
         return Command(argv, folder, following.pop_all().close)

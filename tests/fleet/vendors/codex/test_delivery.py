@@ -38,6 +38,10 @@ def running(host, command):
     return [p for p in processes_under(host.home) if p.is_running() and p.cmdline() == command]
 
 
+def running_with(host, argument):
+    return [p for p in processes_under(host.home) if argument in p.as_dict(["cmdline"])["cmdline"]]
+
+
 def test_two_equal_replies_both_reach_an_idle_thread(host):
     thread = host.worker()
     assert VENDOR.receipt(host.link, thread, "1") == "absent"
@@ -45,6 +49,15 @@ def test_two_equal_replies_both_reach_an_idle_thread(host):
     assert VENDOR.receipt(host.link, thread, "1") == "absent"
     host.chat(thread, "yes")
     assert host.heard(thread, "yes") == 2
+
+
+def test_a_reply_that_meets_the_unloading_of_its_thread_arrives(host):
+    config = host.home / ".codex/config.toml"
+    config.write_text(f"thread_unload_delay_secs = 1\n{config.read_text()}")
+    thread = host.worker()
+    # The thread's MCP server is the first to go.
+    until("the unloading", lambda: not running_with(host, "mcp"))
+    assert arrives_once(host, thread, "m", "just in time")
 
 
 def test_a_reply_joins_a_turn_whose_command_never_ends(host):
