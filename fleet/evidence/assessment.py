@@ -97,10 +97,12 @@ def _as_found(link: Link, dispatch: Dispatch) -> Holdings:
         left = {line[3:] for line in former.evidence.sighting.get("uncommitted", ())}
         left -= found.dirty.keys()
         dirty = {path: state for path, state in before.dirty.items() if path not in left}
-        tips = before.tips
+        before = msgspec.structs.replace(before, dirty=dirty)
         if found.branch == before.branch and branch in found.tips:
-            tips = {**tips, branch: found.tips[branch], "HEAD": found.tips[branch]}
-        before = msgspec.structs.replace(before, dirty=dirty, tips=tips)
+            tips = {**before.tips, branch: found.tips[branch], "HEAD": found.tips[branch]}
+            before = msgspec.structs.replace(
+                before, tips=tips, at=found.at, moves_at=found.moves_at
+            )
     return before
 
 

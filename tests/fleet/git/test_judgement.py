@@ -220,6 +220,9 @@ def test_the_next_worker_on_a_todo_answers_for_what_the_last_one_left(syncing):
     overrides.steal(OWNER, first.todo_id, "Too slow.")
     first.gathered()
     second = syncing.worker(todo=fresh(first.dispatch.todo))
+    found = fresh(second.dispatch).holdings
+    a_minute_later = found | {"at": found["at"] + 60}
+    Dispatch.objects.filter(pk=second.dispatch.pk).update(holdings=a_minute_later)
 
     text = second.done()["text"]
 
