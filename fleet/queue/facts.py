@@ -59,7 +59,7 @@ def gather(waiting: Sequence[QueueEntry]) -> Facts:
             r._replace(blockers=blockers.get(r.todo_id, {}), hold=r.hold or early.get(r.todo_id))
             for r in seats.requests(waiting)
         ],
-        workers=_with_a_place(workers),
+        workers=_with_a_place(workers, askers),
         askers=askers,
         limits=limits(),
         paused=bool(the_queue().paused),
@@ -142,9 +142,9 @@ def _out_of_their_checkouts() -> QuerySet[Dispatch]:
     return on_standby().exclude(shelves__state__in=UNSETTLED_STATES).exclude(SWITCHED)
 
 
-def _with_a_place(workers: list[Worker]) -> list[Worker]:
+def _with_a_place(workers: list[Worker], askers: list[Asker]) -> list[Worker]:
     """Less those on standby, and with the former ones whose work is still in a checkout."""
-    aside = set(_out_of_their_checkouts().values_list("todo", flat=True))
+    aside = {asker.todo_id for asker in askers}
     former = Dispatch.objects.filter(
         Q(pk__in=unsettled_shelves().values("dispatch")) | Q(pk__in=leaving())
     )
@@ -187,7 +187,7 @@ def is_in_use(host: str, folder: str) -> bool:
 
 
 def places_taken() -> list[Place]:
-    return [worker.place for worker in _with_a_place(_workers())]
+    return [worker.place for worker in _with_a_place(_workers(), _askers())]
 
 
 def limits() -> Limits:
