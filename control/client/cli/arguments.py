@@ -29,6 +29,13 @@ def numbers(written: str) -> list[int]:
     return [number(each) for each in written.replace(",", " ").split() or [written]]
 
 
+class _Flattened(argparse.Action):
+    """Each word may hold several numbers, as in `1,2 3`."""
+
+    def __call__(self, parser: Any, given: Any, lists: Any, option: Any = None) -> None:
+        setattr(given, self.dest, [each for one in lists for each in one])
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, program: str, description: str) -> None:
         formatter = argparse.RawDescriptionHelpFormatter
@@ -36,6 +43,8 @@ class Parser(argparse.ArgumentParser):
         self.declared: list[argparse.Action] = []
 
     def declare(self, *names: str, **how: Any) -> None:
+        if how.get("type") is number and how.get("nargs") in ("+", "*"):
+            how |= {"type": numbers, "action": _Flattened}
         self.declared.append(self.add_argument(*names, **how))
 
     def declare_fields(self, fields: Shape, words: Sequence[str], without: Collection[str]) -> None:

@@ -34,6 +34,7 @@ def sent(monkeypatch):
         ("project check shop --seconds 9 -- -x", {"name": "shop", "command": "-x", "seconds": 9}),
         ("project set shop --no-sync", {"name": "shop", "sync": False}),
         ("run 1 -p shop 2 --when-ready", {"ids": [1, 2], "project": "shop"}),
+        ("run 1, 2,3", {"ids": [1, 2, 3]}),
         ("handover #1", {"id": 1}),
         ("reply 1 use -- --force here", {"id": 1, "body": "use --force here"}),
         ("add Fix it --after 4,5 --after #6", {"title": "Fix it", "after": [4, 5, 6]}),
