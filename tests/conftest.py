@@ -1,6 +1,9 @@
 import dataclasses
 
 import pytest
+from django.apps import apps
+from django.core.management.color import no_style
+from django.db import connection
 
 from ledger.invariants import violations
 from tests.support.api import Api
@@ -38,8 +41,17 @@ def invariants_hold(request):
         yield
         return
     request.getfixturevalue("_django_db_helper")  # so that this is torn down before the database
+    _number_rows_afresh()
     yield
     assert violations() == []
+
+
+def _number_rows_afresh():
+    """A rollback resets SQLite's numbering, and not PostgreSQL's."""
+    models = apps.get_app_config("ledger").get_models()
+    if statements := connection.ops.sequence_reset_sql(no_style(), models):
+        with connection.cursor() as cursor:
+            cursor.execute("\n".join(statements))
 
 
 @pytest.fixture

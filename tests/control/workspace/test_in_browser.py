@@ -334,12 +334,11 @@ def test_a_new_todo_can_be_run_at_once_and_a_refusal_keeps_what_was_typed(page, 
     expect(dialog.get_by_role("alert")).to_contain_text("the limit is 500")
     dialog.get_by_label("Title").fill("Straight to work")
     dialog.get_by_role("button", name="Add and run").click()
-    expect(dialog.get_by_role("combobox", name="Host")).to_have_value(
-        "mini"
-    )  # the scope's last choice
+    # The project's default, though the scope's last todo ran on mini.
+    expect(dialog.get_by_role("combobox", name="Host")).to_have_value("office")
     page.keyboard.press("Enter")
 
-    expect(page.locator(".row", has_text="Straight to work")).to_contain_text("Starting on mini")
+    expect(page.locator(".row", has_text="Straight to work")).to_contain_text("Starting on office")
     todo = shown(server, titled(server, "Straight")[0]["id"])["todo"]
     assert (todo["scope"], todo["body"]) == ("infra", "Line one\nline two")
 
