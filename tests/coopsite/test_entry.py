@@ -30,7 +30,7 @@ def test_an_everyday_command_does_its_job_on_the_standard_library_alone(scratch)
         (["--version"], 0, "coop "),
         (["lst"], 2, "coop: there is no command 'lst'. Did you mean list? `coop help` lists"),
         (["search", "tabs"], 2, "Did you mean list?"),
-        (["queue", "limit", "2"], 2, "--host office or --project NAME"),
+        (["queue", "limit", "2"], 2, "--host office, --project NAME or --vendor"),
         (["show", "twelve"], 2, "'twelve' is not a number such as 12"),
     ],
 )
