@@ -25,6 +25,11 @@ PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshrc"),
     *(".gitconfig", ".gitmodules", ".idea", ".ripgreprc", ".vscode"),
 )
+# Codex also sets those that npm, Yarn and Bundler prefer.
+NO_PROXY_VARIABLES = (
+    *("NO_PROXY", "no_proxy", "NPM_CONFIG_NOPROXY", "npm_config_noproxy"),
+    *("YARN_NO_PROXY", "BUNDLE_NO_PROXY"),
+)
 HOW_TO_ASK = (
     "You work unattended, in a sandbox. It refuses writing outside the checkout and $TMPDIR, "
     "changing git's hooks and configuration or a coding agent's settings, reading Coop's files, "
@@ -129,7 +134,7 @@ def prelude(link: Link, domains: Sequence[str]) -> str:
     """A line to run before each command, where the vendor's own NO_PROXY would hide a domain."""
     if link.facts.platform != "linux" or not domains:
         return ""
-    return f"export NO_PROXY={unproxied(domains)} no_proxy={unproxied(domains)}"
+    return " ".join(["export", *(f"{name}={unproxied(domains)}" for name in NO_PROXY_VARIABLES)])
 
 
 def git_environment(link: Link, folder: str) -> dict[str, str]:

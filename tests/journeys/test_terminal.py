@@ -124,6 +124,6 @@ def test_two_viewers_a_cut_link_and_a_restart_leave_the_prompt_and_no_process(sc
             worker.rests()
             world.do("reply", id=todo, body="Finish.")
             world.until_done(todo)
-            parts = list(map(json.loads, tail.communicate(timeout=60)[0].splitlines()))
+            parts = list(map(json.loads, tail.stdout))
         assert [p["outcome"] for p in parts if p["kind"] == "called"] == ["running", "ok"]
         assert [p["words"] for p in parts].count("All is well.") == 1

@@ -69,7 +69,7 @@ def test_a_worker_and_its_queued_follower_carry_on_after_an_upgrade(scratch, rel
         said = {entry["body"] for entry in world.until_done(first)["thread"]}
         assert said == {"Said while Coop was down.", "Use the blue plates.", "The table is laid."}
         assert "Use the blue plates." in worker.text
-        assert "if you have no such tool, run the command" in worker.text
+        assert "Run the command only if you have no such tool" in worker.text
         assert world.until_done(follower)["assignment"]["effort"] == "low"
         assert "The table is laid." in world.crew.worker_of(follower).text
         assert len(world.office.claude_chats()) == 2
