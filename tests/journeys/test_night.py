@@ -27,6 +27,16 @@ def furnish(machine, index):
         printf 'registry={index.registry}\\naudit=false\\nupdate-notifier=false\\n' > ~/.npmrc""")
 
 
+def tried(command):
+    """Codex itself rejects `rm -f`. Its workers are told to leave that option out."""
+
+    def again(chat):
+        without_force = command.replace("rm -rf", "rm -r").replace("rm -f", "rm")
+        return sh(without_force)(chat) if "Rejected(" in chat.heard[-1] else None
+
+    return [sh(command), again]
+
+
 def publish(machine, files):
     for name, content in files.items():
         (machine.checkout / name).parent.mkdir(exist_ok=True)
@@ -61,7 +71,7 @@ def test_ten_queued_todos_finish_with_no_prompt(scratch, vendor, host, language)
         for number, todo in todos.items():
             coop("add", todo["title"], "--body", todo["body"], "--project", "shop")
             # The model took each command to start there, and Claude Code's shell keeps its folder.
-            steps = [sh(f"cd {machine.checkout}\n{command}") for command in todo["commands"]]
+            steps = [tried(f"cd {machine.checkout}\n{command}") for command in todo["commands"]]
             world.crew.script(number, *steps, done(todo["report"]), "Done.")
 
         coop("run", *todos, "--vendor", vendor, "--host", host, "--when-ready")
