@@ -47,11 +47,15 @@ def invariants_hold(request):
 
 
 def _number_rows_afresh():
-    """A rollback resets SQLite's numbering, and not PostgreSQL's."""
-    models = apps.get_app_config("ledger").get_models()
-    if statements := connection.ops.sequence_reset_sql(no_style(), models):
-        with connection.cursor() as cursor:
-            cursor.execute("\n".join(statements))
+    """An earlier test's numbers outlast it: on PostgreSQL always, and on SQLite if it committed."""
+    models = list(apps.get_app_config("ledger").get_models())
+    if connection.vendor == "sqlite":
+        tables = [{"table": model._meta.db_table} for model in models]
+        statements = connection.ops.sequence_reset_by_name_sql(no_style(), tables)
+    else:
+        statements = connection.ops.sequence_reset_sql(no_style(), models)
+    with connection.cursor() as cursor:
+        cursor.execute("\n".join(statements))
 
 
 @pytest.fixture
