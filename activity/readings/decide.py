@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from fleet.vendors.snapshot import WAIT_SLACK, PendingCall, Snapshot, mark_of
-from ledger.commands.readings import NAME_FOLLOWS
+from ledger.wire.terms import NAME_FOLLOWS
 
 
 @dataclass(frozen=True)

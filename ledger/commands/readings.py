@@ -8,12 +8,11 @@ from ledger import clock
 from ledger.commands.core import COOP, command, record, update
 from ledger.models import Session
 from ledger.queries.lookups import todos_by_session
+from ledger.wire.terms import NAME_FOLLOWS
 
 Activity = Session.Activity
 # A chat's every step changes the rest, and is not worth an event.
 NEWSWORTHY = {"activity", "activity_waiting", "answer_at", "episode"}
-# Evidence that ends in this is of a dialog whose name is not known yet.
-NAME_FOLLOWS = "/"
 
 
 @dataclass(frozen=True)

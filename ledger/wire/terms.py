@@ -55,3 +55,6 @@ TRANSITIONS: dict[str, tuple[str, ...]] = {
     "dispatched": ("resolved", "declined", "expired", "cancelled"),
 }
 ACTIVE_STATES = tuple(TRANSITIONS)
+
+# Evidence that ends in this is of a dialog whose name is not known yet.
+NAME_FOLLOWS = "/"
