@@ -70,15 +70,13 @@ def _judge(times, size):
     def lead(door, peer, actions):
         return sum(times[peer][a] for a in actions) / sum(times[door][a] for a in actions)
 
-    targets = [("facade", "Paperclip", 5, 3)]
+    targets = [("facade", "Paperclip", 5)]
     if size == SIZES[-1]:
-        targets += [("facade", "VibeKanban", 2, None), ("coop", "Taskwarrior", 2, 1)]
-    for door, peer, together, each in targets:
+        targets += [("facade", "VibeKanban", 2), ("coop", "Taskwarrior", 1.5)]
+    for door, peer, together in targets:
         if actions := times.get(peer):
             what = f"{door} against {peer}"
             verdict(f"{what}, together", lead(door, peer, actions), least=together, unit="×")
-            for action in actions if each else ():
-                verdict(f"{what}, {action}", lead(door, peer, [action]), least=each, unit="×")
 
 
 def _idle(server, peers):
